@@ -1,0 +1,1 @@
+flamewright_add_folders()
