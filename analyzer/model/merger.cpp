@@ -1,0 +1,127 @@
+#include "analyzer/model/merger.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/base/error.hpp"
+#include "analyzer/model/importer.hpp"
+
+namespace flamewright {
+namespace {
+
+template <class Value>
+void keep_if_same(Value& merged, const Value& added) {
+  if (merged != added) merged = {};
+}
+
+void add_or_forget(std::int64_t& merged, std::int64_t added) {
+  // A sum with an unknown part is unknown.
+  if (merged == 0 || added == 0 || __builtin_add_overflow(merged, added, &merged)) merged = 0;
+}
+
+void merge_facts(RunFacts& merged, const RunFacts& added) {
+  for (const auto fact : {&RunFacts::command, &RunFacts::host, &RunFacts::kernel, &RunFacts::cpu_model,
+                          &RunFacts::commit, &RunFacts::event, &RunFacts::mode, &RunFacts::work_unit}) {
+    keep_if_same(merged.*fact, added.*fact);
+  }
+  keep_if_same(merged.frequency_hz, added.frequency_hz);
+  add_or_forget(merged.duration, added.duration);
+  add_or_forget(merged.work_done, added.work_done);
+  if (merged.account && added.account) {
+    for (const auto count : {&SampleAccount::kept, &SampleAccount::truncated, &SampleAccount::incomplete,
+                             &SampleAccount::lost}) {
+      std::int64_t& sum = (*merged.account).*count;
+      if (__builtin_add_overflow(sum, (*added.account).*count, &sum))
+        throw Error({}, "too many samples to count");
+    }
+  } else {
+    merged.account.reset();
+  }
+  std::erase_if(merged.labels, [&](const auto& label) {
+    const auto other = added.labels.find(label.first);
+    return other == added.labels.end() || other->second != label.second;
+  });
+  for (const std::string& note : added.notes) {
+    if (std::ranges::find(merged.notes, note) == merged.notes.end()) merged.notes.push_back(note);
+  }
+}
+
+std::optional<MetricId> find_same_metric(const Profile& profile, const Metric& wanted) {
+  const auto found = profile.find_metric(wanted.name);
+  return found && profile.metric(*found).unit == wanted.unit ? found : std::nullopt;
+}
+
+std::int64_t with_more_decimals(std::int64_t value, int decimals) {
+  for (; decimals > 0; --decimals) {
+    if (__builtin_mul_overflow(value, 10, &value)) {
+      throw Error({}, "a weight is too large for the decimals of the other files",
+                  "Read the files one by one.");
+    }
+  }
+  return value;
+}
+
+}  // namespace
+
+std::vector<MetricId> ProfileMerger::match_metrics(const Profile& profile) {
+  const Profile& merged = builder_.peek();
+  if (!empty_) {
+    const Metric& shown = merged.metric(merged.default_metric());
+    if (!find_same_metric(profile, shown)) {
+      const Metric& other = profile.metric(profile.default_metric());
+      throw Error({},
+                  fmt::format("measures {} ({}), which can't be added to {} ({})", other.name, other.unit,
+                              shown.name, shown.unit),
+                  "Read the files one by one, or compare them with 'flamewright diff'.");
+    }
+  }
+  std::vector<MetricId> matched;
+  std::size_t next = merged.metrics().size();
+  for (const Metric& metric : profile.metrics()) {
+    const auto known = find_same_metric(merged, metric);
+    matched.push_back(known ? *known : static_cast<MetricId>(next++));
+  }
+  for (std::size_t index = 0; index < matched.size(); ++index) {
+    Metric metric = profile.metrics()[index];
+    if (index_of(matched[index]) < merged.metrics().size()) {
+      builder_.raise_scale(matched[index], metric.scale);
+      continue;
+    }
+    if (metric.sample_count) metric.sample_count = matched[index_of(*metric.sample_count)];
+    builder_.add_metric(std::move(metric));
+  }
+  return matched;
+}
+
+void ProfileMerger::add(const Profile& profile) {
+  const std::vector<MetricId> metrics = match_metrics(profile);
+  const Profile& merged = builder_.peek();
+  if (empty_) {
+    builder_.facts() = profile.facts();
+    builder_.set_default_metric(metrics[index_of(profile.default_metric())]);
+    empty_ = false;
+  } else {
+    merge_facts(builder_.facts(), profile.facts());
+  }
+  const std::int64_t origin = merged.facts().start_time;
+  const std::int64_t start = profile.facts().start_time;
+  const std::int64_t shift = origin > 0 && start > 0 ? start - origin : 0;
+
+  ProfileImporter importer(profile, builder_);
+  std::vector<std::int64_t> values(merged.metrics().size());
+  for (std::size_t row = 0; row < profile.row_count(); ++row) {
+    for (std::size_t index = 0; index < metrics.size(); ++index) {
+      const auto source = static_cast<MetricId>(index);
+      values[index_of(metrics[index])] =
+          with_more_decimals(profile.row_values(source)[row],
+                             merged.metric(metrics[index]).scale - profile.metric(source).scale);
+    }
+    std::int64_t time = 0;
+    const bool timed = profile.has_times() && !__builtin_add_overflow(profile.row_times()[row], shift, &time);
+    builder_.add_row(importer.stack(profile.row_stacks()[row]), importer.thread(profile.row_threads()[row]),
+                     values, timed ? std::optional(time) : std::nullopt);
+  }
+}
+
+}  // namespace flamewright

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "analyzer/model/ids.hpp"
+
+namespace flamewright {
+
+inline constexpr std::string_view kCountUnit = "count";
+inline constexpr std::string_view kNanosecondsUnit = "nanoseconds";
+
+// One column of values. A value v stands for v / 10^scale of the unit, exactly.
+struct Metric {
+  std::string name;  // "samples", "cpu", "off-cpu", "wall", "cycles", "alloc_space"
+  std::string unit;  // as pprof spells them: "count", "nanoseconds", "bytes"
+  int scale = 0;
+  // The metric that holds how many samples these values come from, itself included. Statistics need that, and
+  // it is empty when the input does not say, as in folded stacks.
+  std::optional<MetricId> sample_count;
+
+  // The word after a number: the name of what is counted, else the unit.
+  std::string_view noun() const { return unit == kCountUnit || unit.empty() ? name : unit; }
+  bool operator==(const Metric&) const = default;
+};
+
+inline constexpr int kMaxScale = 18;
+
+// Exact, without trailing zeros: (1500, 3) -> "1.5".
+std::string format_decimal(std::int64_t value, int scale);
+
+// The value in the metric's unit.
+double to_real(std::int64_t value, const Metric& metric);
+
+// For people: "1.25 s", "3.2 MiB", "1,200 samples".
+std::string format_value(std::int64_t value, const Metric& metric);
+
+// Nanoseconds in one of `unit`, or empty when it is not a unit of time.
+std::optional<std::int64_t> nanoseconds_per(std::string_view unit);
+
+}  // namespace flamewright

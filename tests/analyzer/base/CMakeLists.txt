@@ -1,0 +1,1 @@
+flamewright_test(base_test LINKS fw_base)

@@ -1,0 +1,1 @@
+flamewright_test(model_test LINKS fw_model)

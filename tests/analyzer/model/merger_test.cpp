@@ -1,0 +1,58 @@
+#include "analyzer/model/merger.hpp"
+
+#include <gmock/gmock.h>
+
+#include <array>
+
+#include "tests/support/environment.hpp"
+#include "tests/support/profiles.hpp"
+
+namespace flamewright {
+namespace {
+
+Profile one_row(Metric metric, std::int64_t value, std::int64_t start_time = 0) {
+  ProfileBuilder builder(RowDetail::per_sample);
+  builder.add_metric(std::move(metric));
+  builder.facts().start_time = start_time;
+  builder.add_row(builder.stack(StackId::root, builder.frame("main")), ThreadId::none, std::array{value}, 7);
+  return std::move(builder).build();
+}
+
+}  // namespace
+
+TEST(Merger, ConservesEveryStacksWeight) {
+  ProfileMerger merger(RowDetail::summed);
+  test::Weights expected;
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    const test::Weights weights = test::random_weights(seed, 50);
+    for (const auto& [path, weight] : weights) expected[path] += weight;
+    merger.add(test::profile_of(weights));
+  }
+  EXPECT_EQ(test::weights_of(std::move(merger).build()), expected);
+}
+
+TEST(Merger, AlignsDecimalsAndTimes) {
+  ProfileMerger merger(RowDetail::per_sample);
+  merger.add(one_row({"samples", "count", 1}, 15, 1000));
+  merger.add(one_row({"samples", "count", 2}, 25, 2000));
+  merger.add(one_row({"samples", "count", 0}, 1, 3000));
+  const Profile merged = std::move(merger).build();
+  EXPECT_EQ(format_value(merged.total(MetricId{0}), merged.metric(MetricId{0})), "2.75 samples");
+  EXPECT_EQ(merged.row_times()[2], 2007);
+}
+
+TEST(Merger, RefusesToAddTimeToSamples) {
+  ProfileMerger merger(RowDetail::summed);
+  merger.add(one_row({"samples", "count"}, 1));
+  EXPECT_THAT(test::error_from([&] { merger.add(one_row({"cpu", "nanoseconds"}, 1)); }),
+              testing::HasSubstr("can't be added"));
+}
+
+TEST(Merger, KeepsOnlyFactsThatHoldForAll) {
+  ProfileMerger merger(RowDetail::summed);
+  merger.add(test::profile_of({{"a", 1}}, {.host = "one", .kernel = "6.1", .duration = 5, .work_done = 9}));
+  merger.add(test::profile_of({{"a", 1}}, {.host = "two", .kernel = "6.1", .duration = 6}));
+  EXPECT_EQ(std::move(merger).build().facts(), (RunFacts{.kernel = "6.1", .duration = 11}));
+}
+
+}  // namespace flamewright
