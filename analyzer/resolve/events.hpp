@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/resolve/x86_64/registers.hpp"
+
 // What a sampler or a perf.data file says happened. Views need last only for the call that takes them.
 namespace flamewright {
 
@@ -45,6 +47,24 @@ struct ExitEvent {
 struct StackCopy {
   std::uint64_t address = 0;
   std::span<const std::byte> bytes;
+  bool cut = false;  // the stack goes on, but the copy reached its size limit
+};
+
+// Where one thread was. Call chains are innermost first, without perf's PERF_CONTEXT_ entries.
+struct SampleEvent {
+  std::int32_t pid = 0;
+  std::int32_t tid = 0;
+  // None are set for a thread that has no user side: a kernel thread, or one whose memory is gone.
+  Registers registers;
+  StackCopy stack;  // from the stack pointer upwards, best with the 128 bytes below it
+  // For a handler on an alternate signal stack: the stack of the code that the signal interrupted.
+  StackCopy interrupted_stack;
+  // From frame pointers, starting with the instruction pointer. It is the user stack when there is no copy
+  // or the mode is fp, and otherwise carries on where the copies end.
+  std::span<const std::uint64_t> user_chain;
+  std::span<const std::uint64_t> kernel_chain;
+  std::string_view marker;  // such as kOffCpuMarker; stands under the thread's name
+  std::string_view cgroup;
 };
 
 }  // namespace flamewright

@@ -1,0 +1,1 @@
+flamewright_library(fw_resolve PUBLIC fw_model)
