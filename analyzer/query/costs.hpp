@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "analyzer/query/function_table.hpp"
+#include "analyzer/query/pattern.hpp"
+#include "analyzer/query/weighted_stacks.hpp"
+
+// What functions cost. A sample counts once towards a total, however often recursion repeats the function.
+namespace flamewright {
+
+struct Cost {
+  std::int64_t self = 0;
+  std::int64_t total = 0;
+
+  bool operator==(const Cost&) const = default;
+};
+
+// Indexed by FunctionId.
+std::vector<Cost> function_costs(const WeightedStacks& stacks, const FunctionTable& functions);
+
+struct Neighbour {
+  FunctionId function{};
+  std::int64_t weight = 0;  // of the samples that hold this call
+};
+
+// Heaviest first.
+struct Neighbours {
+  std::vector<Neighbour> callers;
+  std::vector<Neighbour> callees;
+};
+
+Neighbours neighbours_of(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions);
+
+// Indexed by FunctionId.
+std::vector<bool> matching_functions(const FunctionTable& functions, const Pattern& pattern);
+
+// The weight of the samples that hold at least one of the `chosen` functions.
+std::int64_t weight_holding(const std::vector<bool>& chosen, const WeightedStacks& stacks,
+                            const FunctionTable& functions);
+
+// From 0 to 1; 0 when the whole is.
+double share_of(std::int64_t part, std::int64_t whole);
+
+}  // namespace flamewright

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/builder.hpp"
+
+namespace flamewright {
+
+// Nanoseconds, the end excluded.
+struct TimeRange {
+  std::int64_t begin = std::numeric_limits<std::int64_t>::min();
+  std::int64_t end = std::numeric_limits<std::int64_t>::max();
+
+  bool holds(std::int64_t time) const { return time >= begin && time < end; }
+  bool operator==(const TimeRange&) const = default;
+};
+
+enum class Space : std::uint8_t {
+  both,
+  user,    // kernel frames are hidden, so their cost falls to the user code that called them
+  kernel,  // user frames are hidden, and samples with no kernel frame are left out
+};
+
+// Which samples and frames to keep. Strings are Patterns. A list is met when any of its entries is.
+struct Filter {
+  std::vector<std::string> focus;      // keep samples with a matching function
+  std::vector<std::string> ignore;     // leave out samples with a matching function
+  std::vector<std::string> hide;       // take matching frames out, keeping their samples
+  std::vector<std::string> modules;    // keep samples with a frame in a matching module
+  std::vector<std::string> threads;    // a name's pattern, or a tid
+  std::vector<std::string> processes;  // a name's pattern, or a pid
+  std::optional<TimeRange> time;       // from the start of the profile
+  Space space = Space::both;
+  bool fold_recursion = false;  // a function that calls itself appears once
+  bool merge_threads = false;   // stacks lose the thread's name
+  std::string metric;           // becomes the default
+
+  bool operator==(const Filter&) const = default;
+};
+
+// Throws Error when the filter asks for what the profile does not hold: a metric, times, or threads.
+// Filters stack by applying one to the result of another.
+Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail detail);
+
+}  // namespace flamewright

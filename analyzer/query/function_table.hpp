@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/profile.hpp"
+
+namespace flamewright {
+
+// Ids rise with the names, in byte order.
+enum class FunctionId : std::uint32_t {};
+
+// Which frames count as the same thing.
+enum class Grouping : std::uint8_t {
+  function,           // by name, whether inlined, compiled just in time or neither; kernel code apart
+  function_and_kind,  // by name and exact kind, as folded stacks tell them apart
+  module,             // named by the module's file
+  line,               // by function, file and line
+};
+
+struct Function {
+  std::string_view name;
+  FrameKind kind = FrameKind::user;
+  ModuleId module = ModuleId::none;  // none when its frames disagree
+  StringId file = StringId::empty;
+  std::uint32_t line = 0;  // only in Grouping::line
+};
+
+// A profile's frames, grouped. Its names are views into the profile.
+class FunctionTable {
+ public:
+  explicit FunctionTable(const Profile& profile, Grouping grouping = Grouping::function);
+
+  FunctionId of(FrameId frame) const { return by_frame_[index_of(frame)]; }
+  const Function& operator[](FunctionId id) const { return functions_[index_of(id)]; }
+  std::span<const Function> all() const { return functions_; }
+  std::size_t size() const { return functions_.size(); }
+
+  std::optional<FunctionId> find(std::string_view name, FrameKind kind) const;
+
+ private:
+  Grouping grouping_;
+  std::vector<Function> functions_;
+  std::vector<FunctionId> by_frame_;
+};
+
+}  // namespace flamewright

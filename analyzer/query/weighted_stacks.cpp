@@ -1,0 +1,22 @@
+#include "analyzer/query/weighted_stacks.hpp"
+
+namespace flamewright {
+
+WeightedStacks::WeightedStacks(const Profile& profile, MetricId metric)
+    : profile_(&profile), metric_(metric), totals_(profile.stacks().size()), has_branches_(totals_.size()) {
+  const auto stacks = profile.row_stacks();
+  const auto values = profile.row_values(metric);
+  for (std::size_t row = 0; row < stacks.size(); ++row) totals_[index_of(stacks[row])] += values[row];
+
+  for (std::size_t node = totals_.size() - 1; node > 0; --node) {
+    if (totals_[node] == 0) continue;
+    const StackId parent = profile.stacks().parent(static_cast<StackId>(node));
+    totals_[index_of(parent)] += totals_[node];
+    if (index_of(parent) + 1 == node) continue;
+    branches_.emplace_back(parent, static_cast<StackId>(node));
+    has_branches_[index_of(parent)] = true;
+  }
+  std::ranges::sort(branches_);
+}
+
+}  // namespace flamewright
