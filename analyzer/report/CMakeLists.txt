@@ -1,0 +1,1 @@
+flamewright_library(fw_report PUBLIC fw_query)

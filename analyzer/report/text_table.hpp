@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace flamewright {
+
+// Aligned columns for a terminal. Cells may hold any bytes.
+class TextTable {
+ public:
+  enum class Align : std::uint8_t { left, right };
+
+  struct Column {
+    std::string heading;
+    Align align = Align::left;
+  };
+
+  explicit TextTable(std::vector<Column> columns);
+
+  void add_row(const std::vector<std::string>& cells);
+
+  // The last column is cut to fit `width`, unless that is 0. Columns with only empty cells are left out, and
+  // so is a row of empty headings.
+  std::string render(std::size_t width = 0) const;
+
+ private:
+  std::vector<Column> columns_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+// 0.1234 -> "12.3%"
+std::string format_percent(double share);
+
+}  // namespace flamewright

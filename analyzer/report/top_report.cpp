@@ -1,0 +1,171 @@
+#include "analyzer/report/top_report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/base/error.hpp"
+#include "analyzer/base/json.hpp"
+#include "analyzer/base/text.hpp"
+#include "analyzer/query/short_name.hpp"
+#include "analyzer/query/summary.hpp"
+#include "analyzer/report/metric_json.hpp"
+#include "analyzer/report/text_table.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr int kTopJsonVersion = 1;
+
+Json function_json(const Profile& profile, const Function& function) {
+  Json entry{{"name", valid_utf8(function.name)}, {"kernel", function.kind == FrameKind::kernel}};
+  if (function.module != ModuleId::none)
+    entry["module"] = valid_utf8(profile.string(profile.module(function.module).path));
+  if (function.file != StringId::empty) entry["file"] = valid_utf8(profile.string(function.file));
+  if (function.line != 0) entry["line"] = function.line;
+  return entry;
+}
+
+Json cost_json(const Profile& profile, const Function& function, const Cost& cost) {
+  const Metric& metric = profile.metric(profile.default_metric());
+  const std::int64_t whole = profile.total(profile.default_metric());
+  Json entry = function_json(profile, function);
+  entry["self"] = value_json(cost.self, metric);
+  entry["total"] = value_json(cost.total, metric);
+  entry["self_share"] = share_of(cost.self, whole);
+  entry["total_share"] = share_of(cost.total, whole);
+  return entry;
+}
+
+}  // namespace
+
+TopReport::TopReport(const Profile& profile, const TopOptions& options)
+    : profile_(profile),
+      options_(options),
+      stacks_(profile),
+      functions_(profile, options.grouping),
+      costs_(function_costs(stacks_, functions_)) {
+  for (std::size_t index = 0; index < costs_.size(); ++index) {
+    // A thread or a marker is listed only for samples that have no other frame, so that self adds up.
+    const std::int64_t weight =
+        is_code(functions_.all()[index].kind) ? costs_[index].total : costs_[index].self;
+    if (weight > 0) ranked_.push_back(static_cast<FunctionId>(index));
+  }
+  std::ranges::stable_sort(ranked_, std::greater(), [&](FunctionId id) {
+    const Cost& cost = costs_[index_of(id)];
+    return options.by_total ? std::pair(cost.total, cost.self) : std::pair(cost.self, cost.total);
+  });
+}
+
+std::string TopReport::label(FunctionId id) const {
+  const Function& function = functions_[id];
+  std::string text = options_.short_names ? short_name(function.name) : std::string(function.name);
+  if (function.line != 0)
+    text += fmt::format(" ({}:{})", module_basename(profile_.string(function.file)), function.line);
+  return function.kind == FrameKind::kernel && options_.grouping != Grouping::module ? text + " [k]" : text;
+}
+
+std::string TopReport::module_of(FunctionId id) const {
+  constexpr std::size_t kWidest = 24;
+  if (options_.grouping == Grouping::module) return {};
+  return elide(printable(module_basename(profile_.string(profile_.module(functions_[id].module).path))),
+               kWidest);
+}
+
+std::string TopReport::amount(std::int64_t weight) const {
+  const Metric& metric = profile_.metric(stacks_.metric());
+  if (metric.noun() != metric.name) return format_value(weight, metric);
+  return metric.scale == 0 ? with_commas(weight) : format_decimal(weight, metric.scale);
+}
+
+std::string TopReport::percent(std::int64_t weight) const {
+  return format_percent(share_of(weight, stacks_.total()));
+}
+
+std::size_t TopReport::shown(std::size_t available) const {
+  return options_.limit == 0 ? available : std::min(available, options_.limit);
+}
+
+std::string TopReport::table() const {
+  constexpr auto kRight = TextTable::Align::right;
+  TextTable table({{"self%", kRight},
+                   {"self", kRight},
+                   {"total%", kRight},
+                   {"total", kRight},
+                   {"module"},
+                   {options_.grouping == Grouping::module ? "module" : "function"}});
+  const std::size_t rows = shown(ranked_.size());
+  for (const FunctionId id : std::span(ranked_).first(rows)) {
+    const Cost& cost = costs_[index_of(id)];
+    table.add_row({percent(cost.self), amount(cost.self), percent(cost.total), amount(cost.total),
+                   module_of(id), label(id)});
+  }
+  std::string text =
+      printable(describe_total(profile_, stacks_.metric())) + "\n\n" + table.render(options_.width);
+  if (rows < ranked_.size()) {
+    text += fmt::format("… and {} more; -n 0 lists all\n",
+                        with_commas(static_cast<std::int64_t>(ranked_.size() - rows)));
+  }
+  return text;
+}
+
+std::string TopReport::json() const {
+  Json entries = Json::array();
+  for (const FunctionId id : std::span(ranked_).first(shown(ranked_.size()))) {
+    entries.push_back(cost_json(profile_, functions_[id], costs_[index_of(id)]));
+  }
+  return to_text({{"version", kTopJsonVersion},
+                  {"metric", metric_json(profile_, stacks_.metric())},
+                  {"functions", std::move(entries)}});
+}
+
+FunctionId TopReport::find(const std::string& name) const {
+  const auto named = std::ranges::find(ranked_, name, [&](FunctionId id) { return functions_[id].name; });
+  if (named != ranked_.end()) return *named;
+  const Pattern pattern(name);
+  const auto matched =
+      std::ranges::find_if(ranked_, [&](FunctionId id) { return pattern.matches(functions_[id].name); });
+  if (matched != ranked_.end()) return *matched;
+  throw Error({}, fmt::format("no function matches '{}'", name), "'flamewright top -n 0' lists them all.");
+}
+
+std::string TopReport::calls_table(FunctionId function) const {
+  const Cost& cost = costs_[index_of(function)];
+  std::string text =
+      fmt::format("{}\nself {} ({}), total {} ({})\n", printable(label(function)), percent(cost.self),
+                  amount(cost.self), percent(cost.total), amount(cost.total));
+  const Neighbours neighbours = neighbours_of(function, stacks_, functions_);
+  for (const auto& [heading, list] :
+       {std::pair("called by", &neighbours.callers), {"calls", &neighbours.callees}}) {
+    if (list->empty()) continue;
+    TextTable table(
+        {{"total%", TextTable::Align::right}, {"total", TextTable::Align::right}, {"module"}, {heading}});
+    for (const Neighbour& other : std::span(*list).first(shown(list->size()))) {
+      table.add_row(
+          {percent(other.weight), amount(other.weight), module_of(other.function), label(other.function)});
+    }
+    text += "\n" + table.render(options_.width);
+  }
+  return text;
+}
+
+std::string TopReport::calls_json(FunctionId function) const {
+  const auto list_json = [&](const std::vector<Neighbour>& list) {
+    Json entries = Json::array();
+    for (const Neighbour& other : std::span(list).first(shown(list.size()))) {
+      Json entry = function_json(profile_, functions_[other.function]);
+      entry["total"] = value_json(other.weight, profile_.metric(stacks_.metric()));
+      entry["total_share"] = share_of(other.weight, stacks_.total());
+      entries.push_back(std::move(entry));
+    }
+    return entries;
+  };
+  const Neighbours neighbours = neighbours_of(function, stacks_, functions_);
+  return to_text({{"version", kTopJsonVersion},
+                  {"metric", metric_json(profile_, stacks_.metric())},
+                  {"function", cost_json(profile_, functions_[function], costs_[index_of(function)])},
+                  {"callers", list_json(neighbours.callers)},
+                  {"callees", list_json(neighbours.callees)}});
+}
+
+}  // namespace flamewright
