@@ -1,0 +1,28 @@
+#include "analyzer/cli/commands.hpp"
+
+#include <array>
+
+namespace flamewright {
+
+std::vector<Command> analysis_commands() {
+  return {
+      top_command(),      //
+      info_command(),     //
+      convert_command(),  //
+  };
+}
+
+std::span<const SiblingCommand> sibling_commands() {
+  static constexpr std::array kSiblings{
+      SiblingCommand{"record", "flamewright-record",
+                     "Sample the stacks of a command, processes or the machine"},
+      SiblingCommand{"view", "flamewright-gui", "Browse profiles and diffs in a window"},
+      SiblingCommand{"tune", "flamewright-tune", "Run a plan of tuning steps or a sweep, and report on it"},
+      SiblingCommand{"agent", "flamewright-agent", "Record without end into a store of time slices"},
+      SiblingCommand{"doctor", "flamewright-doctor",
+                     "Show what this machine allows, and how to mend the rest"},
+  };
+  return kSiblings;
+}
+
+}  // namespace flamewright

@@ -1,0 +1,40 @@
+#include "analyzer/base/output.hpp"
+#include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/selection.hpp"
+#include "analyzer/report/info_report.hpp"
+
+namespace flamewright {
+namespace {
+
+struct InfoArguments {
+  std::vector<std::string> paths;
+  std::string output;
+  bool json = false;
+  Selection selection;
+};
+
+int run_info(const InfoArguments& arguments, Observer& observer) {
+  const std::vector<std::string> files = arguments.selection.files(arguments.paths, observer);
+  refuse_to_overwrite(arguments.output, files);
+  const LoadedProfile loaded = arguments.selection.load(files, observer);
+  write_file(arguments.output, (arguments.json ? info_json : info_text)(loaded.profile, loaded.format));
+  return kExitSuccess;
+}
+
+}  // namespace
+
+Command info_command() {
+  const auto arguments = std::make_shared<InfoArguments>();
+  Command command{.name = "info",
+                  .summary = "Tell what a profile holds, and how far to trust it",
+                  .examples = {"flamewright info cpu.pprof", "flamewright info perf.data --json"},
+                  .run = [arguments](Observer& observer) { return run_info(*arguments, observer); }};
+  command.option("FILE", "FILE", "Profiles in any format, or folders of them; several are added up",
+                 arguments->paths);
+  command.flag("--json", "Write JSON", arguments->json);
+  command.option("-o,--output", "FILE", "Write here instead of to standard output", arguments->output);
+  arguments->selection.add_options(command);
+  return command;
+}
+
+}  // namespace flamewright

@@ -1,0 +1,3 @@
+#include "analyzer/cli/dispatch.hpp"
+
+int main(int argc, char** argv) { return flamewright::dispatch({argv + 1, argv + argc}); }
