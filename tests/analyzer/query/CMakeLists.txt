@@ -1,0 +1,1 @@
+flamewright_test(query_test LINKS fw_query)
