@@ -1,0 +1,1 @@
+flamewright_library(fw_render PUBLIC fw_query)
