@@ -5,7 +5,7 @@ namespace flamewright {
 StringId StringTable::intern(std::string_view text) {
   if (const auto known = find(text)) return *known;
   const auto id = static_cast<StringId>(views_.size());
-  ids_.emplace(views_.emplace_back(storage_.emplace_back(text)), id);
+  ids_.emplace(views_.emplace_back(storage_.emplace_front(text)), id);
   return id;
 }
 

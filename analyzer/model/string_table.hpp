@@ -2,7 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <deque>
+#include <forward_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,7 +26,7 @@ class StringTable {
   std::size_t size() const { return views_.size(); }
 
  private:
-  std::deque<std::string> storage_;
+  std::forward_list<std::string> storage_;
   std::vector<std::string_view> views_;
   absl::flat_hash_map<std::string_view, StringId> ids_;
 };
