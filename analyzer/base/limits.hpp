@@ -9,7 +9,11 @@ namespace flamewright::limits {
 inline constexpr std::size_t kLineBytes = std::size_t{64} << 20;
 inline constexpr std::size_t kStackDepth = 1'000'000;
 inline constexpr std::size_t kNestingDepth = 1'024;
+inline constexpr std::size_t kMetrics = 256;  // kinds of value, or events
 // For formats that must be in memory whole. Line formats stream, and have no such limit.
 inline constexpr std::uint64_t kDocumentBytes = std::uint64_t{2} << 30;
+// Compressed input may grow by any factor up to this size, and by kExpansionFactor beyond it.
+inline constexpr std::uint64_t kFreeExpansionBytes = std::uint64_t{512} << 20;
+inline constexpr std::uint64_t kExpansionFactor = 500;
 
 }  // namespace flamewright::limits

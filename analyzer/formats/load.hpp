@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analyzer/base/observer.hpp"
@@ -23,6 +24,10 @@ struct LoadedProfile {
 
 // One file, or standard input for "-".
 LoadedProfile load_profile(const std::string& path, const ReadOptions& options, Observer& observer);
+
+// The same for bytes in memory. `name` is for messages.
+LoadedProfile load_bytes(const std::string& name, std::string_view bytes, const ReadOptions& options,
+                         Observer& observer);
 
 // `paths`, with each folder replaced by the profiles in it, sorted by name.
 std::vector<std::string> expand_folders(const std::vector<std::string>& paths, Observer& observer);

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "analyzer/base/output.hpp"
+#include "analyzer/formats/reading.hpp"
+
+// Folded stacks: "main;parse;read_[k] 12", or with two weights, before and after.
+namespace flamewright {
+
+bool sniff_folded(std::string_view head);
+void read_folded(Reading& reading);
+
+// Lines are sorted by their stacks' bytes. Stacks that weigh nothing are left out.
+void write_folded(const Profile& profile, Sink& sink);
+// One weight for each of `columns`, and a line for every stack that has a row.
+void write_folded_columns(const Profile& profile, std::span<const MetricId> columns, Sink& sink);
+
+// The frame that a folded name stands for: its kind comes from a suffix such as "_[k]", else from `kind`.
+FrameId folded_frame(ProfileBuilder& builder, std::string_view name, FrameKind kind = FrameKind::user);
+
+}  // namespace flamewright

@@ -1,0 +1,227 @@
+#include <array>
+#include <deque>
+#include <vector>
+
+#include "analyzer/base/limits.hpp"
+#include "analyzer/formats/folded/folded.hpp"
+#include "analyzer/formats/input/chunks.hpp"
+#include "analyzer/formats/input/piece_table.hpp"
+#include "analyzer/formats/input/scan.hpp"
+#include "analyzer/formats/weights.hpp"
+
+namespace flamewright {
+namespace {
+
+// The line without what surrounds it. Empty for a comment.
+std::string_view folded_content(std::string_view line) {
+  scan::take_prefix(line, "\xef\xbb\xbf");  // left in the middle by joining files
+  line = scan::trim(line);
+  // A thread may be called "#2".
+  const bool comment =
+      line.starts_with('#') && (!scan::contains(line, ";") || scan::is_blank(line[1]) || line[1] == '#');
+  return comment ? std::string_view() : line;
+}
+
+// Removes the last word of `text`, if that is a number with something before it.
+std::optional<Decimal> take_weight(std::string_view& text) {
+  std::string_view rest = text;
+  const auto weight = parse_decimal(scan::take_last_word(rest));
+  if (!weight || rest.empty()) return std::nullopt;
+  text = rest;
+  return weight;
+}
+
+// Turns lines into rows. A file has two columns only if all its lines do, since a name may end in a number.
+// Until one line settles that, the ends of the lines wait here.
+class FoldedRows {
+ public:
+  explicit FoldedRows(Reading& reading) : reading_(reading), rows_(reading) {}
+
+  void add(StackId stack, Decimal weight) {
+    if (!settled_) settle(false);
+    rows_.add(stack, ThreadId::none, {&weight, 1});
+  }
+
+  // `leaf` is a name and a number. They may be a name and the first column.
+  void add_doubtful(StackId caller, std::string_view leaf, Decimal weight) {
+    if (settled_) return add(reading_.builder.stack(caller, folded_frame(reading_.builder, leaf)), weight);
+    waiting_.push_back({caller, static_cast<std::uint32_t>(leaf.size()), weight});
+    waiting_leaves_ += leaf;
+  }
+
+  void finish() {
+    if (!settled_) settle(!waiting_.empty());
+    rows_.finish();
+  }
+
+ private:
+  struct Waiting {
+    StackId caller;
+    std::uint32_t leaf_size;
+    Decimal weight;
+  };
+
+  void settle(bool two_columns) {
+    ProfileBuilder& builder = reading_.builder;
+    settled_ = true;
+    reading_.differential = two_columns;
+    if (two_columns) builder.add_metric({.name = "samples before", .unit = std::string(kCountUnit)});
+    builder.set_default_metric(builder.add_metric({.name = "samples", .unit = std::string(kCountUnit)}));
+    std::size_t offset = 0;
+    for (; !waiting_.empty(); waiting_.pop_front()) {
+      const Waiting& row = waiting_.front();
+      std::string_view leaf = std::string_view(waiting_leaves_).substr(offset, row.leaf_size);
+      offset += row.leaf_size;
+      std::array weights{row.weight, row.weight};
+      if (two_columns) weights[0] = parse_decimal(scan::take_last_word(leaf)).value();
+      rows_.add(builder.stack(row.caller, folded_frame(builder, leaf)), ThreadId::none,
+                std::span(weights).first(two_columns ? 2 : 1));
+    }
+    std::string().swap(waiting_leaves_);
+  }
+
+  Reading& reading_;
+  DecimalRows rows_;
+  bool settled_ = false;
+  std::deque<Waiting> waiting_;
+  std::string waiting_leaves_;
+};
+
+class FoldedParser final : public ChunkParser {
+ public:
+  FoldedParser(Reading& reading, FoldedRows& rows) : reading_(reading), rows_(rows) {}
+
+  std::uint64_t parse(std::string_view text) override {
+    lines_.clear();
+    new_names_.clear();
+    last_names_.clear();
+    std::uint32_t number = 0;
+    while (!text.empty()) {
+      ++number;
+      const std::string_view line = folded_content(scan::take_line(text));
+      if (!line.empty()) parse_line(line, number);
+    }
+    return number;
+  }
+
+  void commit(std::uint64_t lines_before) override {
+    reading_.unread.take(unread_, lines_before);
+    frames_.resize(names_.size(), kUnseen);
+    const PieceTable::Id* name = new_names_.data();
+    for (const Line& line : lines_) {
+      try {
+        if (line.depth > limits::kStackDepth) throw stack_too_deep();
+        if (path_.size() <= line.depth) path_.resize(line.depth + 1);
+        StackId stack = path_[line.shared];
+        for (std::size_t depth = line.shared; depth < line.depth; ++depth) {
+          path_[depth + 1] = stack = reading_.builder.stack(stack, frame_of(*name++));
+        }
+        if (line.doubtful_leaf.empty()) {
+          rows_.add(stack, line.weight);
+        } else {
+          rows_.add_doubtful(stack, line.doubtful_leaf, line.weight);
+        }
+      } catch (const Error& error) {
+        throw Error(file_line(reading_.input.name(), lines_before + line.number), error.problem().what,
+                    error.problem().remedy);
+      }
+    }
+  }
+
+ private:
+  static constexpr auto kUnseen = static_cast<FrameId>(UINT32_MAX);
+
+  struct Line {
+    std::uint32_t number;
+    std::uint32_t shared;  // frames in common with the line before
+    std::uint32_t depth;
+    Decimal weight;
+    std::string_view doubtful_leaf;
+  };
+
+  void parse_line(std::string_view line, std::uint32_t number) {
+    std::string_view stack = line;
+    const auto weight = take_weight(stack);
+    if (!weight) return unread_.add(number, line, "is not a stack followed by a weight");
+    if (weight->digits < 0) return unread_.add(number, line, "has a negative weight");
+    Line& parsed = lines_.emplace_back(Line{.number = number, .weight = *weight});
+    if (std::string_view shorter = stack; scan::is_digit(stack.back()) && take_weight(shorter)) {
+      const std::size_t leaf = stack.rfind(';') + 1;
+      parsed.doubtful_leaf = stack.substr(leaf);
+      if (leaf == 0) return last_names_.clear();
+      stack = stack.substr(0, leaf - 1);
+    }
+    parse_frames(stack, parsed);
+  }
+
+  void parse_frames(std::string_view stack, Line& line) {
+    const std::size_t first = new_names_.size();
+    PieceTable::Id name = PieceTable::kStart;
+    for (bool sharing = true; line.depth <= limits::kStackDepth;
+         stack.remove_prefix(names_[name].size() + 1)) {
+      name = names_.next(stack, ';', name);
+      sharing = sharing && line.depth < last_names_.size() && last_names_[line.depth] == name;
+      ++line.depth;
+      if (sharing) {
+        ++line.shared;
+      } else {
+        new_names_.push_back(name);
+      }
+      if (names_[name].size() == stack.size()) break;
+    }
+    last_names_.resize(line.shared);
+    last_names_.insert(last_names_.end(), new_names_.begin() + static_cast<std::ptrdiff_t>(first),
+                       new_names_.end());
+  }
+
+  FrameId frame_of(PieceTable::Id name) {
+    if (frames_[name] == kUnseen) frames_[name] = folded_frame(reading_.builder, names_[name]);
+    return frames_[name];
+  }
+
+  Reading& reading_;
+  FoldedRows& rows_;
+  PieceTable names_;
+  std::vector<FrameId> frames_;  // by name
+  std::vector<Line> lines_;
+  std::vector<PieceTable::Id> new_names_;   // of each line in turn, after those that it shares
+  std::vector<PieceTable::Id> last_names_;  // of the line parsed last
+  std::vector<StackId> path_;               // of the line committed last, by depth
+  UnreadLines unread_;
+};
+
+}  // namespace
+
+FrameId folded_frame(ProfileBuilder& builder, std::string_view name, FrameKind kind) {
+  if (name == kTruncatedMarker || name == kIncompleteMarker || name == kOffCpuMarker) {
+    return builder.frame(name, FrameKind::marker);
+  }
+  for (const FrameKind marked : {FrameKind::kernel, FrameKind::jit, FrameKind::inlined, FrameKind::waker}) {
+    if (scan::take_suffix(name, kind_suffix(marked))) return builder.frame(name, marked);
+  }
+  return builder.frame(name, kind);
+}
+
+bool sniff_folded(std::string_view head) {
+  const bool binary = head.find('\0') != std::string_view::npos;
+  if (head.size() == Input::kHeadBytes) head = head.substr(0, whole_lines(head));
+  int stacks = 0;
+  int others = 0;
+  for (std::string_view rest = head; !rest.empty();) {
+    std::string_view line = folded_content(scan::take_line(rest));
+    if (line.empty()) continue;
+    const bool weighed = take_weight(line).has_value();
+    if (weighed && !binary && scan::contains(line, ";")) return true;
+    ++(weighed ? stacks : others);
+  }
+  // With only comments so far, or one very long line, reading on is the way to find out.
+  return stacks + others == 0 ? !binary : stacks >= others;
+}
+
+void read_folded(Reading& reading) {
+  FoldedRows rows(reading);
+  read_in_chunks(reading, {whole_lines, [&] { return std::make_unique<FoldedParser>(reading, rows); }});
+  rows.finish();
+}
+
+}  // namespace flamewright

@@ -1,0 +1,100 @@
+#include "analyzer/formats/load.hpp"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "analyzer/formats/table.hpp"
+#include "analyzer/model/merger.hpp"
+
+namespace flamewright {
+namespace {
+
+LoadedProfile load_input(Input input, const ReadOptions& options, Observer& observer) {
+  const Format& format = format_of(input);
+  Reading reading(input, options, observer);
+  format.read(reading);
+  return std::move(reading).finish(format.name);
+}
+
+std::string name_for_messages(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+// A file that can't be opened or decoded may well be a profile, so that remains an error.
+bool is_profile_or_warn(const std::string& path, Observer& observer) {
+  Input input = placing_errors(path, [&] { return Input::open(path); });
+  placing_errors(path, [&] { return input.head(); });
+  try {
+    format_of(input);
+    return true;
+  } catch (const Error& error) {
+    observer.warn({path, "skipped, because it " + error.problem().what});
+    return false;
+  }
+}
+
+std::vector<std::string> profiles_in(const std::string& folder, Observer& observer) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code ignored;
+    if (entry->is_regular_file(ignored) && !entry->path().filename().string().starts_with('.')) {
+      files.push_back(entry->path());
+    }
+  }
+  if (error) throw system_error(error.value(), folder, "can't be listed", "Check the folder's permissions.");
+  std::ranges::sort(files);
+  std::erase_if(files, [&](const std::string& file) { return !is_profile_or_warn(file, observer); });
+  if (files.empty()) {
+    throw Error(folder, "holds no profiles", "Subfolders and hidden files are not read: name them yourself.");
+  }
+  return files;
+}
+
+}  // namespace
+
+LoadedProfile load_profile(const std::string& path, const ReadOptions& options, Observer& observer) {
+  return placing_errors(name_for_messages(path),
+                        [&] { return load_input(Input::open(path), options, observer); });
+}
+
+LoadedProfile load_bytes(const std::string& name, std::string_view bytes, const ReadOptions& options,
+                         Observer& observer) {
+  return placing_errors(name, [&] { return load_input(Input::from_memory(name, bytes), options, observer); });
+}
+
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths, Observer& observer) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    if (path == "-" || !std::filesystem::is_directory(path, ignored)) {
+      files.push_back(path);
+    } else {
+      std::ranges::move(profiles_in(path, observer), std::back_inserter(files));
+    }
+  }
+  return files;
+}
+
+LoadedProfile load_merged(const std::vector<std::string>& files, const ReadOptions& options,
+                          Observer& observer) {
+  if (files.size() == 1) return load_profile(files.front(), options, observer);
+  ProfileMerger merger(options.detail);
+  std::vector<std::string> names;
+  bool differential = false;
+  for (const std::string& file : files) {
+    const LoadedProfile loaded = load_profile(file, options, observer);
+    if (names.empty()) differential = loaded.differential;
+    if (loaded.differential != differential) {
+      throw Error(name_for_messages(file),
+                  "files with one column of weights can't be added to files with two",
+                  "Read them one by one.");
+    }
+    placing_errors(name_for_messages(file), [&] { merger.add(loaded.profile); });
+    if (std::ranges::find(names, loaded.format) == names.end()) names.push_back(loaded.format);
+  }
+  return {std::move(merger).build(), absl::StrJoin(names, ", "), differential};
+}
+
+}  // namespace flamewright

@@ -1,0 +1,19 @@
+#include "analyzer/formats/modules.hpp"
+
+#include "analyzer/formats/input/scan.hpp"
+
+namespace flamewright {
+
+FrameKind kind_of_module(std::string_view path) {
+  const std::string_view name = module_basename(path);
+  if ((name.starts_with("perf-") && name.ends_with(".map")) ||
+      (name.starts_with("jitted-") && name.ends_with(".so"))) {
+    return FrameKind::jit;
+  }
+  const bool kernel = name.starts_with("[kernel") || name.starts_with("[guest.kernel") || name == "vmlinux" ||
+                      name.starts_with("vmlinux-") || name.starts_with("vmlinux.") || name.ends_with(".ko") ||
+                      scan::contains(name, ".ko.") || path.starts_with("bpf_prog_");
+  return kernel ? FrameKind::kernel : FrameKind::user;
+}
+
+}  // namespace flamewright

@@ -1,0 +1,145 @@
+#include "analyzer/formats/pprof/comments.hpp"
+
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "analyzer/base/error.hpp"
+#include "analyzer/formats/input/scan.hpp"
+
+namespace flamewright::pprof {
+namespace {
+
+// A new minor version only adds what older readers can skip.
+constexpr int kMajorVersion = 1;
+constexpr int kMinorVersion = 0;
+constexpr std::string_view kCommentPrefix = "flamewright.";
+
+template <class Member>
+using Keyed = std::pair<std::string_view, Member>;
+
+constexpr std::array<Keyed<std::string RunFacts::*>, 8> kTextFacts{{
+    {"command", &RunFacts::command},
+    {"host", &RunFacts::host},
+    {"kernel", &RunFacts::kernel},
+    {"cpu_model", &RunFacts::cpu_model},
+    {"commit", &RunFacts::commit},
+    {"event", &RunFacts::event},
+    {"mode", &RunFacts::mode},
+    {"work_unit", &RunFacts::work_unit},
+}};
+
+constexpr std::array<Keyed<std::int64_t RunFacts::*>, 2> kNumberFacts{{
+    {"frequency_hz", &RunFacts::frequency_hz},
+    {"work_done", &RunFacts::work_done},
+}};
+
+constexpr std::array<Keyed<std::int64_t SampleAccount::*>, 4> kAccountFacts{{
+    {"samples_kept", &SampleAccount::kept},
+    {"samples_truncated", &SampleAccount::truncated},
+    {"samples_incomplete", &SampleAccount::incomplete},
+    {"samples_lost", &SampleAccount::lost},
+}};
+
+void check_version(std::string_view version) {
+  std::string_view rest = version;
+  const auto major = scan::integer<int>(scan::take_until(rest, '.'));
+  if (major && *major <= kMajorVersion) return;
+  throw Error({},
+              fmt::format("was written by a newer Flamewright, in format {}; this one reads format {}",
+                          version, kMajorVersion),
+              "Upgrade Flamewright.");
+}
+
+// "1:0" says that metric 0 counts the samples of metric 1.
+void apply_sample_count(std::string_view value, std::vector<Metric>& metrics) {
+  const auto metric = scan::integer<std::size_t>(scan::take_until(value, ':'));
+  const auto count = scan::integer<std::size_t>(value);
+  if (metric && count && *metric < metrics.size() && *count < metrics.size()) {
+    metrics[*metric].sample_count = static_cast<MetricId>(*count);
+  }
+}
+
+void apply_fact(std::string_view key, std::string_view value, RunFacts& facts) {
+  // Capped, so that sums and differences of these counts can't overflow.
+  const std::int64_t number =
+      std::clamp<std::int64_t>(scan::integer<std::int64_t>(value).value_or(0), 0, INT64_MAX / 4);
+  for (const auto& [name, member] : kTextFacts) {
+    if (key == name) facts.*member = value;
+  }
+  for (const auto& [name, member] : kNumberFacts) {
+    if (key == name) facts.*member = number;
+  }
+  for (const auto& [name, member] : kAccountFacts) {
+    if (key != name) continue;
+    if (!facts.account) facts.account.emplace();
+    (*facts.account).*member = number;
+  }
+  if (key == "note") facts.notes.emplace_back(value);
+  if (scan::take_prefix(key, "label.")) {
+    facts.labels[absl::StrReplaceAll(std::string(key), {{"%3D", "="}, {"%25", "%"}})] = value;
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> comments_for(const Profile& profile) {
+  std::vector<std::string> comments;
+  const auto add = [&](std::string_view key, const auto& value) {
+    comments.push_back(fmt::format("{}{}={}", kCommentPrefix, key, value));
+  };
+  add("format", fmt::format("{}.{}", kMajorVersion, kMinorVersion));
+  const RunFacts& facts = profile.facts();
+  for (const auto& [name, member] : kTextFacts) {
+    if (!(facts.*member).empty()) add(name, facts.*member);
+  }
+  for (const auto& [name, member] : kNumberFacts) {
+    if (facts.*member != 0) add(name, facts.*member);
+  }
+  for (const auto& [name, member] : kAccountFacts) {
+    if (facts.account) add(name, (*facts.account).*member);
+  }
+  for (const auto& [key, value] : facts.labels) {
+    add("label." + absl::StrReplaceAll(key, {{"=", "%3D"}, {"%", "%25"}}), value);
+  }
+  for (const std::string& note : facts.notes) add("note", note);
+  for (std::size_t metric = 0; metric < profile.metrics().size(); ++metric) {
+    const auto count = profile.metrics()[metric].sample_count;
+    if (count) add("sample_count", fmt::format("{}:{}", metric, index_of(*count)));
+  }
+  return comments;
+}
+
+bool apply_comments(const std::vector<std::string_view>& comments, RunFacts& facts,
+                    std::vector<Metric>& metrics) {
+  bool ours = false;
+  for (std::string_view value : comments) {
+    if (!scan::take_prefix(value, kCommentPrefix)) continue;
+    const std::string_view key = scan::take_until(value, '=');
+    if (key == "format") {
+      check_version(value);
+      ours = true;
+    } else if (key == "sample_count") {
+      apply_sample_count(value, metrics);
+    } else {
+      apply_fact(key, value, facts);
+    }
+  }
+  return ours;
+}
+
+std::string scaled_unit(const Metric& metric) {
+  return metric.scale == 0 ? metric.unit : fmt::format("1e-{} {}", metric.scale, metric.unit);
+}
+
+Metric metric_from(std::string_view type, std::string_view unit) {
+  if (std::string_view rest = unit; scan::take_prefix(rest, "1e-")) {
+    const int scale = scan::integer<int>(scan::take_until(rest, ' ')).value_or(0);
+    if (scale > 0 && scale <= kMaxScale) return {std::string(type), std::string(rest), scale};
+  }
+  return {std::string(type), std::string(unit)};
+}
+
+}  // namespace flamewright::pprof

@@ -1,0 +1,282 @@
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/base/limits.hpp"
+#include "analyzer/base/time.hpp"
+#include "analyzer/formats/modules.hpp"
+#include "analyzer/formats/pprof/comments.hpp"
+#include "analyzer/formats/pprof/fields.hpp"
+#include "analyzer/formats/pprof/pprof.hpp"
+#include "analyzer/formats/pprof/schema.hpp"
+
+namespace flamewright {
+namespace pprof {
+namespace {
+
+template <class Value>
+const Value& find_by_id(const absl::flat_hash_map<std::int64_t, Value>& table, std::int64_t id,
+                        std::string_view what) {
+  const auto found = table.find(id);
+  if (found == table.end()) throw damaged(fmt::format("{} {} is missing", what, id));
+  return found->second;
+}
+
+// Fields may come in any order, so each table is a pass of its own over the file.
+class Decoder {
+ public:
+  Decoder(Reading& reading, std::string_view file)
+      : reading_(reading), builder_(reading.builder), file_(file) {}
+
+  void decode() {
+    read_strings();
+    read_header();
+    for_each_in(file_, ProfileField::mapping, [this](std::string_view bytes) { read_mapping(bytes); });
+    for_each_in(file_, ProfileField::function, [this](std::string_view bytes) { read_function(bytes); });
+    for_each_in(file_, ProfileField::location, [this](std::string_view bytes) { read_location(bytes); });
+    for_each_in(file_, ProfileField::sample, [this](std::string_view bytes) { read_sample(bytes); });
+    std::ranges::stable_sort(timed_rows_, {}, &TimedRow::time);
+    for (const TimedRow& row : timed_rows_) {
+      builder_.add_row(row.stack, row.thread, std::span(timed_values_).subspan(row.values, metric_count_),
+                       row.time);
+    }
+  }
+
+ private:
+  struct TimedRow {
+    std::int64_t time;
+    StackId stack;
+    ThreadId thread;
+    std::size_t values;  // where they start in timed_values_
+  };
+
+  std::string_view text(std::int64_t index) const {
+    if (index < 0 || index >= std::ssize(strings_)) throw damaged(fmt::format("string {} is missing", index));
+    return strings_[static_cast<std::size_t>(index)];
+  }
+
+  template <class Field>
+  std::string_view text_in(std::string_view message, Field field) const {
+    return text(number_in(message, field));
+  }
+
+  Metric metric_in(std::string_view value_type) const {
+    return metric_from(text_in(value_type, ValueTypeField::type), text_in(value_type, ValueTypeField::unit));
+  }
+
+  void read_strings() {
+    for (Fields<ProfileField> fields(file_); fields.next();) {
+      if (fields.field() == ProfileField::string_table) strings_.push_back(fields.bytes());
+      if (fields.field() == ProfileField::raw_string && !strings_.empty()) strings_.back() = fields.bytes();
+    }
+  }
+
+  void read_header() {
+    RunFacts& facts = builder_.facts();
+    std::vector<Metric> metrics;
+    std::vector<std::int64_t> comment_ids;
+    Metric period_type;
+    std::int64_t period = 0;
+    std::string_view default_name;
+    for (Fields<ProfileField> fields(file_); fields.next();) {
+      const ProfileField field = fields.field();
+      if (field == ProfileField::sample_type) metrics.push_back(metric_in(fields.bytes()));
+      if (field == ProfileField::time_nanos) facts.start_time = std::max<std::int64_t>(fields.number(), 0);
+      if (field == ProfileField::duration_nanos) facts.duration = std::max<std::int64_t>(fields.number(), 0);
+      if (field == ProfileField::period_type) period_type = metric_in(fields.bytes());
+      if (field == ProfileField::period) period = fields.number();
+      if (field == ProfileField::comment) fields.append_numbers(comment_ids);
+      if (field == ProfileField::default_sample_type) default_name = text(fields.number());
+      if (metrics.size() > limits::kMetrics) throw too_many_metrics();
+    }
+    std::vector<std::string_view> comments;
+    comments.reserve(comment_ids.size());
+    for (const std::int64_t id : comment_ids) comments.push_back(text(id));
+    if (!apply_comments(comments, facts, metrics)) {
+      if (period > 0 && period_type.unit == kNanosecondsUnit)
+        facts.frequency_hz = (kNanosPerSecond + period / 2) / period;
+      guess_sample_count(metrics);
+    }
+    add_metrics(metrics, default_name);
+  }
+
+  static void guess_sample_count(std::vector<Metric>& metrics) {
+    const auto count = std::ranges::find_if(metrics, [](const Metric& metric) {
+      return (metric.name == "samples" || metric.name == "sample") && metric.unit == kCountUnit;
+    });
+    if (count == metrics.end()) return;
+    for (Metric& metric : metrics) metric.sample_count = static_cast<MetricId>(count - metrics.begin());
+  }
+
+  void add_metrics(const std::vector<Metric>& metrics, std::string_view default_name) {
+    if (metrics.empty()) throw damaged("it does not say what it measures");
+    metric_count_ = metrics.size();
+    for (const Metric& metric : metrics) builder_.add_metric(metric);
+    const auto last = static_cast<MetricId>(metric_count_ - 1);
+    builder_.set_default_metric(builder_.peek().find_metric(default_name).value_or(last));
+  }
+
+  void read_mapping(std::string_view bytes) {
+    modules_[number_in(bytes, MappingField::id)] =
+        builder_.module(text_in(bytes, MappingField::filename), text_in(bytes, MappingField::build_id));
+  }
+
+  void read_function(std::string_view bytes) {
+    std::string_view name = text_in(bytes, FunctionField::name);
+    if (name.empty()) name = text_in(bytes, FunctionField::system_name);
+    functions_[number_in(bytes, FunctionField::id)] = {
+        .function = builder_.string(name), .file = builder_.string(text_in(bytes, FunctionField::filename))};
+  }
+
+  // Some profilers name mappings that they do not write.
+  ModuleId module_of(std::int64_t id) const {
+    const auto found = modules_.find(id);
+    return found == modules_.end() ? ModuleId::none : found->second;
+  }
+
+  void read_location(std::string_view bytes) {
+    const std::int64_t mapping = number_in(bytes, LocationField::mapping_id);
+    const std::string_view path = builder_.peek().string(builder_.peek().module(module_of(mapping)).path);
+    std::vector<std::string_view> lines;
+    for_each_in(bytes, LocationField::line, [&](std::string_view line) { lines.push_back(line); });
+    if (lines.size() > limits::kNestingDepth) throw nested_too_deeply();
+    if (lines.empty()) lines.emplace_back();
+    std::vector<FrameId> frames;
+    for (; !lines.empty(); lines.pop_back()) {
+      const std::string_view line = lines.back();
+      const std::int64_t function = number_in(line, LineField::function_id);
+      Frame frame = function != 0 ? find_by_id(functions_, function, "function")
+                                  : Frame{.function = builder_.string(unnamed_function(path))};
+      frame.module = module_of(number_in(line, LineField::mapping_id, mapping));
+      frame.line = static_cast<std::uint32_t>(
+          std::clamp<std::int64_t>(number_in(line, LineField::line), 0, UINT32_MAX));
+      frame.kind = frames.empty() ? kind_of_module(path) : FrameKind::inlined;
+      const auto kind = static_cast<std::uint64_t>(number_in(line, LineField::kind, -1));
+      if (kind <= index_of(FrameKind::marker)) frame.kind = static_cast<FrameKind>(kind);
+      frames.push_back(builder_.frame(frame));
+    }
+    locations_[number_in(bytes, LocationField::id)] = std::move(frames);
+  }
+
+  void read_label(std::string_view label, Thread& thread) {
+    const std::string_view key = text_in(label, LabelField::key);
+    const auto name = [&] { return builder_.string(text_in(label, LabelField::text)); };
+    const auto number = [&] { return static_cast<std::int32_t>(number_in(label, LabelField::number)); };
+    if (key == kThreadLabel || key == "thread_name" || key == "thread name") thread.name = name();
+    if (key == kProcessLabel) thread.process = name();
+    if (key == kCgroupLabel) thread.cgroup = name();
+    if (key == kPidLabel) thread.pid = number();
+    if (key == kTidLabel) thread.tid = number();
+  }
+
+  void read_sample(std::string_view bytes) {
+    location_ids_.clear();
+    values_.clear();
+    times_.clear();
+    Thread labels;
+    bool rooted = true;
+    for (Fields<SampleField> fields(bytes); fields.next();) {
+      const SampleField field = fields.field();
+      if (field == SampleField::location_id) fields.append_numbers(location_ids_);
+      if (field == SampleField::value) fields.append_numbers(values_);
+      if (field == SampleField::label) read_label(fields.bytes(), labels);
+      if (field == SampleField::no_thread_frame) rooted = false;
+      if (field == SampleField::times && reading_.options.detail == RowDetail::per_sample)
+        fields.append_numbers(times_);
+    }
+    if (values_.size() != metric_count_) throw damaged("a sample has the wrong number of values");
+    const ThreadId thread = builder_.thread(labels);
+    StackId stack = rooted ? builder_.thread_root(thread) : StackId::root;
+    std::size_t depth = 0;
+    for (auto id = location_ids_.rbegin(); id != location_ids_.rend(); ++id) {
+      const std::vector<FrameId>& frames = find_by_id(locations_, *id, "location");
+      depth += frames.size();
+      if (depth > limits::kStackDepth) throw stack_too_deep();
+      for (const FrameId frame : frames) stack = builder_.stack(stack, frame);
+    }
+    if (times_.empty()) return builder_.add_row(stack, thread, values_);
+    split_into_rows(bytes, stack, thread);
+  }
+
+  void split_into_rows(std::string_view sample, StackId stack, ThreadId thread) {
+    const std::size_t first = timed_values_.size();
+    std::uint64_t time = 0;
+    for (const std::int64_t step : times_) {
+      time += static_cast<std::uint64_t>(protozero::decode_zigzag64(static_cast<std::uint64_t>(step)));
+      timed_rows_.push_back({static_cast<std::int64_t>(time), stack, thread, timed_values_.size()});
+      for (const std::int64_t sum : values_) timed_values_.push_back(sum / std::ssize(times_));
+    }
+    for (Fields<SampleField> fields(sample); fields.next();) {
+      if (fields.field() != SampleField::row_values) continue;
+      std::vector<std::int64_t> column;
+      fields.append_numbers(column);
+      if (column.size() != times_.size() + 1 || static_cast<std::size_t>(column.front()) >= metric_count_) {
+        throw damaged("a sample's values do not match its times");
+      }
+      for (std::size_t row = 0; row < times_.size(); ++row) {
+        timed_values_[first + row * metric_count_ + static_cast<std::size_t>(column.front())] =
+            column[row + 1];
+      }
+    }
+    bool overflows = false;
+    for (std::size_t index = first; index < timed_values_.size(); ++index) {
+      std::int64_t& left = values_[(index - first) % metric_count_];
+      overflows = __builtin_sub_overflow(left, timed_values_[index], &left) || overflows;
+    }
+    if (overflows || std::ranges::count(values_, 0) != std::ssize(values_)) {
+      throw damaged("a sample's rows do not add up to it");
+    }
+  }
+
+  Reading& reading_;
+  ProfileBuilder& builder_;
+  std::string_view file_;
+  std::vector<std::string_view> strings_;
+  std::size_t metric_count_ = 0;
+  absl::flat_hash_map<std::int64_t, ModuleId> modules_;
+  absl::flat_hash_map<std::int64_t, Frame> functions_;
+  absl::flat_hash_map<std::int64_t, std::vector<FrameId>> locations_;  // outermost first
+  std::vector<TimedRow> timed_rows_;
+  std::vector<std::int64_t> timed_values_;
+  // Of the sample being read:
+  std::vector<std::int64_t> location_ids_;
+  std::vector<std::int64_t> values_;
+  std::vector<std::int64_t> times_;
+};
+
+}  // namespace
+}  // namespace pprof
+
+bool sniff_pprof(std::string_view head) {
+  using pprof::ProfileField;
+  // There is no magic number. Text can pass for a field or two, but it lacks the small bytes of inner tags.
+  if (std::ranges::none_of(head.substr(0, 64), [](char byte) { return byte == '\0' || byte == '\x08'; }))
+    return false;
+  int known = 0;
+  try {
+    for (pprof::Fields<ProfileField> fields(head); known < 8 && fields.next(); ++known) {
+      const ProfileField field = fields.field();
+      if (field > ProfileField::last_standard) return false;
+      const bool nested = field <= ProfileField::string_table || field == ProfileField::period_type;
+      if (field != ProfileField::comment && !(nested ? fields.is_bytes() : fields.is_number())) return false;
+    }
+  } catch (const protozero::end_of_buffer_exception&) {
+    return known >= 2;
+  } catch (const protozero::exception&) {
+    return false;
+  }
+  return known >= 2;
+}
+
+void read_pprof(Reading& reading) {
+  const Document file(reading.input.stream());
+  if (reading.input.stream().cut_off()) throw pprof::damaged("the compressed data ends early");
+  try {
+    pprof::Decoder(reading, file.bytes()).decode();
+  } catch (const protozero::exception& error) {
+    throw pprof::damaged(error.what());
+  }
+}
+
+}  // namespace flamewright

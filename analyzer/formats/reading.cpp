@@ -1,0 +1,93 @@
+#include "analyzer/formats/reading.hpp"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/base/limits.hpp"
+#include "analyzer/base/text.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::size_t kUnreadExamples = 5;
+constexpr std::size_t kExcerptCharacters = 60;
+
+std::string as_sentence(std::string what) {
+  what.front() = absl::ascii_toupper(static_cast<unsigned char>(what.front()));
+  return what + '.';
+}
+
+}  // namespace
+
+void UnreadLines::add(std::uint64_t line, std::string_view text, std::string_view reason) {
+  ++count_;
+  if (examples_.size() == kUnreadExamples) return;
+  examples_.push_back(
+      {line, elide(printable(text.substr(0, kExcerptCharacters * 5)), kExcerptCharacters), reason});
+}
+
+void UnreadLines::take(UnreadLines& later, std::uint64_t lines_before) {
+  count_ += later.count_;
+  for (Example& example : later.examples_) {
+    example.line += lines_before;
+    if (examples_.size() < kUnreadExamples) examples_.push_back(std::move(example));
+  }
+  later = {};
+}
+
+void Reading::caution(const std::string& what, std::string remedy) {
+  builder.facts().notes.push_back(as_sentence(what));
+  observer.warn({input.name(), what, std::move(remedy)});
+}
+
+void Reading::report_progress() {
+  progress_shown_ = true;
+  observer.progress("reading " + input.name(), input.stored_position(), input.stored_size());
+}
+
+void Reading::report_unread() {
+  for (const UnreadLines::Example& example : unread.examples_) {
+    observer.warn({file_line(input.name(), example.line),
+                   fmt::format("skipped a line that {}: {}", example.reason, example.text)});
+  }
+  caution(fmt::format("{} could not be read, starting at line {}", counted(unread.count_, "line"),
+                      unread.examples_.front().line));
+}
+
+LoadedProfile Reading::finish(std::string_view format) && {
+  if (progress_shown_) observer.progress("reading " + input.name(), 1, 1);
+  if (unread.count_ > 0 && builder.peek().row_count() == 0) {
+    const UnreadLines::Example& first = unread.examples_.front();
+    throw Error(file_line(input.name(), first.line),
+                fmt::format("looks like {} text, but no sample could be read; this line {}: {}", format,
+                            first.reason, first.text),
+                "Export the profile again, and keep other output out of the file.");
+  }
+  if (unread.count_ > 0) report_unread();
+  if (input.stream().cut_off()) {
+    caution("the file is cut off, so only its first part was read", "Copy or record it again.");
+  }
+  return {std::move(builder).build(), std::string(format), differential};
+}
+
+Error nested_too_deeply() {
+  return {{},
+          fmt::format("nesting is over the limit of {} levels", with_commas(limits::kNestingDepth)),
+          "Check that the file is a profile."};
+}
+
+Error too_many_metrics() {
+  return {{},
+          fmt::format("is over the limit of {} events or kinds of value", limits::kMetrics),
+          "Record fewer events at once."};
+}
+
+Error stack_too_deep() {
+  return {{},
+          fmt::format("a stack is over the depth limit of {} frames", with_commas(limits::kStackDepth)),
+          "Check that the file is a profile, or record with a lower depth limit."};
+}
+
+}  // namespace flamewright

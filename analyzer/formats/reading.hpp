@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/formats/input/input.hpp"
+#include "analyzer/formats/load.hpp"
+
+namespace flamewright {
+
+// Lines that were not understood: how many, and the first few.
+class UnreadLines {
+ public:
+  // `reason` completes "the line ...", and must be a literal.
+  void add(std::uint64_t line, std::string_view text, std::string_view reason);
+  // Moves in those of a later part of the input, which has `lines_before` it.
+  void take(UnreadLines& later, std::uint64_t lines_before);
+
+ private:
+  friend class Reading;
+  struct Example {
+    std::uint64_t line;
+    std::string text;
+    std::string_view reason;
+  };
+
+  std::int64_t count_ = 0;
+  std::vector<Example> examples_;
+};
+
+// One input on its way to a Profile. A reader takes bytes from `input` and adds to `builder`.
+// An Error that it throws without a place gets the input's name.
+class Reading {
+ public:
+  Reading(Input& from, const ReadOptions& how, Observer& listener)
+      : input(from), options(how), observer(listener), builder(how.detail) {}
+
+  // Warns, and notes in the profile, that something limits trust in it. `what` is as in Problem.
+  void caution(const std::string& what, std::string remedy = {});
+  void report_progress();
+
+  // Reports the unread lines. Throws Error when there is nothing else.
+  LoadedProfile finish(std::string_view format) &&;
+
+  Input& input;
+  const ReadOptions& options;
+  Observer& observer;
+  ProfileBuilder builder;
+  UnreadLines unread;
+  bool differential = false;
+
+ private:
+  void report_unread();
+
+  bool progress_shown_ = false;
+};
+
+// Runs `work`, giving an Error that has no place the place `where`.
+template <class Work>
+auto placing_errors(std::string_view where, Work&& work) {
+  try {
+    return std::forward<Work>(work)();
+  } catch (const Error& error) {
+    if (!error.problem().where.empty()) throw;
+    throw Error(std::string(where), error.problem().what, error.problem().remedy);
+  }
+}
+
+// The Errors for passing a limit.
+Error stack_too_deep();
+Error nested_too_deeply();
+Error too_many_metrics();
+
+}  // namespace flamewright

@@ -1,0 +1,97 @@
+#include "analyzer/formats/strangers.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "analyzer/base/text.hpp"
+#include "analyzer/formats/input/input.hpp"
+#include "analyzer/formats/input/scan.hpp"
+
+namespace flamewright {
+namespace {
+
+struct Stranger {
+  std::string_view sign;
+  std::string_view what;
+  std::string_view remedy;
+};
+
+constexpr std::string_view kGiveAProfile =
+    "Give folded stacks, perf.data, 'perf script' output, pprof, speedscope, a .cpuprofile, the output of "
+    "bpftrace or BCC, or a flame-graph SVG.";
+constexpr std::string_view kUnpack = "Unpack it first. Only gzip and zstd are read directly.";
+constexpr std::string_view kGiveTheSvg = "Give the SVG or the profile that it was made from.";
+constexpr std::string_view kRunPerfScript = "Give perf.data itself, or the output of 'perf script'.";
+
+// Told by their first bytes.
+constexpr std::array kStrangersByMagic{
+    Stranger{"\177ELF", "a program or a library", "To profile it, run 'flamewright record -- PROGRAM'."},
+    Stranger{"PK\x03\x04", "a zip archive", kUnpack},
+    Stranger{"\3757zXZ", "xz data", kUnpack},
+    Stranger{"BZh91AY", "bzip2 data", kUnpack},
+    Stranger{"\x04\x22\x4d\x18", "lz4 data", kUnpack},
+    Stranger{"\x89PNG", "a PNG picture", kGiveTheSvg},
+    Stranger{"\xff\xd8\xff", "a JPEG picture", kGiveTheSvg},
+    Stranger{"%PDF-", "a PDF document", kGiveTheSvg},
+    Stranger{{"FLR\0", 4},
+             "a Java Flight Recorder file",
+             "Convert it to folded stacks, as with async-profiler's jfrconv."},
+    Stranger{"# callgrind format", "a Callgrind profile, which has calls but no stacks",
+             "Open it in KCachegrind."},
+    Stranger{"version https://git-lfs", "a Git LFS pointer", "Run 'git lfs pull' to get the file itself."},
+    Stranger{"heap profile: ", "a heap profile in pprof's old text form",
+             "Convert it with 'go tool pprof -proto'."},
+};
+
+// Told by something in them, once no format has claimed them.
+constexpr std::array kStrangersByContent{
+    Stranger{"# Overhead", "the output of 'perf report'", kRunPerfScript},
+    Stranger{"# Children", "the output of 'perf report'", kRunPerfScript},
+    Stranger{"Performance counter stats", "the output of 'perf stat', which has no stacks",
+             "Record with 'flamewright record'."},
+    Stranger{"\"traceEvents\"", "a Chrome trace",
+             "Export a .cpuprofile, or convert the trace with speedscope."},
+    Stranger{"<html", "a web page", "If it was meant to be a download, fetch the raw file."},
+    Stranger{"<svg", "an SVG picture, but not a flame graph", kGiveAProfile},
+    Stranger{"<?xml", "XML", kGiveAProfile},
+};
+
+Error stranger_error(const std::string& name, const Stranger& stranger) {
+  return {name, fmt::format("seems to be {}", stranger.what), std::string(stranger.remedy)};
+}
+
+}  // namespace
+
+void refuse_known_stranger(const std::string& name, std::string_view head, bool cut_off) {
+  if (head.size() < Input::kHeadBytes && head.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    throw Error(name, cut_off ? "is cut off before its first sample" : "is empty",
+                "Check that the command that wrote it ran to its end and took samples.");
+  }
+  for (const Stranger& stranger : kStrangersByMagic) {
+    if (head.starts_with(stranger.sign)) throw stranger_error(name, stranger);
+  }
+  constexpr std::size_t kTarMagicOffset = 257;
+  if (head.size() > kTarMagicOffset && head.substr(kTarMagicOffset).starts_with("ustar") &&
+      head[99] == '\0') {
+    throw stranger_error(name, {{}, "a tar archive", kUnpack});
+  }
+}
+
+Error unknown_format(const std::string& name, std::string_view head) {
+  if (head.find('\0') != std::string_view::npos) {
+    return stranger_error(name, {{}, "binary data of an unknown kind", kGiveAProfile});
+  }
+  for (const Stranger& stranger : kStrangersByContent) {
+    if (scan::contains(head, stranger.sign)) return stranger_error(name, stranger);
+  }
+  head.remove_prefix(std::min(head.find_first_not_of(" \t\r\n"), head.size()));
+  if (head.starts_with('{') || head.starts_with("[{")) {
+    return stranger_error(name, {{}, "JSON, but neither speedscope nor a .cpuprofile", kGiveAProfile});
+  }
+  const std::string start = elide(printable(scan::trim(scan::take_line(head)).substr(0, 300)), 60);
+  return {name, fmt::format("seems to be text, but not a profile; it starts with: {}", start),
+          fmt::format("A line of folded stacks reads 'main;parse 12'. {}", kGiveAProfile)};
+}
+
+}  // namespace flamewright

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analyzer/base/error.hpp"
+
+// Says what a file is when it is not a profile that we read, and what to do about it.
+namespace flamewright {
+
+// Throws Error for a file that is empty or surely something else, lest it pass for folded stacks.
+void refuse_known_stranger(const std::string& name, std::string_view head, bool cut_off);
+
+// For a file that no format claims.
+Error unknown_format(const std::string& name, std::string_view head);
+
+}  // namespace flamewright

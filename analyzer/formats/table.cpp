@@ -1,0 +1,31 @@
+#include "analyzer/formats/table.hpp"
+
+#include <array>
+
+#include "analyzer/formats/folded/folded.hpp"
+#include "analyzer/formats/pprof/pprof.hpp"
+#include "analyzer/formats/strangers.hpp"
+
+namespace flamewright {
+namespace {
+
+// Folded stacks come last, because much else has lines that end in a number.
+constexpr std::array kFormats{
+    Format{"pprof", sniff_pprof, read_pprof, write_pprof, ".pprof .pb.gz .pprof.gz .prof"},
+    Format{"folded", sniff_folded, read_folded, write_folded, ".folded .collapsed .txt"},
+};
+
+}  // namespace
+
+std::span<const Format> formats() { return kFormats; }
+
+const Format& format_of(Input& input) {
+  const std::string_view head = input.head();
+  refuse_known_stranger(input.name(), head, input.stream().cut_off());
+  for (const Format& format : kFormats) {
+    if (format.sniff(head)) return format;
+  }
+  throw unknown_format(input.name(), head);
+}
+
+}  // namespace flamewright
