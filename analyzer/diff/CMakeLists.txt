@@ -1,0 +1,3 @@
+find_package(Boost REQUIRED)
+flamewright_library(fw_diff PUBLIC fw_query PRIVATE Boost::headers)
+set_source_files_properties(statistics.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
