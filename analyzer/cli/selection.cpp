@@ -6,6 +6,7 @@
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/query/pattern.hpp"
+#include "analyzer/store/reading.hpp"
 
 namespace flamewright {
 namespace {
@@ -19,18 +20,6 @@ TimeRange parse_time_range(const std::string& text) {
   if (dash > 0) range.begin = parse_duration(text.substr(0, dash));
   if (dash + 1 < text.size()) range.end = parse_duration(text.substr(dash + 1));
   if (range.begin >= range.end) throw Error({}, fmt::format("'{}' ends before it begins", text));
-  return range;
-}
-
-// `range`, narrowed to the moments in `period`.
-TimeRange within_period(TimeRange range, const TimeRange& period, const RunFacts& facts) {
-  if (facts.start_time <= 0) {
-    throw Error({}, "the profile does not say when it was recorded",
-                "Choose a range from its start with --time.");
-  }
-  const TimeRange open;
-  if (period.begin != open.begin) range.begin = std::max(range.begin, period.begin - facts.start_time);
-  if (period.end != open.end) range.end = std::min(range.end, period.end - facts.start_time);
   return range;
 }
 
@@ -84,21 +73,25 @@ void Selection::add_options(Command& command) {
 }
 
 std::vector<std::string> Selection::files(const std::vector<std::string>& paths, Observer& observer) const {
-  if (!paths.empty()) return expand_folders(paths, observer);
+  if (!paths.empty()) return expand_inputs(paths, period.value_or(TimeRange{}), observer);
   if (::isatty(STDIN_FILENO) == 1) throw Error({}, "no profile was given", "Name a file, or pipe one in.");
   return {"-"};
 }
 
 LoadedProfile Selection::load(const std::vector<std::string>& files, Observer& observer,
                               RowDetail detail) const {
-  const bool timed = filter.time || period;
-  LoadedProfile loaded = load_merged(files, {.detail = timed ? RowDetail::per_sample : detail}, observer);
-  if (filter == Filter{} && !period) return loaded;
+  // Slices are cut to the period one by one, so that a day of them need not be in memory sample by sample.
+  const bool sliced = are_slices(files);
+  const bool period_left = period && !sliced;
+  const RowDetail read = filter.time || period_left ? RowDetail::per_sample : detail;
+  LoadedProfile loaded = sliced ? load_slices(files, period.value_or(TimeRange{}), read, observer)
+                                : load_merged(files, {.detail = read}, observer);
+  if (filter == Filter{} && !period_left) return loaded;
 
   const std::size_t rows_before = loaded.profile.row_count();
   try {
     Filter applied = filter;
-    if (period)
+    if (period_left)
       applied.time = within_period(filter.time.value_or(TimeRange{}), *period, loaded.profile.facts());
     loaded.profile = apply_filter(loaded.profile, applied, detail);
   } catch (const Error& error) {

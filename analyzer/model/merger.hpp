@@ -15,6 +15,8 @@ class ProfileMerger {
   // Throws Error, without a place, when the profile does not measure what the first one does.
   void add(const Profile& profile);
 
+  RunFacts& facts() { return builder_.facts(); }
+
   Profile build() && { return std::move(builder_).build(); }
 
  private:

@@ -1,0 +1,72 @@
+#include "analyzer/store/layout.hpp"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <absl/time/time.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "analyzer/base/error.hpp"
+#include "analyzer/base/subprocess.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::string_view kSliceEnding = ".pprof";
+
+std::string moment_in_name(std::int64_t moment) {
+  return absl::FormatTime("%Y%m%dT%H%M%E3SZ", absl::FromUnixNanos(moment), absl::UTCTimeZone());
+}
+
+bool read_moment_in_name(const std::string& text, std::int64_t& moment) {
+  absl::Time time;
+  if (!absl::ParseTime("%E4Y%m%dT%H%M%E3SZ", text, &time, nullptr)) return false;
+  moment = absl::ToUnixNanos(time);
+  return true;
+}
+
+}  // namespace
+
+std::string Slice::file_name() const {
+  return fmt::format("{}_{}_{}{}", moment_in_name(begin), moment_in_name(end), number, kSliceEnding);
+}
+
+std::optional<Slice> Slice::from_name(std::string_view name) {
+  if (!name.ends_with(kSliceEnding)) return std::nullopt;
+  const std::string stem(name.substr(0, name.size() - kSliceEnding.size()));
+  const std::vector<std::string> parts = absl::StrSplit(stem, '_');
+  Slice slice;
+  const bool read = parts.size() == 3 && read_moment_in_name(parts[0], slice.begin) &&
+                    read_moment_in_name(parts[1], slice.end) && absl::SimpleAtoi(parts[2], &slice.number);
+  return read && slice.number > 0 && slice.file_name() == name ? std::optional(slice) : std::nullopt;
+}
+
+bool is_store(const std::string& path) {
+  const std::string stamp_path = std::filesystem::path(path) / kStoreStampName;
+  const UniqueFd stamp(::open(stamp_path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (path.empty() || !stamp) return false;
+  if (read_to_end(stamp.get()) == kStoreStamp) return true;
+  throw Error(path, "is a store of a version that this Flamewright does not know",
+              "Use a newer Flamewright, or name the .pprof files in it yourself.");
+}
+
+std::vector<Slice> list_slices(const std::string& folder) {
+  std::vector<Slice> slices;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (const auto slice = Slice::from_name(entry->path().filename().native())) slices.push_back(*slice);
+  }
+  if (error) throw system_error(error.value(), folder, "can't be listed", "Check the folder's permissions.");
+  std::ranges::sort(slices, {}, [](const Slice& slice) { return std::pair(slice.number, slice.begin); });
+  return slices;
+}
+
+std::string slice_path(const std::string& folder, const Slice& slice) {
+  return std::filesystem::path(folder) / slice.file_name();
+}
+
+}  // namespace flamewright

@@ -1,0 +1,103 @@
+#include "analyzer/store/reading.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "analyzer/base/text.hpp"
+#include "analyzer/base/time.hpp"
+#include "analyzer/model/merger.hpp"
+#include "analyzer/store/layout.hpp"
+
+namespace flamewright {
+namespace {
+
+// How much later than its name says a slice may end.
+constexpr std::int64_t kNameRounding = 1'000'000;
+
+std::optional<Slice> slice_at(const std::string& path) {
+  return Slice::from_name(std::filesystem::path(path).filename().native());
+}
+
+void append_slices(const std::string& folder, const TimeRange& period, std::vector<std::string>& files) {
+  const std::vector<Slice> slices = list_slices(folder);
+  if (slices.empty()) {
+    throw Error(folder, "the store holds no slices yet", "Wait until the agent has closed its first.");
+  }
+  const std::size_t before = files.size();
+  for (const Slice& slice : slices) {
+    if (slice.begin < period.end && slice.end + kNameRounding > period.begin) {
+      files.push_back(slice_path(folder, slice));
+    }
+  }
+  if (files.size() > before) return;
+  throw Error(folder, "the store holds nothing from that time",
+              fmt::format("Its slices run from {} to {}.", format_moment(slices.front().begin),
+                          format_moment(slices.back().end)));
+}
+
+// Only the slices at the edges of the period need the times of their samples.
+Profile load_slice(const std::string& file, const TimeRange& period, RowDetail detail, Observer& observer) {
+  const Slice slice = slice_at(file).value();
+  const bool inside = period.holds(slice.begin) && period.holds(slice.end + kNameRounding);
+  Profile profile = load_profile(file, {.detail = inside ? detail : RowDetail::per_sample}, observer).profile;
+  if (inside) return profile;
+  return apply_filter(profile, {.time = within_period({}, period, profile.facts())}, detail);
+}
+
+}  // namespace
+
+std::vector<std::string> expand_inputs(const std::vector<std::string>& paths, const TimeRange& period,
+                                       Observer& observer) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (is_store(path)) {
+      append_slices(path, period, files);
+    } else {
+      std::ranges::move(expand_folders({path}, observer), std::back_inserter(files));
+    }
+  }
+  return files;
+}
+
+bool are_slices(const std::vector<std::string>& files) {
+  return std::ranges::all_of(files, [](const std::string& file) { return slice_at(file).has_value(); });
+}
+
+LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange& period, RowDetail detail,
+                          Observer& observer) {
+  ProfileMerger merger(detail);
+  std::size_t deleted = 0;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const std::string& file = files[index];
+    try {
+      merger.add(load_slice(file, period, detail, observer));
+    } catch (const Error& error) {
+      std::error_code unknown;
+      const bool gone = !std::filesystem::exists(file, unknown) && !unknown;
+      if (!gone || ++deleted == files.size()) throw Error(file, error.problem().what, error.problem().remedy);
+    }
+    observer.progress("Reading slices", index + 1, files.size());
+  }
+  if (deleted > 0) {
+    const std::string loss = fmt::format("{} left the store before being read",
+                                         counted(static_cast<std::int64_t>(deleted), "slice"));
+    observer.warn({.what = loss, .remedy = "The agent deletes the oldest: see its --keep and --keep-size."});
+    merger.facts().notes.push_back(loss + ".");
+  }
+  return {std::move(merger).build(), "pprof"};
+}
+
+TimeRange within_period(TimeRange range, const TimeRange& period, const RunFacts& facts) {
+  if (facts.start_time <= 0) {
+    throw Error({}, "the profile does not say when it was recorded",
+                "Choose a range from its start with --time.");
+  }
+  const TimeRange open;
+  if (period.begin != open.begin) range.begin = std::max(range.begin, period.begin - facts.start_time);
+  if (period.end != open.end) range.end = std::min(range.end, period.end - facts.start_time);
+  return range;
+}
+
+}  // namespace flamewright
