@@ -25,6 +25,7 @@ struct Box {
 struct LayoutLimits {
   double least_share = 0;  // of the picture's width. Narrower boxes are left out, and leave their gap
   std::uint32_t greatest_depth = std::numeric_limits<std::uint32_t>::max();
+  bool self_first = false;  // a node's own weight lies to the left of its children, not to the right
 };
 
 // Lays out any tree. `path` runs from its root to the node that fills the picture and weighs `weight`; every
@@ -51,7 +52,10 @@ std::vector<Box> lay_out(std::span<const std::uint32_t> path, std::int64_t weigh
         pending.push_back({child, parent.depth + 1, x, width});
       x += width;
     });
-    std::reverse(pending.begin() + first_child, pending.end());
+    const std::span children(pending.begin() + first_child, pending.end());
+    std::ranges::reverse(children);
+    if (!limits.self_first) continue;
+    for (Box& child : children) child.x += parent.x + parent.width - x;
   }
   return boxes;
 }

@@ -33,6 +33,7 @@ struct SvgOptions {
   std::string subtitle;
   std::vector<LegendEntry> legend;
   std::vector<std::string> caveats;  // sentences under the graph: lost samples, cut stacks
+  bool frames_left_out = false;      // so the share that a search finds is shown as a lower bound
   std::string notes;                 // kept in the file, not shown
   std::string name_type;             // stands before the name of the frame under the pointer
 

@@ -1,0 +1,169 @@
+#include "analyzer/render/flame_graph.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "analyzer/base/text.hpp"
+#include "analyzer/base/time.hpp"
+#include "analyzer/query/costs.hpp"
+#include "analyzer/query/short_name.hpp"
+#include "analyzer/query/summary.hpp"
+#include "analyzer/render/classic_palette.hpp"
+#include "analyzer/render/drawing.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::size_t kModulesInLegend = 7;
+constexpr std::size_t kCommandCharacters = 60;
+constexpr double kLeftOutWorthSaying = 0.02;
+
+std::string describe_amount(std::int64_t weight, const Metric& metric, const FlameOptions& options) {
+  std::string number = options.factor == 1
+                           ? format_decimal(weight, metric.scale)
+                           : fmt::format("{:.0f}", std::round(to_real(weight, metric) * options.factor));
+  for (std::size_t end = std::min(number.find('.'), number.size()); end > 3; end -= 3)
+    number.insert(end - 3, ",");
+  return fmt::format("{} {}", number, options.count_name.empty() ? metric.noun() : options.count_name);
+}
+
+std::string describe_run(const Profile& profile, const FlameOptions& options) {
+  const MetricId id = profile.default_metric();
+  const RunFacts& facts = profile.facts();
+  std::vector<std::string> parts;
+  if (!facts.command.empty()) parts.push_back(elide(printable(facts.command), kCommandCharacters));
+  parts.push_back(options.count_name.empty() && options.factor == 1
+                      ? describe_total(profile, id)
+                      : describe_amount(profile.total(id), profile.metric(id), options));
+  if (facts.duration > 0) parts.back() += " over " + format_duration(static_cast<double>(facts.duration));
+  if (options.direction == Direction::bottom_up) parts.emplace_back("stacks reversed");
+  return fmt::format("{}", fmt::join(parts, " · "));
+}
+
+std::int64_t greatest_change(const Profile& profile, MetricId before) {
+  const auto weights = profile.row_values(profile.default_metric());
+  std::int64_t greatest = 1;
+  for (std::size_t row = 0; row < weights.size(); ++row)
+    greatest = std::max(greatest, std::abs(weights[row] - profile.row_values(before)[row]));
+  return greatest;
+}
+
+class Painter {
+ public:
+  Painter(const Profile& profile, const FlameOptions& options)
+      : profile_(profile),
+        options_(options),
+        functions_(profile, Grouping::function_and_kind),
+        drawing_(arrange(profile, functions_, options)),
+        whole_(drawing_.boxes.front().width),
+        greatest_change_(options.before ? greatest_change(profile, *options.before) : 1) {}
+
+  const Drawing& drawing() const { return drawing_; }
+
+  FrameLook look_of(const Box& box) const {
+    FrameLook look = box.depth == 0 ? root_look() : function_look(box);
+    if (options_.before) {
+      const std::int64_t change = drawing_.items[box.node].self_change * (options_.negate ? -1 : 1);
+      look.fill = two_column_colour(change, greatest_change_);
+      if (box.depth > 0)
+        look.details += change == 0 ? "; 0.00%" : fmt::format("; {:+.2f}%", 100 * share_of(change, whole_));
+    }
+    if (options_.restyle) options_.restyle(look, share_of(box.width, whole_));
+    if (box.depth == 0) look.name = "all";
+    return look;
+  }
+
+  std::vector<LegendEntry> legend() const {
+    if (options_.before) {
+      return {{options_.negate ? "own weight rose" : "own weight fell", two_column_colour(-1, 1)},
+              {"unchanged", two_column_colour(0, 1)},
+              {options_.negate ? "fell" : "rose", two_column_colour(1, 1)}};
+    }
+    std::vector<LegendEntry> entries = options_.by_module ? module_legend() : std::vector<LegendEntry>();
+    std::set<FrameKind> kinds;
+    for (const Box& box : std::span(drawing_.boxes).subspan(1)) {
+      if (!coloured_by_module(function_of(box))) kinds.insert(function_of(box).kind);
+    }
+    for (const FrameKind kind : kinds) entries.push_back(kind_legend(kind));
+    return entries;
+  }
+
+ private:
+  const Metric& metric() const { return profile_.metric(profile_.default_metric()); }
+  const Function& function_of(const Box& box) const { return functions_[drawing_.items[box.node].function]; }
+  std::string_view module_path(const Function& function) const {
+    return profile_.string(profile_.module(function.module).path);
+  }
+  bool coloured_by_module(const Function& function) const {
+    return options_.by_module && function.kind != FrameKind::kernel && !module_path(function).empty();
+  }
+
+  FrameLook root_look() const {
+    return {.details = describe_amount(whole_, metric(), options_) + ", 100%", .fill = kRootColour};
+  }
+
+  FrameLook function_look(const Box& box) const {
+    const Function& function = function_of(box);
+    return {.name = std::string(function.name),
+            .label = options_.short_names ? short_name(function.name) : "",
+            .details = describe_weight(box.width, whole_, metric(), options_),
+            .kind = function.kind,
+            .fill = coloured_by_module(function)
+                        ? module_colour(module_path(function), function.name, function.kind)
+                        : frame_colour(function.name, function.kind)};
+  }
+
+  // The modules that cover the most of the picture.
+  std::vector<LegendEntry> module_legend() const {
+    std::map<std::string_view, double> areas;
+    for (const Box& box : std::span(drawing_.boxes).subspan(1)) {
+      if (coloured_by_module(function_of(box)))
+        areas[module_basename(module_path(function_of(box)))] += static_cast<double>(box.width);
+    }
+    std::vector<std::pair<std::string_view, double>> ranked(areas.begin(), areas.end());
+    std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
+    ranked.resize(std::min(ranked.size(), kModulesInLegend));
+    std::vector<LegendEntry> entries;
+    entries.reserve(ranked.size());
+    for (const auto& [name, area] : ranked)
+      entries.push_back({std::string(name), module_colour(name, name, FrameKind::user)});
+    return entries;
+  }
+
+  const Profile& profile_;
+  const FlameOptions& options_;
+  FunctionTable functions_;
+  Drawing drawing_;
+  std::int64_t whole_;
+  std::int64_t greatest_change_;
+};
+
+}  // namespace
+
+std::string describe_weight(std::int64_t weight, std::int64_t whole, const Metric& metric,
+                            const FlameOptions& options) {
+  return fmt::format("{}, {:.2f}%", describe_amount(weight, metric, options), 100 * share_of(weight, whole));
+}
+
+void write_flame_graph(const Profile& profile, const FlameOptions& options, Sink& sink) {
+  SvgOptions svg = options.svg;
+  for (std::string& caveat : caveats(profile, summarise(profile))) svg.caveats.push_back(std::move(caveat));
+  if (svg.subtitle.empty() && options.describe_run) svg.subtitle = describe_run(profile, options);
+
+  const Painter painter(profile, options);
+  const Drawing& drawing = painter.drawing();
+  if (options.legend) std::ranges::copy(painter.legend(), std::back_inserter(svg.legend));
+  svg.frames_left_out = drawing.left_out > 0;
+  if (const double share = share_of(drawing.left_out, drawing.boxes.front().width);
+      share >= kLeftOutWorthSaying) {
+    svg.caveats.push_back(
+        fmt::format("Frames narrower than {:.3g}% are not drawn; {:.1f}% of the profile ends in them.",
+                    100 * options.least_share, 100 * share));
+  }
+  write_svg(drawing.boxes, [&](const Box& box) { return painter.look_of(box); }, svg, sink);
+}
+
+}  // namespace flamewright
