@@ -1,0 +1,7 @@
+#pragma once
+
+namespace flamewright::target {
+
+int run_server_command(int argc, char** argv);
+
+}  // namespace flamewright::target
