@@ -1,0 +1,1 @@
+flamewright_test(http_test LINKS fw_http http_parser)

@@ -1,0 +1,1 @@
+flamewright_test(load_test LINKS fw_load)
