@@ -1,2 +1,9 @@
-flamewright_library(fw_cli PUBLIC fw_console fw_formats fw_query fw_report fw_store)
+flamewright_library(fw_cli PUBLIC fw_console fw_formats fw_query fw_render fw_report fw_store)
 flamewright_program(flamewright SOURCES main.cpp LINKS fw_cli COMPONENT analyzer)
+
+# Under these names the program stands in for Inferno's.
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(name inferno-flamegraph inferno-collapse-perf inferno-diff-folded)
+  file(CREATE_LINK flamewright ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} SYMBOLIC)
+  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} TYPE BIN COMPONENT inferno)
+endforeach()

@@ -6,6 +6,7 @@ namespace flamewright {
 
 std::vector<Command> analysis_commands() {
   return {
+      flame_command(),    //
       top_command(),      //
       info_command(),     //
       convert_command(),  //

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,9 +10,18 @@
 namespace flamewright {
 
 // Each is defined in the file of its name.
+Command flame_command();
 Command top_command();
 Command info_command();
 Command convert_command();
+
+// `flame`, with the defaults of Inferno's program.
+Command inferno_flamegraph_command();
+
+// Does what `flame` does when given no flags of its own.
+struct Selection;
+int draw_flame_graph(const std::vector<std::string>& paths, const Selection& selection,
+                     const std::string& output, Observer& observer);
 
 // The commands that `flamewright` runs itself, in the order in which --help lists them.
 std::vector<Command> analysis_commands();

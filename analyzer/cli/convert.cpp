@@ -1,3 +1,5 @@
+#include <absl/strings/match.h>
+
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/selection.hpp"
 #include "analyzer/formats/save.hpp"
@@ -14,14 +16,17 @@ struct ConvertArguments {
 
 std::string chosen_format(const ConvertArguments& arguments) {
   if (!arguments.format.empty()) return arguments.format;
+  if (absl::EndsWithIgnoreCase(arguments.output, ".svg")) return "svg";
   if (!arguments.output.empty() && arguments.output != "-")
     return std::string(format_for_path(arguments.output));
   throw Error({}, "no format was chosen",
-              "Give --to folded, pprof or speedscope, or a file name such as -o cpu.pprof.");
+              "Give --to folded, pprof, speedscope or svg, or a file name such as -o cpu.pprof.");
 }
 
 int run_convert(const ConvertArguments& arguments, Observer& observer) {
   const std::string format = chosen_format(arguments);
+  if (format == "svg")
+    return draw_flame_graph(arguments.paths, arguments.selection, arguments.output, observer);
   const std::vector<std::string> files = arguments.selection.files(arguments.paths, observer);
   refuse_to_overwrite(arguments.output, files);
   OutputFile output(arguments.output);
@@ -47,7 +52,9 @@ Command convert_command() {
                  arguments->paths);
   command.option("-o,--output", "FILE", "Write here, in the format that the name's ending asks for",
                  arguments->output);
-  command.option("--to", "FORMAT", "The format to write", arguments->format).one_of(writable_formats());
+  std::vector<std::string> formats = writable_formats();
+  formats.emplace_back("svg");
+  command.option("--to", "FORMAT", "The format to write", arguments->format).one_of(std::move(formats));
   arguments->selection.add_options(command);
   return command;
 }

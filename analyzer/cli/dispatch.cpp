@@ -48,9 +48,25 @@ Error unknown_command(const std::string& name, const std::vector<Command>& comma
           did_you_mean(name, names) + "'flamewright --help' lists them."};
 }
 
+std::optional<Command> inferno_stand_in(std::string_view program) {
+  if (program == "inferno-flamegraph") return inferno_flamegraph_command();
+  const std::string_view name = program == "inferno-collapse-perf" ? "collapse"
+                                : program == "inferno-diff-folded" ? "diff-folded"
+                                                                   : "";
+  if (name.empty()) return std::nullopt;
+  for (Command& command : analysis_commands()) {
+    if (command.name == name) return std::move(command);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-int dispatch(std::vector<std::string> arguments) {
+int dispatch(const std::string& invoked_as, std::vector<std::string> arguments) {
+  const std::string program = invoked_as.substr(invoked_as.rfind('/') + 1);
+  if (const auto command = inferno_stand_in(program))
+    return run_command(program, *command, std::move(arguments));
+
   if (arguments.size() == 2 && arguments[0] == "help") arguments = {arguments[1], "--help"};
   const std::string name = arguments.empty() ? "" : arguments[0];
   if (!arguments.empty()) arguments.erase(arguments.begin());

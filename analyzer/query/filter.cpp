@@ -13,7 +13,14 @@ namespace flamewright {
 namespace {
 
 // What a frame is. A stack has the traits of all its frames.
-enum Trait : std::uint8_t { kFocused = 1, kIgnored = 2, kInModule = 4, kInKernel = 8, kHidden = 16 };
+enum Trait : std::uint8_t {
+  kFocused = 1,
+  kIgnored = 2,
+  kInModule = 4,
+  kInKernel = 8,
+  kHidden = 16,
+  kBase = 32
+};
 
 class AnyPattern {
  public:
@@ -33,6 +40,13 @@ bool hidden_by_kind(FrameKind kind, const Filter& filter) {
   return filter.space == (kind == FrameKind::kernel ? Space::user : Space::kernel);
 }
 
+// A name may be given as folded stacks have it, with its suffix.
+bool is_base(std::string_view name, FrameKind kind, const Filter& filter) {
+  return std::ranges::any_of(filter.bases, [&](std::string_view base) {
+    return base == name || (base.starts_with(name) && base.substr(name.size()) == kind_suffix(kind));
+  });
+}
+
 std::vector<std::uint8_t> frame_traits(const Profile& profile, const Filter& filter) {
   const AnyPattern focus(filter.focus);
   const AnyPattern ignore(filter.ignore);
@@ -45,6 +59,7 @@ std::vector<std::uint8_t> frame_traits(const Profile& profile, const Filter& fil
     traits.push_back((focus.matches(name) ? kFocused : 0) | (ignore.matches(name) ? kIgnored : 0) |
                      (!module.empty() && modules.matches(module) ? kInModule : 0) |
                      (frame.kind == FrameKind::kernel ? kInKernel : 0) |
+                     (is_base(name, frame.kind, filter) ? kBase : 0) |
                      (hide.matches(name) || hidden_by_kind(frame.kind, filter) ? kHidden : 0));
   }
   return traits;
@@ -113,6 +128,7 @@ class StackRewriter {
   static constexpr auto kNotYet = static_cast<StackId>(std::numeric_limits<std::uint32_t>::max());
 
   StackId extend(StackId caller, FrameId source_frame) {
+    if ((traits_[index_of(source_frame)] & kBase) != 0) caller = StackId::root;
     if ((traits_[index_of(source_frame)] & kHidden) != 0) return caller;
     const FrameId frame = importer_.frame(source_frame);
     return fold_recursion_ && calls_itself(caller, frame) ? caller : target_.stack(caller, frame);
@@ -171,7 +187,7 @@ Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail det
   const std::vector<std::uint8_t> of_frames = frame_traits(profile, filter);
   const std::vector<std::uint8_t> of_stacks = stack_traits(profile.stacks(), of_frames);
   const int required = (filter.focus.empty() ? 0 : kFocused) | (filter.modules.empty() ? 0 : kInModule) |
-                       (filter.space == Space::kernel ? kInKernel : 0);
+                       (filter.space == Space::kernel ? kInKernel : 0) | (filter.bases.empty() ? 0 : kBase);
 
   ProfileBuilder builder(detail);
   for (const Metric& metric : profile.metrics()) builder.add_metric(metric);

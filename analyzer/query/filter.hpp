@@ -37,6 +37,9 @@ struct Filter {
   bool fold_recursion = false;  // a function that calls itself appears once
   bool merge_threads = false;   // stacks lose the thread's name
   std::string metric;           // becomes the default
+  // Whole names, not patterns. Keep samples with one of these functions, and start their stacks at the
+  // innermost.
+  std::vector<std::string> bases;
 
   bool operator==(const Filter&) const = default;
 };
