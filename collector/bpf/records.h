@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What the BPF programs send to the recorder.
+#pragma once
+
+#include <linux/types.h>
+
+enum {
+  FW_PAGE_BYTES = 4096,
+  FW_REGISTER_WORDS = 21,  // struct pt_regs
+  FW_CHAIN_FRAMES = 127,
+  FW_CHAIN_BYTES = FW_CHAIN_FRAMES * 8,
+  FW_SYMBOL_BYTES = 512,
+};
+
+enum fw_record_kind {
+  FW_RECORD_SAMPLE,   // an fw_sample
+  FW_RECORD_BLOCKED,  // an fw_sample of a thread that is off the CPU. Its weight comes when it wakes
+  FW_RECORD_WOKEN,    // an fw_woken
+};
+
+enum fw_record_flag {
+  FW_HAS_REGISTERS = 1,
+  FW_STACK_CUT = 2,
+  FW_INTERRUPTED_STACK_CUT = 4,
+  FW_PREEMPTED = 8,
+};
+
+// Which sleeping threads a sweep starts to watch.
+enum fw_adoption { FW_ADOPT_NONE, FW_ADOPT_LISTED, FW_ADOPT_ALL };
+
+struct fw_header {
+  __u32 kind;
+  __u32 flags;
+  __u32 pid;  // in the recorder's PID namespace, as is tid
+  __u32 tid;
+  __u64 time;    // CLOCK_MONOTONIC
+  __u64 weight;  // how many events, or blocks like this one, it stands for
+};
+
+// Followed by the kernel's call chain, the user's, the stack and the interrupted stack.
+struct fw_sample {
+  struct fw_header header;
+  __u64 registers[FW_REGISTER_WORDS];
+  __u64 stack_address;
+  __u64 interrupted_address;
+  __u32 kernel_chain_bytes;
+  __u32 user_chain_bytes;
+  __u32 stack_bytes;
+  __u32 interrupted_bytes;
+};
+
+// A weight of 0 takes the FW_RECORD_BLOCKED back.
+struct fw_woken {
+  struct fw_header header;
+  __u64 since;
+};
+
+// Where a sample is put together. After it comes room for the chains, the stacks and one page more.
+struct fw_scratch {
+  __u64 busy;
+  struct fw_sample sample;
+};

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Where stacks begin and end on x86-64.
+#pragma once
+
+#include "kernel_types.h"
+#include "records.h"
+#include "user_memory.h"
+
+enum {
+  REGISTER_R14 = 1,
+  REGISTER_CS = 17,
+  REGISTER_SP = 19,
+  COMPAT_CODE_SEGMENT = 0x23,
+  RED_ZONE_BYTES = 128,
+};
+
+// What a program on a perf event is given.
+struct event_context {
+  __u64 registers[FW_REGISTER_WORDS];
+  __u64 sample_period;
+};
+
+static __always_inline int is_compat(const __u64* registers) {
+  return (registers[REGISTER_CS] & 0xffff) == COMPAT_CODE_SEGMENT;
+}
+
+// C libraries put a thread's control block just above its stack.
+static __always_inline __u64 thread_pointer(struct task_struct* task) { return task->thread.fsbase; }
+
+// Go keeps the running goroutine in r14, and that starts with the bounds of its stack. 0 for other code.
+static __always_inline __u64 goroutine_stack_top(struct task_struct* other, const __u64* registers) {
+  __u64 bounds[2];
+  if (read_user(other, bounds, sizeof bounds, registers[REGISTER_R14])) return 0;
+  const __u64 sp = registers[REGISTER_SP], size = bounds[1] - bounds[0];
+  return bounds[0] <= sp && sp < bounds[1] && (size & (size - 1)) == 0 ? bounds[1] : 0;
+}
+
+// The stack pointer saved in the signal frame at the top of an alternate stack, or 0. The frame lies under
+// the saved vector state, whose size depends on the CPU, and is known by its pointer to that state.
+static __always_inline __u64 interrupted_stack_pointer(struct task_struct* other, __u64 top) {
+  enum { ALIGNMENT = 64, MOST_STATE_BYTES = 12 << 10, STATE_POINTER_BELOW = 224, SP_BELOW = 288 };
+  __u64 state = top & ~(__u64)(ALIGNMENT - 1), word = 0;
+  for (int step = 0; step < MOST_STATE_BYTES / ALIGNMENT; ++step) {
+    state -= ALIGNMENT;
+    read_user(other, &word, sizeof word, state - STATE_POINTER_BELOW);
+    if (word == state) break;
+  }
+  if (word != state) return 0;
+  read_user(other, &word, sizeof word, state - SP_BELOW);
+  return word;
+}
