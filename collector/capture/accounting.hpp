@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace flamewright {
+
+// Everything that can make a profile say less than happened. Totals, from which a slice's are a difference.
+struct Shortfalls {
+  std::int64_t lost = 0;
+  std::int64_t lost_side_band = 0;
+  std::int64_t throttles = 0;
+  std::int64_t invisible = 0;
+  std::int64_t thinned = 0;
+  std::int64_t late_probes = 0;
+  // CPU time of the targets: as the kernel counted it, or 0 when that can't be compared, and as sampled.
+  std::int64_t counted_nanos = 0;
+  std::int64_t sampled_nanos = 0;
+
+  Shortfalls since(const Shortfalls& earlier) const;
+};
+
+// One note for each that matters, with its remedy.
+std::vector<std::string> explain(const Shortfalls& shortfalls, std::int64_t frequency_hz);
+
+}  // namespace flamewright

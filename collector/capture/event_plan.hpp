@@ -1,0 +1,33 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <vector>
+
+#include "collector/capture/bpf_sampler.hpp"
+#include "collector/capture/event.hpp"
+#include "collector/capture/options.hpp"
+
+namespace flamewright {
+
+struct PlannedEvent {
+  perf_event_attr attributes{};
+  int program = -1;  // the BPF program that takes its samples; without one the kernel writes them
+};
+
+// The perf events that a recording takes. Those of a probe point into the Event that they were made from.
+struct EventPlan {
+  // For each thread on each CPU. The first also reports mappings, forks and names.
+  std::vector<PlannedEvent> sampling;
+  // For each process. They must not be inherited: the kernel would look for the file's name in the memory
+  // of whoever forks, and fail the fork.
+  std::vector<PlannedEvent> probes;
+
+  bool samples_kernel() const { return sampling.front().attributes.exclude_kernel == 0; }
+};
+
+// `bpf` is null for plain perf events, whose samples go into buffers of `buffer_bytes`. Throws Error.
+EventPlan plan_events(const Event& event, const CaptureOptions& options, const BpfSampler* bpf,
+                      std::size_t buffer_bytes);
+
+}  // namespace flamewright

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/resolve/resolver.hpp"
+
+namespace flamewright {
+
+// Whose threads are sampled. At most one kind is set; with none, Session::add_process() brings them.
+struct Targets {
+  std::vector<std::int32_t> pids;  // each with all its threads, and the processes that it starts from now on
+  std::int32_t command_pid = 0;    // a process that has yet to exec, and is sampled from then on
+  std::string cgroup;              // a cgroup's folder, or its path as /proc/PID/cgroup gives it
+  bool whole_machine = false;
+};
+
+enum class CaptureMode : std::uint8_t { cpu, off_cpu, wall };
+
+constexpr std::string_view mode_name(CaptureMode mode) {
+  return mode == CaptureMode::cpu ? "cpu" : mode == CaptureMode::off_cpu ? "off-cpu" : "wall";
+}
+
+struct CaptureOptions {
+  CaptureMode mode = CaptureMode::cpu;
+  std::int64_t frequency_hz = 499;  // a prime, so as not to keep step with the target's timers
+  std::string event = "cpu-clock";  // as parse_event() takes it
+  UnwindMode unwind = UnwindMode::dwarf;
+  std::int64_t max_depth = 1024;
+  std::int64_t max_stack_kib = 256;  // the most that is copied for one sample
+  std::int64_t buffer_mib = 0;       // 0 chooses by the rate and the number of CPUs
+  bool without_bpf = false;
+  bool without_lines = false;
+  RowDetail detail = RowDetail::per_sample;
+  // The longest that Session::wait() sleeps. A process that lives less may be gone before its files are
+  // found.
+  std::int64_t poll_nanos = 20'000'000;
+};
+
+}  // namespace flamewright

@@ -1,0 +1,221 @@
+#include "collector/capture/perf_events.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "collector/capture/machine.hpp"
+#include "collector/capture/perf_records.hpp"
+#include "collector/capture/privileges.hpp"
+
+namespace flamewright {
+namespace {
+
+void attach_program(const UniqueFd& event, int program, const std::string& where) {
+  if (program >= 0 && ::ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0) {
+    throw system_error(errno, where, "cannot attach the BPF program", "--no-bpf records without it.");
+  }
+}
+
+// An event hangs up when its thread has ended, and so has all that inherited from it.
+bool has_hung_up(const std::vector<UniqueFd>& events) {
+  pollfd status{.fd = events.front().get()};
+  return ::poll(&status, 1, 0) == 1 && (status.revents & POLLHUP) != 0;
+}
+
+}  // namespace
+
+PerfEvents::PerfEvents(std::deque<PerfBuffer> buffers, EventPlan plan, RawEventSink& sink)
+    : buffers_(std::move(buffers)), plan_(std::move(plan)), sink_(sink) {}
+
+// Empty for a thread that is gone.
+PerfEvents::EventSet PerfEvents::open_set(int target, unsigned long flags, bool from_exec,
+                                          const std::string& where) {
+  const bool one_thread = target > 0 && flags == 0;
+  EventSet events;
+  for (const PerfBuffer& buffer : buffers_) {
+    for (auto [attributes, program] : plan_.sampling) {
+      attributes.inherit = one_thread ? 1 : 0;
+      attributes.enable_on_exec = from_exec ? 1 : 0;
+      UniqueFd event = open_perf_event(attributes, target, buffer.cpu(), flags);
+      if (!event && errno == ESRCH) return {};
+      if (!event && flags != 0 && (errno == ENOENT || errno == EBADF)) {
+        throw Error(where, "perf events can't follow this cgroup",
+                    "Name one in the cgroup2 hierarchy or, where it is mounted, in the perf_event one.");
+      }
+      if (!event) throw perf_refusal(errno, where, !one_thread);
+      attach_program(event, program, where);
+      if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, buffer.descriptor()) != 0) {
+        throw perf_refusal(errno, where, !one_thread);
+      }
+      if (!from_exec) ::ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0);
+      events.push_back(std::move(event));
+    }
+  }
+  return events;
+}
+
+// A probe fires in every thread that shares the memory of `pid`; -1 is every process.
+void PerfEvents::probe_process(std::int32_t pid, std::int32_t root) {
+  if (plan_.probes.empty()) return;
+  const std::string where = pid > 0 ? fmt::format("pid {}", pid) : "";
+  EventSet events;
+  for (const auto& [attributes, program] : plan_.probes) {
+    UniqueFd event = open_perf_event(attributes, pid, pid > 0 ? -1 : buffers_.front().cpu());
+    if (!event && errno == ESRCH) return;
+    if (!event && errno == EACCES) {
+      throw Error(where, "this kernel allows uprobes only with CAP_SYS_ADMIN", "Run it with sudo.");
+    }
+    if (!event) throw system_error(errno, where, "the probe cannot be placed");
+    attach_program(event, program, where);
+    events.push_back(std::move(event));
+  }
+  probes_[pid] = {root, std::move(events)};
+}
+
+bool PerfEvents::attach_threads(std::int32_t pid, std::span<const std::int32_t> tids, bool from_exec) {
+  bool found = false;
+  for (const std::int32_t tid : tids) {
+    if (roots_.contains(tid)) continue;
+    EventSet events = open_set(tid, 0, from_exec, fmt::format("pid {}", pid));
+    if (events.empty()) continue;
+    attachments_[pid].push_back(std::move(events));
+    roots_[tid] = pid;
+    found = true;
+  }
+  if (found && !probes_.contains(pid)) probe_process(pid, pid);
+  return found;
+}
+
+void PerfEvents::attach_cgroup(const std::string& folder) {
+  const UniqueFd cgroup(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!cgroup) throw system_error(errno, folder, "cannot be opened");
+  attachments_[0].push_back(open_set(cgroup.get(), PERF_FLAG_PID_CGROUP, false, folder));
+  if (plan_.probes.empty()) return;
+  for (const std::int32_t pid : processes_in_cgroup(folder)) probe_process(pid, 0);
+}
+
+void PerfEvents::attach_machine() {
+  attachments_[0].push_back(open_set(-1, 0, false, "the whole machine"));
+  probe_process(-1, 0);
+  probes_everywhere_ = true;
+}
+
+void PerfEvents::detach(std::int32_t pid) {
+  const auto attachment = attachments_.find(pid);
+  if (attachment == attachments_.end()) return;
+  for (const EventSet& events : attachment->second) add_to_tally(events, closed_);
+  attachments_.erase(attachment);
+  absl::erase_if(roots_, [pid](const auto& entry) { return entry.second == pid; });
+  std::erase_if(probes_, [pid](const auto& entry) { return entry.second.root == pid; });
+}
+
+void PerfEvents::release_ended(bool all) {
+  std::vector<std::int32_t> ended;
+  for (const auto& [pid, sets] : attachments_) {
+    if (pid != 0 && std::ranges::all_of(sets, has_hung_up)) {
+      ended.push_back(pid);
+    } else if (!all) {
+      break;
+    }
+  }
+  for (const std::int32_t pid : ended) detach(pid);
+  if (all)
+    std::erase_if(probes_, [](const auto& entry) { return entry.first > 0 && process_of(entry.first) == 0; });
+}
+
+void PerfEvents::disable() {
+  for (const auto& [pid, sets] : attachments_) {
+    for (const EventSet& events : sets) {
+      for (const UniqueFd& event : events) ::ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
+    }
+  }
+  disabled_ = true;
+}
+
+void PerfEvents::add_to_tally(const EventSet& events, Tally& tally) const {
+  for (std::size_t at = 0; at < events.size(); at += plan_.sampling.size()) {
+    std::array<std::int64_t, 2> values{};  // the second stays 0 on kernels that don't count losses
+    if (::read(events[at].get(), values.data(), sizeof values) <= 0) continue;
+    tally.counted += values[0];
+    tally.lost += values[1];
+  }
+}
+
+// The kernel writes a record of losses only once there is room again, so the last are found by asking.
+void PerfEvents::refresh_totals() {
+  Tally tally = closed_;
+  for (const auto& [pid, sets] : attachments_) {
+    for (const EventSet& events : sets) add_to_tally(events, tally);
+  }
+  totals_.counted = tally.counted;
+  totals_.lost = std::max(tally.lost, reported_lost_);
+}
+
+void PerfEvents::deliver_until(std::int64_t time) {
+  for (;;) {
+    PerfBuffer* oldest = nullptr;
+    std::int64_t oldest_time = time;
+    for (PerfBuffer& buffer : buffers_) {
+      const auto record = buffer.front();
+      if (record.empty() || perf_record::time(record) > oldest_time) continue;
+      oldest = &buffer;
+      oldest_time = perf_record::time(record);
+    }
+    if (oldest == nullptr) return;
+    deliver(oldest->front());
+    oldest->pop();
+  }
+}
+
+void PerfEvents::note_fork(const ForkEvent& event) {
+  const auto parent = roots_.find(event.parent_tid);
+  const std::int32_t root = parent == roots_.end() ? 0 : parent->second;
+  if (root != 0) roots_[event.tid] = root;
+  if (plan_.probes.empty() || probes_everywhere_ || event.pid == event.parent_pid) return;
+  if (!disabled_) probe_process(event.pid, root);
+  ++totals_.late_probes;
+}
+
+void PerfEvents::deliver(std::span<const std::byte> record) {
+  const PlannedEvent& first = plan_.sampling.front();
+  switch (perf_record::type(record)) {
+    case PERF_RECORD_MMAP2:
+      return sink_.on_mapping(perf_record::mapping(record));
+    case PERF_RECORD_COMM:
+      return sink_.on_name(perf_record::name(record));
+    case PERF_RECORD_FORK:
+      note_fork(perf_record::task(record));
+      return sink_.on_fork(perf_record::task(record));
+    case PERF_RECORD_EXIT: {
+      const ForkEvent ended = perf_record::task(record);
+      roots_.erase(ended.tid);
+      return sink_.on_exit({.pid = ended.pid, .tid = ended.tid});
+    }
+    case PERF_RECORD_LOST:
+      reported_lost_ += perf_record::lost(record);
+      totals_.lost = std::max(totals_.lost, reported_lost_);
+      return sink_.on_gap();
+    case PERF_RECORD_THROTTLE:
+      ++totals_.throttles;
+      return;
+    case PERF_RECORD_SAMPLE: {
+      // A thread that started between an event's opening and its program's attachment has no program.
+      if (first.program >= 0) {
+        ++totals_.stray;
+        return;
+      }
+      auto [event, period] = perf_record::sample(record, first.attributes.sample_stack_user != 0);
+      return sink_.on_sample(event, perf_record::time(record), period);
+    }
+    default:
+      return;
+  }
+}
+
+}  // namespace flamewright

@@ -1,0 +1,131 @@
+#include "collector/capture/probes.hpp"
+
+#include <bcc/bcc_elf.h>
+#include <bcc/bcc_proc.h>
+#include <bcc/bcc_syms.h>
+#include <cxxabi.h>
+#include <elf.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <set>
+
+#include "analyzer/base/error.hpp"
+
+namespace flamewright {
+namespace {
+
+struct OfferedProbe {
+  std::string event;
+  std::uint64_t address = 0;
+  std::uint64_t semaphore = 0;
+};
+
+struct CodeSegment {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  std::uint64_t offset = 0;
+};
+
+std::string take_string(char* allocated) {
+  const std::unique_ptr<char, decltype(&std::free)> owner(allocated, &std::free);
+  return allocated != nullptr ? allocated : "";
+}
+
+std::string find_binary(const std::string& name, std::int32_t pid) {
+  std::string path = name;
+  if (name.find('/') == std::string::npos) {
+    const std::string library = name.starts_with("lib") ? name.substr(3, name.find(".so") - 3) : name;
+    path = name.starts_with("lib") ? "" : take_string(bcc_procutils_which(name.c_str()));
+    if (path.empty()) path = take_string(bcc_procutils_which_so(library.c_str(), pid));
+  }
+  std::error_code absent;
+  const std::string in_target = fmt::format("/proc/{}/root{}", pid, path);
+  if (path.starts_with('/') && std::filesystem::is_regular_file(in_target, absent)) return in_target;
+  if (std::filesystem::is_regular_file(path, absent)) return std::filesystem::absolute(path);
+  throw Error(name, "no such program or library", "Give its path.");
+}
+
+// Without a symbol version, and for C++ without parameters, so that overloads share a name.
+std::string probe_name_of(std::string_view symbol) {
+  std::string name(symbol.substr(0, symbol.find('@')));
+  if (!name.starts_with("_Z")) return name;
+  const std::string plain = take_string(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
+  if (plain.empty() || plain.find("[clone .cold") != std::string::npos) return name;
+  int depth = 0;
+  for (std::size_t at = plain.rfind(')'); at != std::string::npos; --at) {
+    depth += plain[at] == ')' ? 1 : plain[at] == '(' ? -1 : 0;
+    if (depth == 0) return plain.substr(0, at);
+  }
+  return plain;
+}
+
+std::vector<OfferedProbe> probes_in(const std::string& path, const std::string& binary) {
+  struct Search {
+    const std::string& binary;
+    std::vector<OfferedProbe> found;
+  } search{binary, {}};
+  const auto on_function = [](const char* name, std::uint64_t address, std::uint64_t, void* payload) {
+    auto& into = *static_cast<Search*>(payload);
+    into.found.push_back({fmt::format("uprobe:{}:{}", into.binary, probe_name_of(name)), address});
+    return 0;
+  };
+  const auto on_usdt = [](const char*, const bcc_elf_usdt* probe, void* payload) {
+    auto& into = *static_cast<Search*>(payload);
+    into.found.push_back({fmt::format("usdt:{}:{}:{}", into.binary, probe->provider, probe->name), probe->pc,
+                          probe->semaphore != 0 ? probe->semaphore_offset : 0});
+  };
+  // Not indirect functions, whose symbol is the code that chooses an implementation.
+  bcc_symbol_option functions{
+      .use_debug_file = 1, .check_debug_file_crc = 1, .use_symbol_type = 1 << STT_FUNC};
+  if (bcc_elf_get_type(path.c_str()) < 0) throw Error(binary, "is not an ELF file that can be read");
+  bcc_elf_foreach_sym(path.c_str(), on_function, &functions, &search);
+  bcc_elf_foreach_usdt(path.c_str(), on_usdt, &search);
+  return std::move(search.found);
+}
+
+std::vector<CodeSegment> code_segments_of(const std::string& path) {
+  std::vector<CodeSegment> segments;
+  const auto on_segment = [](std::uint64_t address, std::uint64_t size, std::uint64_t offset, void* payload) {
+    static_cast<std::vector<CodeSegment>*>(payload)->push_back({address, size, offset});
+    return 0;
+  };
+  bcc_elf_foreach_load_section(path.c_str(), on_segment, &segments);
+  return segments;
+}
+
+}  // namespace
+
+ProbeSites find_probe(const std::string& event, std::int32_t pid) {
+  const std::size_t start = event.find(':') + 1, end = event.find(':', start);
+  if (end == std::string::npos || end == start) {
+    throw Error(event, "is not a whole probe", "Write uprobe:BINARY:FUNCTION or usdt:BINARY:PROVIDER:NAME.");
+  }
+  const std::string binary = event.substr(start, end - start), path = find_binary(binary, pid);
+  const std::vector<CodeSegment> segments = code_segments_of(path);
+  std::set<ProbeSite> sites;
+  for (const OfferedProbe& probe : probes_in(path, binary)) {
+    if (probe.event != event) continue;
+    for (const CodeSegment& segment : segments) {
+      const std::uint64_t inside = probe.address - segment.address;
+      if (inside < segment.size) sites.insert({segment.offset + inside, probe.semaphore});
+    }
+  }
+  if (sites.empty()) {
+    throw Error(event, "no such function or probe",
+                fmt::format("'flamewright record --list-probes {}' shows those that it has.", binary));
+  }
+  return {path, {sites.begin(), sites.end()}};
+}
+
+std::vector<std::string> list_probes(const std::string& binary, std::int32_t pid) {
+  std::set<std::string> events;
+  for (OfferedProbe& probe : probes_in(find_binary(binary, pid), binary))
+    events.insert(std::move(probe.event));
+  return {events.begin(), events.end()};
+}
+
+}  // namespace flamewright
