@@ -107,7 +107,14 @@ TEST(RequestParser, AgreesWithLibHttpParserOnValidRequestsHoweverTheyArrive) {
   }
 }
 
-// Ours may refuse more. It leaves methods and targets to the routes, so there alone it may accept more.
+// It takes a tab after a value for part of it, and any name that starts with Transfer-Encoding for that
+// field.
+bool misleads_reference(std::string_view request) {
+  const auto has = [&](std::string_view part) { return request.find(part) != std::string_view::npos; };
+  return has("\t\r\n") || (has("Transfer-Encoding") && !has("Transfer-Encoding:"));
+}
+
+// Ours may refuse more. It leaves methods and targets to the routes, so there it may accept more.
 TEST(RequestParser, NeverEndsADamagedRequestWhereLibHttpParserWouldNot) {
   std::mt19937 random(2);
   int accepted = 0, refused = 0;
@@ -120,7 +127,8 @@ TEST(RequestParser, NeverEndsADamagedRequestWhereLibHttpParserWouldNot) {
     ++(ours ? accepted : refused);
     http_errno error{};
     const std::optional<Message> theirs = read_reference(request, error);
-    if (!ours || error == HPE_INVALID_METHOD || error == HPE_INVALID_URL) continue;
+    if (!ours || error == HPE_INVALID_METHOD || error == HPE_INVALID_URL || misleads_reference(request))
+      continue;
     ASSERT_TRUE(theirs) << http_errno_name(error) << ": " << testing::PrintToString(request);
     ASSERT_EQ(ours->bytes, theirs->bytes) << testing::PrintToString(request);
     ASSERT_EQ(ours->body, theirs->body) << testing::PrintToString(request);
