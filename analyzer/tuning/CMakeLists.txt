@@ -1,0 +1,1 @@
+flamewright_library(fw_tuning PUBLIC fw_base)

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+// What `flamewright tune` found: the results.json in its folder. docs/plans.md describes each field.
+// Paths are relative to that folder.
+namespace flamewright::tuning {
+
+inline constexpr int kResultsVersion = 1;
+inline constexpr const char* kResultsFile = "results.json";
+
+struct Latency {
+  std::optional<double> mean, p50, p90, p99, max;  // microseconds
+};
+
+// How one side, server or load generator, used this machine during a run.
+struct Usage {
+  double cores = 0;  // CPU time over wall time
+  // The share of the time that its busiest thread ran or queued to run. Empty when it ran elsewhere.
+  std::optional<double> busiest_thread;
+  std::vector<int> cpus;  // where it was allowed to run
+};
+
+struct Run {
+  int repeat = 0;       // from 1
+  std::string profile;  // empty when not recorded
+  std::string load_tool;
+  std::int64_t requests = 0;
+  std::int64_t errors = 0;
+  double requests_per_second = 0;
+  double cpu_us_per_request = 0;
+  Latency latency_us;
+
+  // What the checks go by.
+  std::int64_t concurrency = 0;  // connections times pipeline depth
+  double offered_rate = 0;       // 0 for a closed loop
+  std::optional<std::int64_t> server_requests;
+  std::optional<double> workers;
+  std::optional<double> service_seconds;  // for which a request holds a worker
+  Usage server, load;
+  double other_cores = 0;
+  double idle_share = 0;  // of the whole machine
+  int settings_verified = 0;
+  std::vector<std::string> settings_unmet;
+};
+
+// The ends of a 95% interval. Both are empty for a single run.
+struct Interval {
+  std::optional<double> low, high;
+};
+
+// Against the step before. 0.1 is 10% more.
+struct Shift {
+  double ratio = 0;
+  Interval interval;
+  bool significant = false;
+};
+
+struct Check {
+  std::string name;
+  std::string status;  // "passed", "failed" or "unchecked"
+  std::string detail;
+
+  bool failed() const { return status == "failed"; }
+};
+
+struct Step {
+  int position = 0;  // in the plan, from 0
+  std::string name;
+  std::string description;
+  std::string status = "pending";  // or "measured", "skipped", or "waiting" for a manual change
+  std::string reason;              // why it was skipped, or what it waits for
+  std::map<std::string, std::string> knobs;
+  std::string folder;  // holds the runs' profiles and nothing else; empty when there are none
+  std::string flame_graph, diff_graph;
+  std::vector<Run> runs;
+
+  double requests_per_second = 0;
+  double cpu_us_per_request = 0;
+  Interval requests_per_second_interval, cpu_us_per_request_interval;
+  Latency latency_us;
+  std::int64_t errors = 0;
+  std::string bound_by;           // "cpu" or "waiting"
+  std::optional<double> ceiling;  // requests a second
+  std::string compared_with;      // the name of an earlier step
+  std::optional<Shift> throughput_change, cpu_change;
+  std::optional<double> predicted_saving;  // the share of the earlier step's CPU that `advise` blamed
+  std::vector<Check> checks;
+
+  bool measured() const { return !runs.empty(); }
+};
+
+// Throughput along a sweep's first knob, with any other swept knobs held still.
+struct Curve {
+  std::string knob;
+  std::string held;  // "loops=2"; empty in a sweep of one knob
+  std::vector<std::string> steps;
+  std::string shape;  // "peak", "knee", "rising" or "flat"
+  std::string best;   // the first step that is as good as any
+};
+
+struct Results {
+  std::string plan;
+  std::string description;
+  std::string fingerprint;  // of the plan and its timing, so that only the same plan resumes
+  std::string kernel;
+  int cpus = 0;
+  double seconds_per_run = 0;
+  int repeats = 0;
+  bool complete = false;
+  std::vector<Step> steps;  // in the plan's order, measured or not
+  std::vector<Curve> curves;
+
+  const Step* find(const std::string& name) const;
+};
+
+// Whether `path` is a folder written by `flamewright tune`, or the results.json in one.
+bool is_results(const std::string& path);
+
+// The folder of such a path.
+std::string results_folder(const std::string& path);
+
+// Throws Error.
+Results read_results(const std::string& path);
+
+std::string results_as_json(const Results& results);
+
+}  // namespace flamewright::tuning
