@@ -27,6 +27,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(analyzer)
+add_subdirectory(fuzz)
 if(FLAMEWRIGHT_COLLECTOR)
   add_subdirectory(collector)
 endif()
