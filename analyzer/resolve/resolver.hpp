@@ -30,6 +30,12 @@ struct ResolverOptions {
   RowDetail detail = RowDetail::per_sample;
   // Whether pids are those of this machine's /proc, now. If not, files are found by path and build id only.
   bool live = true;
+  // When not live: whether the recording kernel is the running one, and a moment that the recording ended
+  // before, or 0. A file without a recorded build id that was written later is not used.
+  bool same_kernel = true;
+  std::int64_t recorded_before = 0;
+  // Whether stacks that are not whole stand under a marker. If not, call chains are kept just as they came.
+  bool mark_short_stacks = true;
   // Inlined calls, files and lines from DWARF. Without them naming takes less time and memory.
   bool source_lines = true;
   KernelNames* kernel_names = nullptr;  // must outlive the Resolver; without it kernel frames have no names

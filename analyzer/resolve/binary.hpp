@@ -1,0 +1,56 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <string>
+
+#include "analyzer/resolve/code_source.hpp"
+#include "analyzer/resolve/symbols/binary_names.hpp"
+#include "analyzer/resolve/unwind/unwind_table.hpp"
+
+namespace flamewright {
+
+// A program or a library, shared by the processes that map it. Its file stays open, so it can be read after
+// they have gone and after it has been deleted.
+class Binary final : public CodeSource {
+ public:
+  Binary(std::string path, std::shared_ptr<const ElfFile> elf, DebugSearch search, bool source_lines);
+  // One whose file can't be used. `trouble` says why, and what to do.
+  Binary(std::string path, std::string build_id, std::string trouble);
+
+  std::string_view path() const override { return path_; }
+  std::string_view build_id() const override { return build_id_; }
+  FrameKind kind() const override { return FrameKind::user; }
+  std::vector<AddressNames> name(std::span<const std::uint64_t> addresses) override;
+  std::string missing_names_advice() const override;
+
+  // Both are null when the file can't be used.
+  const ElfFile* elf() const { return elf_.get(); }
+  UnwindTable* unwind_table() {
+    if (!unwind_table_ && elf_) unwind_table_ = std::make_unique<UnwindTable>(*elf_);
+    return unwind_table_.get();
+  }
+
+  // Whether this is the C library's call of main or of a thread's function.
+  bool starts_thread_at(std::uint64_t return_address);
+
+  // Stops using the file if other contents have been written over it.
+  void check_file();
+
+  std::size_t bytes_held() const;
+  void drop_caches();
+
+ private:
+  std::string path_;
+  std::string build_id_;
+  std::string trouble_;
+  std::shared_ptr<const ElfFile> elf_;
+  DebugSearch search_;
+  bool source_lines_ = false;
+  std::unique_ptr<UnwindTable> unwind_table_;
+  std::unique_ptr<BinaryNames> names_;
+  absl::flat_hash_map<std::uint64_t, bool> thread_starts_;
+};
+
+}  // namespace flamewright

@@ -1,0 +1,173 @@
+#include "analyzer/resolve/binary_store.hpp"
+
+#include <fmt/format.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <functional>
+#include <system_error>
+
+namespace flamewright {
+namespace {
+
+constexpr std::size_t kCacheBudget = std::size_t{32} << 20;
+constexpr std::string_view kDeletedSuffix = " (deleted)";
+constexpr std::string_view kVdsoPath = "[vdso]";
+
+bool is_anonymous(std::string_view path) {
+  return path.empty() || path == "//anon" || path == "[heap]" || path.starts_with("[stack") ||
+         path.starts_with("[anon") || path.starts_with("/anon_hugepage") || path == "/dev/zero" ||
+         path.starts_with("/SYSV");
+}
+
+// Every 64-bit process on a kernel has the same one.
+RegularFile our_vdso() {
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(::getauxval(AT_SYSINFO_EHDR));
+  if (header == nullptr) return {};
+  const std::size_t size = header->e_shoff + std::size_t{header->e_shnum} * header->e_shentsize;
+  return RegularFile::in_memory({reinterpret_cast<const char*>(header), size});
+}
+
+// perf and the kernel keep 20 bytes of a build id, and older versions pad a shorter one with zeros.
+bool is_same_build_id(std::string actual, std::string recorded) {
+  constexpr std::size_t kRecordedDigits = 40;
+  if (actual.empty()) return false;
+  actual.resize(kRecordedDigits, '0');
+  recorded.resize(kRecordedDigits, '0');
+  return actual == recorded;
+}
+
+// A whole machine's binaries can pass the usual limit of 1,024 open files.
+void make_room_for_descriptors(std::size_t binaries) {
+  constexpr std::size_t kFilesPerBinary = 4;  // with its debug files and its root
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || binaries * kFilesPerBinary < limit.rlim_cur) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+Mapping BinaryStore::map(const MappingEvent& event, Process& process, bool just_read) {
+  std::string path = event.path;
+  if (path.ends_with(kDeletedSuffix)) path.resize(path.size() - kDeletedSuffix.size());
+  if (is_anonymous(path)) return {};
+  const bool is_vdso = path == kVdsoPath && event.start > UINT32_MAX;
+  // A running process may map another file under the same inode number, so then only a build id is a key.
+  const bool has_key = !event.build_id.empty() || !options_.live || is_vdso;
+  const std::string key =
+      fmt::format("{}\n{}\n{}", path, event.build_id, event.build_id.empty() ? event.inode : 0);
+  std::shared_ptr<Binary> binary = has_key ? known(key) : nullptr;
+  if (!binary || (options_.live && binary->elf() == nullptr)) {
+    auto opened = open(event, path, process, just_read);
+    if (opened->elf() == nullptr) binary = known(key);
+    if (!binary || opened->elf() != nullptr || binary->elf() != nullptr) binary = std::move(opened);
+    if (has_key || binary->elf() == nullptr) binaries_[key] = binary;
+  }
+  if (binary->elf() == nullptr) {
+    // Some JIT compilers map their code twice through a file in memory.
+    return path.starts_with("/memfd:") ? Mapping{} : Mapping{binary, event.start - event.file_offset};
+  }
+  const std::uint64_t offset = is_vdso ? 0 : event.file_offset;
+  return {binary, event.start - binary->elf()->address_of_mapping(offset, event.length).value_or(offset)};
+}
+
+std::shared_ptr<Binary> BinaryStore::known(const std::string& key) {
+  const auto found = binaries_.find(key);
+  if (found == binaries_.end()) return nullptr;
+  found->second->check_file();
+  return found->second;
+}
+
+std::shared_ptr<Binary> BinaryStore::open(const MappingEvent& event, const std::string& path,
+                                          Process& process, bool just_read) {
+  make_room_for_descriptors(binaries_.size());
+  std::shared_ptr<Binary> binary;
+  const auto accept = [&](RegularFile file, bool is_certain) {
+    if (file && (is_certain || is_same_file(file, event)))
+      binary = adopt(std::move(file), event, path, process);
+    return binary != nullptr;
+  };
+  const auto accept_cached = [&](std::string_view name) {
+    if (options_.build_id_cache.empty() || event.build_id.empty()) return false;
+    return accept(
+        RegularFile::open(fmt::format("{}/{}", build_id_path(options_.build_id_cache, event.build_id), name)),
+        false);
+  };
+  const auto unusable = [&](std::string trouble) {
+    return std::make_shared<Binary>(path, event.build_id, std::move(trouble));
+  };
+
+  if (path == kVdsoPath) {
+    const bool may_be_ours = event.start > UINT32_MAX && (options_.same_kernel || !event.build_id.empty());
+    return (may_be_ours && accept(our_vdso(), true)) || accept_cached("vdso") ? binary : unusable({});
+  }
+  if (!path.starts_with('/')) return unusable({});
+  if (options_.live) {
+    process.root = TargetRoot::of(event.pid, process.root);
+    const std::string link =
+        fmt::format("/proc/{}/map_files/{:x}-{:x}", event.pid, event.start, event.start + event.length);
+    if (accept(RegularFile::open(link), just_read)) return binary;
+  }
+  RegularFile by_path = process.root->open(path);
+  const int failure = by_path ? 0 : errno;
+  const bool is_32_bit = by_path && by_path.read(EI_CLASS, 1) == "\x01";
+  if (accept(std::move(by_path), false) || accept_cached("elf")) return binary;
+  if (options_.live && accept(RegularFile::open(fmt::format("/proc/{}/exe", event.pid)), false))
+    return binary;
+  if (!process.root->is_ours() && accept(RegularFile::open(path), false)) return binary;
+
+  if (is_32_bit) return unusable("Only 64-bit programs are supported.");
+  const std::string cause = failure == 0
+                                ? "The file there now is not the one that was running"
+                                : "The file can't be read: " + std::generic_category().message(failure);
+  return unusable(cause + (options_.live ? ". Keep it in place while recording, or record as root."
+                                         : ". Put that build back, or run 'perf archive' where it was "
+                                           "recorded and unpack the result into ~/.debug."));
+}
+
+// A build id is checked later, once the file is parsed.
+bool BinaryStore::is_same_file(const RegularFile& file, const MappingEvent& event) const {
+  if (!event.build_id.empty()) return true;
+  if (options_.recorded_before != 0 && file.modified_at() > options_.recorded_before) return false;
+  return event.inode == 0 ? !options_.live : event.inode == file.status().st_ino;
+}
+
+std::shared_ptr<Binary> BinaryStore::adopt(RegularFile file, const MappingEvent& event,
+                                           const std::string& path, const Process& process) {
+  const std::string key = fmt::format("{}\n{} {} {} {}", path, file.status().st_dev, file.status().st_ino,
+                                      file.size(), file.modified_at());
+  std::shared_ptr<Binary> binary = known(key);
+  if (!binary || binary->elf() == nullptr) {
+    auto elf = ElfFile::parse(std::move(file));
+    if (!elf) return nullptr;
+    binary = std::make_shared<Binary>(
+        path, std::move(elf), DebugSearch{options_.debug_folder, options_.build_id_cache, process.root},
+        options_.source_lines);
+  }
+  if (!event.build_id.empty() && !is_same_build_id(std::string(binary->build_id()), event.build_id))
+    return nullptr;
+  return binaries_[key] = binary;
+}
+
+void BinaryStore::trim() {
+  absl::flat_hash_map<Binary*, long> keys_of;
+  for (const auto& [key, binary] : binaries_) ++keys_of[binary.get()];
+  std::vector<std::pair<std::size_t, Binary*>> by_size;
+  std::size_t total = 0;
+  for (auto& [binary, keys] : keys_of) {
+    keys = binary->weak_from_this().use_count() == keys ? 0 : keys;
+    if (keys != 0) total += by_size.emplace_back(binary->bytes_held(), binary).first;
+  }
+  absl::erase_if(binaries_, [&](const auto& entry) { return keys_of[entry.second.get()] == 0; });
+  std::ranges::sort(by_size, std::greater());
+  for (const auto& [size, binary] : by_size) {
+    if (total <= kCacheBudget) break;
+    binary->drop_caches();
+    total -= size;
+  }
+}
+
+}  // namespace flamewright

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/frame.hpp"
+
+namespace flamewright {
+
+struct SourceFrame {
+  std::string function;  // empty when unknown
+  std::string file;
+  std::uint32_t line = 0;
+};
+
+// What is at one address.
+struct AddressNames {
+  std::vector<SourceFrame> frames;  // the function, then the calls inlined into it; empty when unknown
+  std::string module;               // only when it is not the source's path()
+};
+
+// Something that holds code and can name it: a binary, a process's JIT code, the kernel.
+class CodeSource : public std::enable_shared_from_this<CodeSource> {
+ public:
+  virtual ~CodeSource() = default;
+
+  virtual std::string_view path() const = 0;
+  virtual std::string_view build_id() const { return {}; }
+  virtual FrameKind kind() const = 0;
+
+  // One result for each address, which must be in rising order. Different sources may be asked at once.
+  virtual std::vector<AddressNames> name(std::span<const std::uint64_t> addresses) = 0;
+
+  // Why names are missing and how to get them, in whole sentences. Empty when nothing can be done.
+  virtual std::string missing_names_advice() const = 0;
+};
+
+// An address as its source knows it. The source is null when nothing is mapped there.
+struct CodeAddress {
+  CodeSource* source = nullptr;
+  std::uint64_t address = 0;
+};
+
+}  // namespace flamewright

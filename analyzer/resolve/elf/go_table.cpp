@@ -1,0 +1,85 @@
+#include "analyzer/resolve/elf/go_table.hpp"
+
+#include <algorithm>
+
+#include "analyzer/resolve/byte_cursor.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::uint32_t kGo118Magic = 0xfffffff0;
+constexpr std::uint32_t kGo120Magic = 0xfffffff1;
+constexpr std::uint8_t kGoTopFrame = 1;
+constexpr std::uint8_t kGoWritesStackPointer = 2;
+
+struct GoHeader {
+  std::uint32_t magic;
+  std::uint16_t padding;
+  std::uint8_t instruction_size;
+  std::uint8_t pointer_size;
+  std::uint64_t function_count, file_count, text, names, units, files, value_tables, records;
+};
+
+struct GoRecord {
+  std::uint32_t start, name, argument_size, defer_return, frame_sizes;
+};
+
+}  // namespace
+
+GoTable::GoTable(const ElfFile& elf) : elf_(elf) {
+  const ElfSection* table = elf.section(".gopclntab");
+  if (table == nullptr) table = elf.section(".data.rel.ro.gopclntab");
+  if (table == nullptr) return;
+  const std::uint64_t base = table->header.sh_offset;
+  const auto header = ByteCursor(elf.file().read(base, sizeof(GoHeader))).read<GoHeader>();
+  if ((header.magic != kGo118Magic && header.magic != kGo120Magic) || header.instruction_size != 1 ||
+      header.function_count >= table->header.sh_size / sizeof(Entry)) {
+    return;
+  }
+  text_ = header.text;
+  if (text_ == 0) {
+    // Left for the loader to fill in. Go's code starts the section unless a C linker put its own first.
+    const ElfSection* text = elf.section(".text");
+    if (text == nullptr || elf.section(".init") != nullptr) return;
+    text_ = text->header.sh_addr;
+  }
+  names_ = base + header.names;
+  value_tables_ = base + header.value_tables;
+  records_ = base + header.records;
+  flags_position_ = header.magic == kGo118Magic ? 37 : 41;
+  index_ = elf.entries<Entry>(
+      {.header = {.sh_offset = records_, .sh_size = (header.function_count + 1) * sizeof(Entry)}});
+  if (!std::ranges::is_sorted(index_, {}, &Entry::start)) index_.clear();
+}
+
+std::optional<GoFunction> GoTable::find(std::uint64_t address) const {
+  const std::uint64_t offset = address - text_;
+  const auto after = std::ranges::upper_bound(index_, offset, {}, &Entry::start);
+  if (after == index_.begin() || after == index_.end()) return std::nullopt;
+  const Entry& entry = *std::prev(after);
+  const std::string bytes = elf_.file().read(records_ + entry.record, flags_position_ + 1);
+  if (bytes.size() <= flags_position_) return std::nullopt;
+  const auto record = ByteCursor(bytes).read<GoRecord>();
+  const auto flags = static_cast<std::uint8_t>(bytes.back());
+  return GoFunction{.name = elf_.string_at(names_ + record.name),
+                    .is_top_frame = (flags & kGoTopFrame) != 0,
+                    .switches_stack = (flags & kGoWritesStackPointer) != 0,
+                    .frame_size = value_at(record.frame_sizes, offset - entry.start)};
+}
+
+// A table is pairs of varints: a zigzag change of the value, then for how many bytes of code it holds.
+std::optional<std::int32_t> GoTable::value_at(std::uint32_t table, std::uint64_t offset_in_function) const {
+  if (table == 0) return std::nullopt;
+  const std::string bytes = elf_.file().read(value_tables_ + table, 4096);
+  ByteCursor cursor(bytes);
+  std::uint64_t value = ~std::uint64_t{0};
+  for (std::uint64_t end = 0; end <= offset_in_function;) {
+    const std::uint64_t change = cursor.uleb();
+    if (!cursor.ok() || (change == 0 && end != 0)) return std::nullopt;
+    value += (change >> 1) ^ -(change & 1);
+    end += cursor.uleb();
+  }
+  return static_cast<std::int32_t>(value);
+}
+
+}  // namespace flamewright

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/resolve/events.hpp"
+
+// What /proc says of a running process. Each result is empty once the process has gone.
+namespace flamewright::proc {
+
+// A file whose size is not known ahead, such as /proc/kallsyms.
+std::string read_text(const std::string& path);
+
+std::vector<MappingEvent> executable_mappings(std::int32_t pid);
+std::vector<std::int32_t> thread_ids(std::int32_t pid);
+std::string thread_name(std::int32_t pid, std::int32_t tid);
+bool thread_exists(std::int32_t pid, std::int32_t tid);
+
+struct Identity {
+  std::int32_t own_pid = 0;  // in the process's own PID namespace
+  uid_t user = 0;
+  std::int64_t started_at = 0;  // nanoseconds since the Unix epoch
+};
+std::optional<Identity> identity(std::int32_t pid);
+
+}  // namespace flamewright::proc

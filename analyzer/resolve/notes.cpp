@@ -1,0 +1,102 @@
+#include "analyzer/resolve/notes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/base/text.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::size_t kMostModuleNotes = 8;
+constexpr std::size_t kMostStopNotes = 3;
+constexpr double kLeastStopShare = 0.001;
+
+struct ModuleGap {
+  const CodeSource* source = nullptr;
+  std::int64_t samples = 0;
+  StackId last_counted = StackId::root;
+};
+
+class GapCounter {
+ public:
+  // Counts a stack once for each source, however many of its frames are there.
+  void count(const CodeSource* source, StackId stack, std::int64_t samples) {
+    const auto [entry, is_new] = positions_.try_emplace(source, gaps_.size());
+    if (is_new) gaps_.push_back({.source = source});
+    ModuleGap& gap = gaps_[entry->second];
+    if (std::exchange(gap.last_counted, stack) != stack) gap.samples += samples;
+  }
+
+  std::vector<ModuleGap> largest_first() && {
+    std::ranges::stable_sort(gaps_, std::greater(), &ModuleGap::samples);
+    return std::move(gaps_);
+  }
+
+ private:
+  absl::flat_hash_map<const CodeSource*, std::size_t> positions_;
+  std::vector<ModuleGap> gaps_;
+};
+
+std::string place_of(const CodeSource* source) {
+  if (source == nullptr) return "code that no known mapping holds";
+  if (source->kind() == FrameKind::kernel) return "the kernel";
+  return source->kind() == FrameKind::jit ? "JIT code" : printable(source->path());
+}
+
+void add_name_notes(const std::vector<ModuleGap>& gaps, std::int64_t total, std::vector<std::string>& notes) {
+  std::int64_t left_out = 0;
+  for (const ModuleGap& gap : gaps) {
+    const std::string advice = gap.source->missing_names_advice();
+    if (advice.empty()) continue;
+    if (notes.size() == kMostModuleNotes) {
+      ++left_out;
+      continue;
+    }
+    notes.push_back(fmt::format("Symbols are missing for {}, in {} of {}. {}", place_of(gap.source),
+                                with_commas(gap.samples), counted(total, "sample"), advice));
+  }
+  if (left_out != 0)
+    notes.push_back(
+        fmt::format("Symbols are missing for {} with fewer samples.", counted(left_out, "more module")));
+}
+
+void add_stop_notes(std::span<const ModuleGap> gaps, std::int64_t total, std::vector<std::string>& notes) {
+  for (const ModuleGap& gap : gaps.first(std::min(gaps.size(), kMostStopNotes))) {
+    if (static_cast<double>(gap.samples) < kLeastStopShare * static_cast<double>(total)) break;
+    const bool is_jit = gap.source != nullptr && gap.source->kind() == FrameKind::jit;
+    notes.push_back(fmt::format(
+        "Unwinding stopped in {}, in {} of {}.{}", place_of(gap.source), with_commas(gap.samples),
+        counted(total, "sample"),
+        is_jit ? " JIT code needs frame pointers: start a JVM with -XX:+PreserveFramePointer." : ""));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> notes_on_gaps(const AddressProfile& profile, const std::vector<bool>& unnamed) {
+  const StackTree& stacks = profile.rows().stacks();
+  GapCounter missing_names;
+  GapCounter stops;
+  for (std::size_t index = 1; index < stacks.size(); ++index) {
+    const auto stack = static_cast<StackId>(index);
+    const std::int64_t samples = profile.samples_at(stack);
+    const CodeSource* outermost = nullptr;
+    for (StackId node = stack; samples != 0 && node != StackId::root; node = stacks.parent(node)) {
+      const std::size_t frame = index_of(stacks.frame(node));
+      const AddressProfile::Location& location = profile.locations()[frame];
+      if (unnamed[frame]) missing_names.count(location.code.source, stack, samples);
+      if (is_code(location.kind)) outermost = location.code.source;
+      if (location.kind == FrameKind::marker && profile.rows().string(location.text) == kIncompleteMarker) {
+        stops.count(outermost, stack, samples);
+      }
+    }
+  }
+  std::vector<std::string> notes;
+  add_name_notes(std::move(missing_names).largest_first(), profile.account().kept, notes);
+  add_stop_notes(std::move(stops).largest_first(), profile.account().kept, notes);
+  return notes;
+}
+
+}  // namespace flamewright

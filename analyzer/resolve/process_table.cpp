@@ -1,0 +1,148 @@
+#include "analyzer/resolve/process_table.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::size_t kExitsRemembered = 1024;
+constexpr std::chrono::milliseconds kBetweenReadings{250};
+// An exit event can be lost, so /proc is asked about a thread that has been idle for this many profiles.
+constexpr std::uint64_t kProfilesUntilChecked = 6;
+
+}  // namespace
+
+Process& ProcessTable::process(std::int32_t pid) {
+  std::unique_ptr<Process>& entry = processes_[pid];
+  if (!entry) {
+    entry = std::make_unique<Process>();
+    entry->identity = {.own_pid = pid, .user = ::geteuid()};
+    entry->root = our_root_;
+  }
+  return *entry;
+}
+
+Process& ProcessTable::seeded_process(std::int32_t pid) {
+  Process& found = process(pid);
+  if (options_.live && !found.history_known) seed(pid);
+  return found;
+}
+
+Task& ProcessTable::running_task(Process& owner, std::int32_t tid) {
+  Task& task = owner.tasks[tid];
+  task.exited = false;
+  task.last_seen = profile_number_;
+  return task;
+}
+
+void ProcessTable::add_mapping(const MappingEvent& event, Process& owner, bool just_read) {
+  Mapping mapping = binaries_.map(event, owner, just_read);
+  // What it takes to find a perf map must be learned while the process lives.
+  if (!mapping.binary && options_.live && !owner.identity_read) {
+    owner.identity_read = true;
+    owner.identity = proc::identity(event.pid).value_or(owner.identity);
+    owner.root = TargetRoot::of(event.pid, owner.root);
+  }
+  owner.mappings.assign(event.start, event.start + event.length, std::move(mapping));
+}
+
+bool ProcessTable::seed(std::int32_t pid) {
+  Process& seeded = process(pid);
+  seeded.history_known = true;
+  for (const std::int32_t tid : proc::thread_ids(pid)) {
+    if (seeded.tasks.contains(tid) && !seeded.tasks[tid].name.empty()) continue;
+    const std::string& name = running_task(seeded, tid).name = proc::thread_name(pid, tid);
+    if (tid == pid) seeded.name = name;
+  }
+  const auto mappings = proc::executable_mappings(pid);
+  for (const MappingEvent& mapping : mappings) add_mapping(mapping, seeded, true);
+  return !mappings.empty();
+}
+
+bool ProcessTable::read_missed_mappings(std::int32_t pid) {
+  Process& owner = process(pid);
+  const auto now = std::chrono::steady_clock::now();
+  if (!options_.live || now < owner.next_reading) return false;
+  owner.next_reading = now + kBetweenReadings;
+  bool added = false;
+  // /proc is ahead of the events, so it only fills gaps.
+  for (const MappingEvent& mapping : proc::executable_mappings(pid)) {
+    if (owner.mappings.find(mapping.start) != nullptr &&
+        owner.mappings.find(mapping.start + mapping.length - 1) != nullptr)
+      continue;
+    add_mapping(mapping, owner, true);
+    added = true;
+  }
+  return added;
+}
+
+void ProcessTable::on_mapping(const MappingEvent& event) { add_mapping(event, process(event.pid), false); }
+
+void ProcessTable::on_fork(const ForkEvent& event) {
+  const Process& parent = seeded_process(event.parent_pid);
+  const auto forking = parent.tasks.find(event.parent_tid);
+  const std::string name = forking == parent.tasks.end() ? parent.name : forking->second.name;
+  if (event.pid != event.parent_pid) {
+    processes_.erase(event.pid);
+    Process& child = process(event.pid);
+    child.name = name;
+    child.identity.user = parent.identity.user;
+    child.root = parent.root;
+    child.mappings = parent.mappings;
+    child.history_known = parent.mappings.size() != 0;
+  }
+  running_task(process(event.pid), event.tid).name = name;
+}
+
+void ProcessTable::on_name(const NameEvent& event) {
+  Process& owner = process(event.pid);
+  if (event.exec) {
+    owner.mappings.clear();
+    owner.tasks.clear();
+    owner.jit.reset();
+    owner.history_known = true;
+    owner.identity_read = false;
+  }
+  running_task(owner, event.tid).name = event.name;
+  if (event.tid == event.pid) owner.name = event.name;
+}
+
+void ProcessTable::on_exit(const ExitEvent& event) {
+  const auto owner = processes_.find(event.pid);
+  if (owner == processes_.end()) return;
+  running_task(*owner->second, event.tid).exited = true;
+  exits_.push_back(event);
+  if (exits_.size() <= kExitsRemembered) return;
+
+  const ExitEvent oldest = exits_.front();
+  exits_.pop_front();
+  const auto old_owner = processes_.find(oldest.pid);
+  if (old_owner == processes_.end()) return;
+  auto& tasks = old_owner->second->tasks;
+  if (const auto task = tasks.find(oldest.tid); task != tasks.end() && task->second.exited) tasks.erase(task);
+  if (tasks.empty()) processes_.erase(old_owner);
+}
+
+std::pair<Process&, const Task&> ProcessTable::sampled(std::int32_t pid, std::int32_t tid) {
+  Process& owner = seeded_process(pid);
+  const auto known = owner.tasks.find(tid);
+  Task& task = known != owner.tasks.end() ? known->second : running_task(owner, tid);
+  if (task.name.empty() && options_.live) task.name = proc::thread_name(pid, tid);
+  if (task.name.empty()) task.name = owner.name.empty() ? "[unknown]" : owner.name;
+  task.last_seen = profile_number_;
+  return {owner, task};
+}
+
+void ProcessTable::trim() {
+  absl::erase_if(processes_, [&](const auto& entry) {
+    const std::int32_t pid = entry.first;
+    absl::erase_if(entry.second->tasks, [&](const auto& thread) {
+      const std::uint64_t idle = profile_number_ - thread.second.last_seen;
+      if (idle == 0 || thread.second.exited) return idle != 0;
+      return options_.live && idle % kProfilesUntilChecked == 0 && !proc::thread_exists(pid, thread.first);
+    });
+    return entry.second->tasks.empty() && !(options_.live && proc::thread_exists(pid, pid));
+  });
+  binaries_.trim();
+  ++profile_number_;
+}
+
+}  // namespace flamewright

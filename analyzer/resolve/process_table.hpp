@@ -1,0 +1,48 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <deque>
+#include <memory>
+
+#include "analyzer/resolve/binary_store.hpp"
+
+namespace flamewright {
+
+// The processes and threads that events have told of, with what each has mapped.
+class ProcessTable {
+ public:
+  // `options` must outlive the table.
+  explicit ProcessTable(const ResolverOptions& options) : options_(options), binaries_(options) {}
+
+  bool seed(std::int32_t pid);
+  void on_mapping(const MappingEvent& event);
+  void on_fork(const ForkEvent& event);
+  void on_name(const NameEvent& event);
+  void on_exit(const ExitEvent& event);
+
+  // The process and thread of a sample, made if they are new.
+  std::pair<Process&, const Task&> sampled(std::int32_t pid, std::int32_t tid);
+
+  // For an address outside every known mapping: events can be lost. True when /proc had more to tell.
+  bool read_missed_mappings(std::int32_t pid);
+
+  // Called between profiles. Forgets what has gone.
+  void trim();
+
+ private:
+  Process& process(std::int32_t pid);
+  Process& seeded_process(std::int32_t pid);
+  Task& running_task(Process& owner, std::int32_t tid);
+  void add_mapping(const MappingEvent& event, Process& owner, bool just_read);
+
+  const ResolverOptions& options_;
+  BinaryStore binaries_;
+  std::shared_ptr<const TargetRoot> our_root_ = std::make_shared<TargetRoot>();
+  absl::flat_hash_map<std::int32_t, std::unique_ptr<Process>> processes_;
+  // A thread is sampled for a moment after its exit event, so the latest to exit are kept.
+  std::deque<ExitEvent> exits_;
+  std::uint64_t profile_number_ = 0;
+};
+
+}  // namespace flamewright

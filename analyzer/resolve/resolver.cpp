@@ -1,0 +1,94 @@
+#include "analyzer/resolve/resolver.hpp"
+
+#include "analyzer/resolve/naming.hpp"
+#include "analyzer/resolve/process_table.hpp"
+#include "analyzer/resolve/symbols/kernel_code.hpp"
+#include "analyzer/resolve/unwind/walker.hpp"
+
+namespace flamewright {
+namespace {
+
+// 0 for a thread with no user side. That is also what the registers of io_uring's workers hold.
+std::uint64_t user_address_of(const SampleEvent& sample) {
+  if (sample.registers.has(Register::ip)) return sample.registers[Register::ip];
+  return sample.user_chain.empty() ? 0 : sample.user_chain.front();
+}
+
+}  // namespace
+
+class Resolver::State {
+ public:
+  explicit State(ResolverOptions chosen) : options(std::move(chosen)) {}
+
+  // Fills `user_frames`.
+  StackQuality walk(const SampleEvent& sample, Process& process) {
+    user_frames.clear();
+    if (user_address_of(sample) == 0) {
+      if (sample.kernel_chain.empty()) return StackQuality::incomplete;
+      return sample.kernel_chain.size() >= options.chain_limit ? StackQuality::truncated
+                                                               : StackQuality::whole;
+    }
+    const StackQuality quality = walk_user_stack(sample, process, options, user_frames);
+    if (quality != StackQuality::incomplete) return quality;
+    if (user_frames.size() <= 1 && options.mark_short_stacks &&
+        kernel->is_leaving_program(sample.kernel_chain)) {
+      user_frames.clear();
+      return StackQuality::whole;
+    }
+    const bool is_unmapped = process.mappings.find(user_address_of(sample)) == nullptr;
+    if (!is_unmapped || !processes.read_missed_mappings(sample.pid)) return quality;
+    return walk_user_stack(sample, process, options, user_frames);
+  }
+
+  ResolverOptions options;
+  ProcessTable processes{options};
+  std::shared_ptr<KernelCode> kernel = std::make_shared<KernelCode>(options.kernel_names);
+  AddressProfile profile{options.detail};
+  std::vector<CodeAddress> user_frames;
+};
+
+Resolver::Resolver(ResolverOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+Resolver::~Resolver() = default;
+
+bool Resolver::seed_process(std::int32_t pid) { return state_->processes.seed(pid); }
+void Resolver::on_mapping(const MappingEvent& event) { state_->processes.on_mapping(event); }
+void Resolver::on_fork(const ForkEvent& event) { state_->processes.on_fork(event); }
+void Resolver::on_name(const NameEvent& event) { state_->processes.on_name(event); }
+void Resolver::on_exit(const ExitEvent& event) { state_->processes.on_exit(event); }
+
+MetricId Resolver::add_metric(Metric metric) { return state_->profile.add_metric(std::move(metric)); }
+
+UnwoundSample Resolver::unwind(const SampleEvent& sample) {
+  AddressProfile& profile = state_->profile;
+  const auto [process, task] = state_->processes.sampled(sample.pid, sample.tid);
+  const ThreadId thread = profile.thread(task.name, process.name, sample.cgroup, sample.pid, sample.tid);
+  const StackQuality quality = state_->walk(sample, process);
+
+  StackId stack = profile.thread_root(thread);
+  if (!sample.marker.empty()) stack = profile.under_marker(stack, sample.marker);
+  if (quality != StackQuality::whole && state_->options.mark_short_stacks) {
+    stack = profile.under_marker(stack,
+                                 quality == StackQuality::truncated ? kTruncatedMarker : kIncompleteMarker);
+  }
+  for (std::size_t depth = state_->user_frames.size(); depth-- > 0;)
+    stack = profile.under_code(stack, state_->user_frames[depth]);
+  for (std::size_t depth = sample.kernel_chain.size(); depth-- > 0;) {
+    const std::uint64_t address = sample.kernel_chain[depth];
+    stack = profile.under_code(stack, {state_->kernel.get(), depth == 0 ? address : address - 1});
+  }
+  return {thread, stack, quality};
+}
+
+void Resolver::add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
+                       std::optional<std::int64_t> time, std::int64_t samples) {
+  state_->profile.add_row(sample, values, time, samples);
+}
+
+ProfileBuilder Resolver::finish(std::span<UnwoundSample* const> still_needed) {
+  ProfileBuilder named = name_profile(state_->profile);
+  state_->profile = state_->profile.successor(still_needed);
+  state_->processes.trim();
+  return named;
+}
+
+}  // namespace flamewright

@@ -1,0 +1,71 @@
+#include "analyzer/resolve/symbols/binary_names.hpp"
+
+#include "analyzer/resolve/symbols/source_lines.hpp"
+
+namespace flamewright {
+namespace {
+
+std::vector<std::shared_ptr<const ElfFile>> files_with_symbols(
+    const std::shared_ptr<const ElfFile>& elf, const std::shared_ptr<const ElfFile>& debug_file) {
+  if (elf->section(".symtab") != nullptr && !debug_file) return {elf};
+  const auto other = debug_file ? debug_file : embedded_debug_file(*elf);
+  return other ? std::vector{elf, other} : std::vector{elf};
+}
+
+bool lacks_debug_data(const ElfFile& elf, bool source_lines) {
+  return source_lines ? !has_dwarf(elf) : elf.section(".symtab") == nullptr;
+}
+
+}  // namespace
+
+BinaryNames::BinaryNames(const std::shared_ptr<const ElfFile>& elf, const std::string& path,
+                         const DebugSearch& search, bool source_lines)
+    : elf_(elf),
+      debug_file_(lacks_debug_data(*elf, source_lines) ? find_debug_file(*elf, path, search) : nullptr),
+      symbols_(files_with_symbols(elf, debug_file_)),
+      go_(*elf) {
+  const auto& fullest = debug_file_ ? debug_file_ : elf_;
+  if (!source_lines || !has_dwarf(*fullest)) return;
+  dwarf_ = fullest;
+  shared_dwarf_ = find_shared_debug_file(*dwarf_, search);
+}
+
+bool BinaryNames::has_full_symbols() const { return debug_file_ || elf_->section(".symtab") != nullptr; }
+
+std::vector<AddressNames> BinaryNames::name(std::span<const std::uint64_t> addresses) {
+  std::vector<std::uint64_t> unknown;
+  for (const std::uint64_t address : addresses) {
+    if (!answers_.contains(address)) unknown.push_back(address);
+  }
+  if (!unknown.empty()) look_up(unknown);
+  std::vector<AddressNames> names;
+  names.reserve(addresses.size());
+  for (const std::uint64_t address : addresses) names.push_back(answers_[address]);
+  return names;
+}
+
+void BinaryNames::look_up(std::span<const std::uint64_t> addresses) {
+  // A debug file that was rewritten no longer matches the places that we noted in it.
+  if (debug_file_ && debug_file_->file().written_since_opening()) {
+    debug_file_ = dwarf_ = shared_dwarf_ = nullptr;
+    symbols_ = SymbolTable(files_with_symbols(elf_, nullptr));
+  }
+  auto names = dwarf_ ? read_source_lines(*dwarf_, shared_dwarf_.get(), addresses)
+                      : std::vector<AddressNames>(addresses.size());
+  for (std::size_t index = 0; index < addresses.size(); ++index) {
+    // Go's own table comes first, as its symbols have suffixes for calling conventions.
+    auto go_function = go_.find(addresses[index]);
+    std::string symbol = go_function ? std::move(go_function->name) : symbols_.name_at(addresses[index]);
+    std::vector<SourceFrame>& frames = names[index].frames;
+    if (!symbol.empty()) {
+      if (frames.empty()) frames.emplace_back();
+      frames.front().function = std::move(symbol);
+    }
+    answer_bytes_ += 2 * sizeof(AddressNames);
+    for (const SourceFrame& frame : frames)
+      answer_bytes_ += 2 * sizeof frame + frame.function.size() + frame.file.size();
+    answers_[addresses[index]] = std::move(names[index]);
+  }
+}
+
+}  // namespace flamewright

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <optional>
+
+#include "analyzer/resolve/code_source.hpp"
+#include "analyzer/resolve/elf/go_table.hpp"
+#include "analyzer/resolve/symbols/debug_files.hpp"
+#include "analyzer/resolve/symbols/symbol_table.hpp"
+
+namespace flamewright {
+
+// Names the addresses of one binary from all that can be found for it, and remembers the answers.
+// DWARF is large, so it is in memory only during a call.
+class BinaryNames {
+ public:
+  BinaryNames(const std::shared_ptr<const ElfFile>& elf, const std::string& path, const DebugSearch& search,
+              bool source_lines);
+
+  std::vector<AddressNames> name(std::span<const std::uint64_t> addresses);
+
+  // Whether more than the exported functions are known.
+  bool has_full_symbols() const;
+  std::size_t bytes_held() const { return symbols_.bytes_held() + go_.bytes_held() + answer_bytes_; }
+
+ private:
+  void look_up(std::span<const std::uint64_t> addresses);
+
+  std::shared_ptr<const ElfFile> elf_;
+  std::shared_ptr<const ElfFile> debug_file_;
+  std::shared_ptr<const ElfFile> dwarf_;  // one of those two, or null
+  std::shared_ptr<const ElfFile> shared_dwarf_;
+  SymbolTable symbols_;
+  GoTable go_;
+  absl::flat_hash_map<std::uint64_t, AddressNames> answers_;
+  std::size_t answer_bytes_ = 0;
+};
+
+}  // namespace flamewright

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "analyzer/resolve/elf/elf_file.hpp"
+
+// Files that hold what was stripped from a binary. Each is checked to belong to it; null means none was
+// found.
+namespace flamewright {
+
+struct DebugSearch {
+  std::string folder;  // such as /usr/lib/debug; tried under the target's root and under ours
+  std::string cache;   // laid out as perf's ~/.debug; may be empty
+  std::shared_ptr<const TargetRoot> root;
+};
+
+// "folder/.build-id/ab/cdef"
+std::string build_id_path(const std::string& folder, const std::string& build_id);
+
+// By build id, then by .gnu_debuglink, then from the servers in DEBUGINFOD_URLS.
+std::shared_ptr<const ElfFile> find_debug_file(const ElfFile& binary, const std::string& path,
+                                               const DebugSearch& search);
+
+// The file that dwz made of what several debug files have in common.
+std::shared_ptr<const ElfFile> find_shared_debug_file(const ElfFile& debug_file, const DebugSearch& search);
+
+// MiniDebugInfo: a compressed symbol table inside the binary.
+std::shared_ptr<const ElfFile> embedded_debug_file(const ElfFile& binary);
+
+}  // namespace flamewright

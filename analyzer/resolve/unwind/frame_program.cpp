@@ -1,0 +1,249 @@
+#include "analyzer/resolve/unwind/frame_program.hpp"
+
+#include <dwarf.h>
+
+#include <array>
+#include <optional>
+
+#include "analyzer/resolve/byte_cursor.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::size_t kMostRememberedRows = 64;
+
+// One row of DWARF's table.
+struct FrameRow {
+  UnwindRule frame;  // only its frame address
+  bool frame_is_complex = false;
+  struct Column {
+    std::optional<SavedRegister> saved;
+    bool is_complex = false;
+  };
+  std::array<Column, kRegisterCount> columns;
+};
+
+// The expressions that compilers and C libraries write: a register plus an offset, perhaps dereferenced.
+std::optional<UnwindRule> simple_expression(std::string_view expression) {
+  ByteCursor cursor(expression);
+  const unsigned number = cursor.u8() - unsigned{DW_OP_breg0};
+  if (number >= static_cast<unsigned>(Register::ip)) return std::nullopt;
+  UnwindRule rule{.base = static_cast<Register>(number), .offset = static_cast<std::int32_t>(cursor.sleb())};
+  if (!cursor.at_end()) {
+    if (cursor.u8() != DW_OP_deref) return std::nullopt;
+    rule.indirect = true;
+  }
+  if (!cursor.at_end()) {
+    if (cursor.u8() != DW_OP_plus_uconst) return std::nullopt;
+    rule.addend = static_cast<std::int32_t>(cursor.uleb());
+  }
+  return cursor.ok() && cursor.at_end() ? std::optional(rule) : std::nullopt;
+}
+
+class FrameProgram {
+ public:
+  FrameProgram(const FrameDescription& description, std::uint64_t address)
+      : description_(description), distance_(address - description.start) {}
+
+  UnwindRule evaluate() {
+    if (!run(description_.common.instructions)) return {};
+    initial_ = row_;
+    return run(description_.instructions) ? to_rule() : UnwindRule{};
+  }
+
+ private:
+  using Where = SavedRegister::Where;
+
+  bool run(std::string_view instructions) {
+    ByteCursor cursor(instructions);
+    while (!cursor.at_end() && location_ <= distance_) {
+      const std::uint8_t opcode = cursor.u8();
+      const std::uint8_t operand = opcode & 0x3f;
+      switch (opcode & 0xc0) {
+        case DW_CFA_advance_loc:
+          advance(operand);
+          break;
+        case DW_CFA_offset:
+          save(operand, Where::at_frame, scaled(cursor.uleb()));
+          break;
+        case DW_CFA_restore:
+          restore(operand);
+          break;
+        default:
+          if (!change_row(opcode, cursor) && !change_frame(opcode, cursor)) change_column(opcode, cursor);
+      }
+    }
+    return cursor.ok();
+  }
+
+  bool change_row(std::uint8_t opcode, ByteCursor& cursor) {
+    switch (opcode) {
+      case DW_CFA_nop:
+        break;
+      case DW_CFA_advance_loc1:
+        advance(cursor.u8());
+        break;
+      case DW_CFA_advance_loc2:
+        advance(cursor.u16());
+        break;
+      case DW_CFA_advance_loc4:
+        advance(cursor.u32());
+        break;
+      case DW_CFA_GNU_args_size:
+        cursor.uleb();
+        break;
+      case DW_CFA_remember_state:
+        if (remembered_.size() == kMostRememberedRows) cursor.fail();
+        remembered_.push_back(row_);
+        break;
+      case DW_CFA_restore_state:
+        if (remembered_.empty()) {
+          cursor.fail();
+          break;
+        }
+        row_ = remembered_.back();
+        remembered_.pop_back();
+        break;
+      default:
+        return false;
+    }
+    return true;
+  }
+
+  bool change_frame(std::uint8_t opcode, ByteCursor& cursor) {
+    switch (opcode) {
+      case DW_CFA_def_cfa:
+        set_frame_base(cursor);
+        [[fallthrough]];
+      case DW_CFA_def_cfa_offset:
+        row_.frame.offset = static_cast<std::int32_t>(cursor.uleb());
+        break;
+      case DW_CFA_def_cfa_sf:
+        set_frame_base(cursor);
+        [[fallthrough]];
+      case DW_CFA_def_cfa_offset_sf:
+        row_.frame.offset = scaled_signed(cursor);
+        break;
+      case DW_CFA_def_cfa_register:
+        set_frame_base(cursor);
+        break;
+      case DW_CFA_def_cfa_expression: {
+        const auto simple = simple_expression(cursor.take(cursor.uleb()));
+        row_.frame_is_complex = !simple;
+        if (simple) row_.frame = *simple;
+        break;
+      }
+      default:
+        return false;
+    }
+    return true;
+  }
+
+  void change_column(std::uint8_t opcode, ByteCursor& cursor) {
+    const std::uint64_t number = cursor.uleb();
+    switch (opcode) {
+      case DW_CFA_offset_extended:
+        save(number, Where::at_frame, scaled(cursor.uleb()));
+        break;
+      case DW_CFA_offset_extended_sf:
+        save(number, Where::at_frame, scaled_signed(cursor));
+        break;
+      case DW_CFA_GNU_negative_offset_extended:
+        save(number, Where::at_frame, scaled(-cursor.uleb()));
+        break;
+      case DW_CFA_val_offset:
+        save(number, Where::is_frame, scaled(cursor.uleb()));
+        break;
+      case DW_CFA_val_offset_sf:
+        save(number, Where::is_frame, scaled_signed(cursor));
+        break;
+      case DW_CFA_restore_extended:
+        restore(number);
+        break;
+      case DW_CFA_undefined:
+        save(number, Where::lost, 0);
+        break;
+      case DW_CFA_same_value:
+        set_column(number, {});
+        break;
+      case DW_CFA_register:
+        save(number, Where::in_register, 0, cursor.uleb());
+        break;
+      case DW_CFA_expression:
+      case DW_CFA_val_expression: {
+        const auto simple = simple_expression(cursor.take(cursor.uleb()));
+        if (opcode == DW_CFA_expression && simple && !simple->indirect) {
+          save(number, Where::at_register, simple->offset, static_cast<std::uint64_t>(simple->base));
+        } else {
+          set_column(number, {.is_complex = true});
+        }
+        break;
+      }
+      default:
+        cursor.fail();
+    }
+  }
+
+  void advance(std::uint64_t steps) { location_ += steps * description_.common.code_alignment; }
+
+  std::int32_t scaled(std::uint64_t factor) const {
+    return static_cast<std::int32_t>(factor * static_cast<std::uint64_t>(description_.common.data_alignment));
+  }
+  std::int32_t scaled_signed(ByteCursor& cursor) const {
+    return scaled(static_cast<std::uint64_t>(cursor.sleb()));
+  }
+
+  void set_frame_base(ByteCursor& cursor) {
+    const std::uint64_t number = cursor.uleb();
+    row_.frame_is_complex = number >= kRegisterCount;
+    row_.frame = {.base = row_.frame_is_complex ? Register::sp : static_cast<Register>(number),
+                  .offset = row_.frame.offset};
+  }
+
+  // Vector registers have columns too, which unwinding does not need.
+  void set_column(std::uint64_t number, const FrameRow::Column& column) {
+    if (number < kRegisterCount) row_.columns[number] = column;
+  }
+  void restore(std::uint64_t number) {
+    if (number < kRegisterCount) row_.columns[number] = initial_.columns[number];
+  }
+  void save(std::uint64_t number, Where where, std::int32_t offset, std::uint64_t base = 0) {
+    if (base >= kRegisterCount) {
+      set_column(number, {.is_complex = true});
+    } else {
+      set_column(number,
+                 {SavedRegister{static_cast<Register>(number), where, static_cast<Register>(base), offset}});
+    }
+  }
+
+  UnwindRule to_rule() const {
+    const FrameRow::Column& return_address = row_.columns[static_cast<std::size_t>(Register::ip)];
+    if (!return_address.saved && !return_address.is_complex) return {};
+    if (return_address.saved && return_address.saved->where == Where::lost)
+      return {UnwindRule::Kind::outermost};
+    UnwindRule rule = row_.frame;
+    rule.is_signal_frame = description_.common.is_signal_frame;
+    bool is_complex = row_.frame_is_complex;
+    for (const FrameRow::Column& column : row_.columns) {
+      is_complex = is_complex || column.is_complex;
+      if (column.saved) rule.saved.push_back(*column.saved);
+    }
+    rule.kind = is_complex ? UnwindRule::Kind::for_libunwind : UnwindRule::Kind::table;
+    return rule;
+  }
+
+  const FrameDescription& description_;
+  std::uint64_t distance_;  // of the address from the function's start, as is location_
+  std::uint64_t location_ = 0;
+  FrameRow row_;
+  FrameRow initial_;
+  std::vector<FrameRow> remembered_;
+};
+
+}  // namespace
+
+UnwindRule rule_from_description(const FrameDescription& description, std::uint64_t address) {
+  return FrameProgram(description, address).evaluate();
+}
+
+}  // namespace flamewright

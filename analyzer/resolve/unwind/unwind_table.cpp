@@ -1,0 +1,54 @@
+#include "analyzer/resolve/unwind/unwind_table.hpp"
+
+#include <algorithm>
+
+#include "analyzer/resolve/unwind/frame_program.hpp"
+#include "analyzer/resolve/x86_64/conventions.hpp"
+
+namespace flamewright {
+namespace {
+
+UnwindRule rule_for_go(const GoFunction& function, bool is_caller) {
+  // These start the scheduler's own stack, and never return.
+  const bool starts_stack = function.name == "runtime.mcall" || function.name == "runtime.morestack" ||
+                            function.name == "runtime.clone";
+  if ((function.is_top_frame && function.name != "runtime.sigtramp") || (starts_stack && is_caller)) {
+    return {UnwindRule::Kind::outermost};
+  }
+  if (function.switches_stack) return {};
+  return x86_64::fixed_frame_rule(*function.frame_size, *function.frame_size > 0);
+}
+
+}  // namespace
+
+UnwindTable::UnwindTable(const ElfFile& elf)
+    : elf_(elf), eh_frame_(elf, FrameSection::Format::eh_frame), go_(elf) {}
+
+UnwindRule UnwindTable::work_out(std::uint64_t next, std::uint64_t address) {
+  using enum UnwindRule::Kind;
+  if (is_in_linkage_stub(address)) return {linkage_stub};
+  if (const auto description = eh_frame_.find(address)) return rule_from_description(*description, address);
+  if (const auto function = go_.find(address); function && function->frame_size) {
+    return rule_for_go(*function, next != address);
+  }
+  if (!debug_frame_) debug_frame_.emplace(elf_, FrameSection::Format::debug_frame);
+  if (const auto description = debug_frame_->find(address)) {
+    UnwindRule rule = rule_from_description(*description, address);
+    if (rule.kind != for_libunwind) return rule;
+  }
+  if (x86_64::is_in_entry_code(elf_, address)) return {outermost};
+  return x86_64::rule_from_code(elf_, next);
+}
+
+bool UnwindTable::is_in_linkage_stub(std::uint64_t address) const {
+  return std::ranges::any_of(elf_.sections(), [&](const ElfSection& section) {
+    return section.holds(address) && x86_64::is_linkage_section(section);
+  });
+}
+
+std::size_t UnwindTable::bytes_held() const {
+  return eh_frame_.bytes_held() + go_.bytes_held() + (debug_frame_ ? debug_frame_->bytes_held() : 0) +
+         rule_by_address_.capacity() * 17 + rules_.size() * 128;
+}
+
+}  // namespace flamewright

@@ -1,0 +1,229 @@
+#include "analyzer/resolve/unwind/walker.hpp"
+
+#include "analyzer/resolve/unwind/stack_memory.hpp"
+#include "analyzer/resolve/x86_64/conventions.hpp"
+#include "analyzer/resolve/x86_64/libunwind_step.hpp"
+
+namespace flamewright {
+namespace {
+
+class StackWalk {
+ public:
+  StackWalk(const SampleEvent& sample, Process& process, const ResolverOptions& options,
+            std::vector<CodeAddress>& frames)
+      : sample_(sample),
+        process_(process),
+        options_(options),
+        frames_(frames),
+        memory_(sample),
+        registers_(sample.registers) {}
+
+  StackQuality follow_tables() {
+    for (bool is_return_address = false;;) {
+      const std::uint64_t next = registers_[Register::ip];
+      const Mapping* mapping = process_.mappings.find(is_return_address ? next - 1 : next);
+      if (mapping == nullptr && is_return_address) return StackQuality::incomplete;
+      if (frames_.size() == options_.max_depth) return StackQuality::truncated;
+      const UnwindRule& rule = rule_for(mapping, next, is_return_address);
+      // A signal's trampoline is returned to without having called.
+      const std::uint64_t address = is_return_address && !rule.is_signal_frame ? next - 1 : next;
+      add_frame(mapping, address);
+      if (rule.kind == Kind::outermost ||
+          (rule.kind == Kind::after_clone && x86_64::is_new_thread(registers_))) {
+        return StackQuality::whole;
+      }
+      // Without the file, nothing says that its code keeps a frame pointer.
+      if (mapping != nullptr && mapping->binary && mapping->binary->elf() == nullptr)
+        return StackQuality::incomplete;
+      missed_.reset();
+      if (!step(rule, mapping, address)) return after_last_step(rule);
+      is_return_address = !rule.is_signal_frame;
+    }
+  }
+
+  StackQuality follow_chain(std::size_t first) {
+    const auto chain = sample_.user_chain;
+    for (std::size_t index = first; index < chain.size(); ++index) {
+      if (frames_.size() == options_.max_depth) return StackQuality::truncated;
+      const std::uint64_t address = index == 0 ? chain[index] : chain[index] - 1;
+      const Mapping* mapping = process_.mappings.find(address);
+      if (mapping == nullptr && index != 0 && options_.mark_short_stacks) return quality_at_end(index);
+      add_frame(mapping, address);
+    }
+    const StackQuality quality = quality_at_end(chain.size());
+    const bool at_limit = chain.size() + sample_.kernel_chain.size() >= options_.chain_limit;
+    return quality != StackQuality::whole && at_limit ? StackQuality::truncated : quality;
+  }
+
+ private:
+  using Kind = UnwindRule::Kind;
+
+  static const UnwindRule& rule_for(const Mapping* mapping, std::uint64_t next, bool is_return_address) {
+    static const UnwindRule unknown;
+    UnwindTable* table = mapping != nullptr && mapping->binary ? mapping->binary->unwind_table() : nullptr;
+    return table == nullptr ? unknown : table->rule_at(next - mapping->bias, is_return_address);
+  }
+
+  void add_frame(const Mapping* mapping, std::uint64_t address) {
+    if (mapping == nullptr) {
+      frames_.emplace_back();
+    } else if (mapping->binary) {
+      frames_.push_back({mapping->binary.get(), address - mapping->bias});
+    } else {
+      frames_.push_back({&process_.jit_code(), address});
+    }
+  }
+
+  bool step(const UnwindRule& rule, const Mapping* mapping, std::uint64_t address) {
+    switch (rule.kind) {
+      case Kind::table:
+        return move_to(caller_by(rule), rule);
+      case Kind::linkage_stub:
+        return step_out_of_stub();
+      case Kind::for_libunwind:
+        return move_to(caller_by_libunwind(*mapping, address), rule);
+      case Kind::inferred:
+      case Kind::after_clone:
+        if (const auto caller = caller_by(rule); was_called_from(caller) && move_to(caller, rule))
+          return true;
+        [[fallthrough]];
+      default:
+        return move_to(caller_by(x86_64::frame_pointer_rule()), rule);
+    }
+  }
+
+  // What lazy binding pushes are not addresses of code, so the first word that is one is the return address.
+  bool step_out_of_stub() {
+    for (std::int32_t words = 0; words <= x86_64::kMostLinkageWords; ++words) {
+      const UnwindRule rule = x86_64::fixed_frame_rule(words * 8, false);
+      if (const auto caller = caller_by(rule); was_called_from(caller)) return move_to(caller, rule);
+    }
+    return false;
+  }
+
+  bool was_called_from(const std::optional<Registers>& caller) const {
+    if (!caller) return false;
+    const Mapping* mapping = process_.mappings.find((*caller)[Register::ip] - 1);
+    if (mapping == nullptr) return false;
+    const ElfFile* elf = mapping->binary ? mapping->binary->elf() : nullptr;
+    return elf == nullptr || x86_64::follows_call(*elf, (*caller)[Register::ip] - mapping->bias);
+  }
+
+  bool move_to(const std::optional<Registers>& caller, const UnwindRule& rule) {
+    if (!caller || !caller->has(Register::ip) || !caller->has(Register::sp)) return false;
+    // Stacks grow down. Only a signal, or a switch of context under way, leads to another stack.
+    const bool may_jump = rule.is_signal_frame || (frames_.size() == 1 && rule.kind == Kind::table);
+    if (!may_jump && (*caller)[Register::sp] <= registers_[Register::sp]) return false;
+    registers_ = *caller;
+    return true;
+  }
+
+  std::optional<std::uint64_t> read(std::uint64_t address) {
+    const auto word = memory_.word_at(address);
+    if (!word) missed_ = address;
+    return word;
+  }
+
+  std::optional<Registers> caller_by(const UnwindRule& rule) {
+    if (!registers_.has(rule.base)) return std::nullopt;
+    std::uint64_t frame = registers_[rule.base] + static_cast<std::uint64_t>(rule.offset);
+    if (rule.indirect) {
+      const auto word = read(frame);
+      if (!word) return std::nullopt;
+      frame = *word + static_cast<std::uint64_t>(rule.addend);
+    }
+    Registers caller = registers_;
+    caller.forget_scratch();
+    caller.set(Register::sp, frame);
+    for (const SavedRegister& saved : rule.saved) {
+      if (const auto value = value_of(saved, frame)) {
+        caller.set(saved.name, *value);
+      } else {
+        caller.forget(saved.name);
+      }
+    }
+    return caller.has(Register::ip) ? std::optional(caller) : std::nullopt;
+  }
+
+  std::optional<std::uint64_t> current(Register name) const {
+    return registers_.has(name) ? std::optional(registers_[name]) : std::nullopt;
+  }
+
+  std::optional<std::uint64_t> value_of(const SavedRegister& saved, std::uint64_t frame) {
+    using enum SavedRegister::Where;
+    if (saved.where == lost) return std::nullopt;
+    if (saved.where == in_register) return current(saved.base);
+    const auto base = saved.where == at_register ? current(saved.base) : frame;
+    if (!base) return std::nullopt;
+    const std::uint64_t address = *base + static_cast<std::uint64_t>(saved.offset);
+    if (saved.where == is_frame) return address;
+    if (const auto word = read(address)) return word;
+    // In an epilogue, tables still point at slots that were popped, which a copy from the stack pointer
+    // lacks.
+    return saved.name != Register::ip && address < registers_[Register::sp] ? current(saved.name)
+                                                                            : std::nullopt;
+  }
+
+  std::optional<Registers> caller_by_libunwind(const Mapping& mapping, std::uint64_t address) const {
+    const auto description = mapping.binary->unwind_table()->eh_frame().find(address - mapping.bias);
+    if (!description) return std::nullopt;
+    return x86_64::step_with_libunwind(
+        {*mapping.binary->elf(), *description, mapping.bias, address, registers_, memory_});
+  }
+
+  StackQuality after_last_step(const UnwindRule& rule) {
+    if (!missed_) return StackQuality::incomplete;
+    const bool was_cut = memory_.was_cut_before(*missed_);
+    const bool keeps_frame_pointer =
+        rule.kind == Kind::unknown || (rule.base == kFramePointer && !rule.indirect);
+    if (const auto index = keeps_frame_pointer ? place_in_chain() : std::nullopt) {
+      const StackQuality quality = follow_chain(*index);
+      if (quality != StackQuality::incomplete) return quality;
+    }
+    return was_cut ? StackQuality::truncated : StackQuality::incomplete;
+  }
+
+  // Where the kernel's chain goes on from the current frame, found by retracing its steps through the copy.
+  std::optional<std::size_t> place_in_chain() const {
+    if (!sample_.registers.has(kFramePointer) || !registers_.has(kFramePointer)) return std::nullopt;
+    std::optional link = sample_.registers[kFramePointer];
+    for (std::size_t index = 1; link && index < sample_.user_chain.size(); ++index) {
+      if (*link == registers_[kFramePointer]) return index;
+      link = memory_.word_at(*link);
+    }
+    return std::nullopt;
+  }
+
+  // For a chain of which `length` entries were used.
+  StackQuality quality_at_end(std::size_t length) const {
+    if (length == 0) return StackQuality::incomplete;
+    const std::uint64_t next = sample_.user_chain[length - 1];
+    const Mapping* mapping = process_.mappings.find(length > 1 ? next - 1 : next);
+    if (mapping == nullptr || !mapping->binary) return StackQuality::incomplete;
+    const bool is_outermost = rule_for(mapping, next, length > 1).kind == Kind::outermost ||
+                              (length > 1 && mapping->binary->starts_thread_at(next - mapping->bias));
+    return is_outermost ? StackQuality::whole : StackQuality::incomplete;
+  }
+
+  const SampleEvent& sample_;
+  Process& process_;
+  const ResolverOptions& options_;
+  std::vector<CodeAddress>& frames_;
+  StackMemory memory_;
+  Registers registers_;                  // of the frame that was added last
+  std::optional<std::uint64_t> missed_;  // an address that this step needed, outside the copies
+};
+
+}  // namespace
+
+StackQuality walk_user_stack(const SampleEvent& sample, Process& process, const ResolverOptions& options,
+                             std::vector<CodeAddress>& frames) {
+  frames.clear();
+  StackWalk walk(sample, process, options, frames);
+  const bool has_registers = sample.registers.has(Register::ip) && sample.registers.has(Register::sp);
+  const bool has_copy = options.unwind == UnwindMode::dwarf && !sample.stack.bytes.empty();
+  return has_registers && (has_copy || sample.user_chain.empty()) ? walk.follow_tables()
+                                                                  : walk.follow_chain(0);
+}
+
+}  // namespace flamewright

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace flamewright::x86_64 {
+
+// As much of an instruction as it takes to follow the stack pointer. Registers have the processor's numbers.
+struct Instruction {
+  static constexpr int kNone = -1;
+  static constexpr int kEscaped = 0x100;  // added to the opcodes that follow 0x0f
+  static constexpr int kVector = 0x200;   // the opcode of every VEX, EVEX and three-byte instruction
+
+  std::size_t length = 0;
+  int opcode = 0;
+  bool wide = false;            // 64-bit operands
+  int opcode_register = kNone;  // from the opcode's low bits, as push and pop have it
+  int reg = kNone;              // ModRM's register, or more bits of the opcode
+  int direct = kNone;           // ModRM's other operand, when it is a register
+  int memory_base = kNone;      // when it is memory at one register plus `displacement`
+  std::int64_t displacement = 0;
+  std::int64_t immediate = 0;
+};
+
+// Empty for what is cut short, privileged or unknown.
+std::optional<Instruction> decode(std::string_view code);
+
+}  // namespace flamewright::x86_64
