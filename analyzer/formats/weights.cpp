@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <string>
 
 #include "analyzer/base/text.hpp"
@@ -105,6 +106,20 @@ std::optional<Decimal> parse_decimal(std::string_view text) {
 
 Decimal to_decimal(double value) { return parse_decimal(fmt::to_string(value)).value(); }
 
+Decimal difference(Decimal later, Decimal earlier) {
+  const auto widened = [](Decimal number) {
+    __extension__ __int128 wide = number.digits;
+    for (int missing = kMaxScale - number.scale; missing > 0; --missing) wide *= 10;
+    return wide;
+  };
+  const auto gap = widened(later) - widened(earlier);
+  Decimal result = scaled_decimal(fmt::to_string(gap < 0 ? -gap : gap), -kMaxScale);
+  if (gap < 0) result.digits = -result.digits;
+  result.too_large = result.too_large || later.too_large || earlier.too_large;
+  result.rounded = result.rounded || later.rounded || earlier.rounded;
+  return result;
+}
+
 void DecimalRows::add(StackId stack, ThreadId thread, std::span<const Decimal> weights) {
   ProfileBuilder& builder = reading_.builder;
   for (const Decimal& weight : weights) {
@@ -130,6 +145,22 @@ void DecimalRows::add(StackId stack, ThreadId thread, std::span<const Decimal> w
     values_.push_back(value);
   }
   builder.add_row(stack, thread, values_);
+}
+
+Metric metric_for_noun(std::string_view noun) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kTimeUnits{{
+      {"nanoseconds", "ns nsec nsecs"},
+      {"microseconds", "us µs usec usecs"},
+      {"milliseconds", "ms msec msecs"},
+      {"seconds", "s sec secs"},
+  }};
+  for (auto [unit, spellings] : kTimeUnits) {
+    bool matches = noun == unit;
+    while (!matches && !spellings.empty()) matches = scan::take_word(spellings) == noun;
+    if (matches) return {"time", std::string(unit)};
+  }
+  if (noun == "bytes") return {"space", "bytes"};
+  return {std::string(noun.empty() ? "samples" : noun), std::string(kCountUnit)};
 }
 
 void DecimalRows::finish() {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/formats/reading.hpp"
 
@@ -25,6 +26,9 @@ std::optional<Decimal> parse_decimal(std::string_view text);
 // The shortest decimal that reads back as `value`, which must be finite.
 Decimal to_decimal(double value);
 
+// later - earlier
+Decimal difference(Decimal later, Decimal earlier);
+
 // Adds rows of decimals, raising the scale of the metrics, which share one, as far as they need.
 class DecimalRows {
  public:
@@ -42,5 +46,8 @@ class DecimalRows {
   std::int64_t rounded_ = 0;
   std::int64_t ambiguous_ = 0;
 };
+
+// The metric for a word that follows or names weights: "samples", "ms", "usecs", "bytes".
+Metric metric_for_noun(std::string_view noun);
 
 }  // namespace flamewright

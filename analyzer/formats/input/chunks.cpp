@@ -8,11 +8,11 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <optional>
 #include <thread>
 #include <vector>
 
 #include "analyzer/base/limits.hpp"
+#include "analyzer/formats/input/scan.hpp"
 
 namespace flamewright {
 namespace {
@@ -139,7 +139,29 @@ class ChunkPipeline {
   std::exception_ptr failure_;
 };
 
+class LineVisitor final : public ChunkParser {
+ public:
+  explicit LineVisitor(const std::function<void(std::string_view, std::uint64_t)>& visit) : visit_(visit) {}
+
+  std::uint64_t parse(std::string_view text) override {
+    text_ = text;
+    return static_cast<std::uint64_t>(std::ranges::count(text, '\n'));
+  }
+
+  void commit(std::uint64_t lines_before) override {
+    while (!text_.empty()) visit_(scan::trim_end(scan::take_line(text_)), ++lines_before);
+  }
+
+ private:
+  const std::function<void(std::string_view, std::uint64_t)>& visit_;
+  std::string_view text_;
+};
+
 }  // namespace
+
+void read_line_by_line(Reading& reading, const std::function<void(std::string_view, std::uint64_t)>& visit) {
+  read_in_chunks(reading, {whole_lines, [&] { return std::make_unique<LineVisitor>(visit); }});
+}
 
 std::size_t whole_lines(std::string_view text) { return text.rfind('\n') + 1; }
 

@@ -33,4 +33,7 @@ std::size_t whole_lines(std::string_view text);
 
 void read_in_chunks(Reading& reading, const ChunkFormat& format);
 
+// One line at a time, for formats that are never large. Lines count from 1, and come without trailing blanks.
+void read_line_by_line(Reading& reading, const std::function<void(std::string_view, std::uint64_t)>& visit);
+
 }  // namespace flamewright

@@ -10,7 +10,7 @@
 #include "analyzer/base/limits.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
-#include "analyzer/formats/modules.hpp"
+#include "analyzer/formats/kinds.hpp"
 #include "analyzer/formats/pprof/comments.hpp"
 #include "analyzer/formats/pprof/pprof.hpp"
 #include "analyzer/formats/pprof/schema.hpp"

@@ -1,4 +1,4 @@
-#include "analyzer/formats/modules.hpp"
+#include "analyzer/formats/kinds.hpp"
 
 #include "analyzer/formats/input/scan.hpp"
 
@@ -14,6 +14,13 @@ FrameKind kind_of_module(std::string_view path) {
                       name.starts_with("vmlinux-") || name.starts_with("vmlinux.") || name.ends_with(".ko") ||
                       scan::contains(name, ".ko.") || path.starts_with("bpf_prog_");
   return kernel ? FrameKind::kernel : FrameKind::user;
+}
+
+std::optional<FrameKind> kind_named(std::string_view name) {
+  for (std::size_t kind = 0; kind <= index_of(FrameKind::marker); ++kind) {
+    if (kind_name(static_cast<FrameKind>(kind)) == name) return static_cast<FrameKind>(kind);
+  }
+  return std::nullopt;
 }
 
 }  // namespace flamewright

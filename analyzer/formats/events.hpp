@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/formats/reading.hpp"
+
+namespace flamewright {
+
+// Gives each of perf's events its own metrics: the sum of its periods, and the count of its samples.
+// One event on two kinds of core, "cpu_atom/cycles/" and "cpu_core/cycles/", is one. The first is the
+// default.
+class EventMetrics {
+ public:
+  explicit EventMetrics(Reading& reading) : reading_(reading) {}
+
+  // `event` is spelled as perf prints it, and is empty when unknown.
+  void add_sample(std::string_view event, std::optional<std::int64_t> period, StackId stack, ThreadId thread,
+                  std::optional<std::int64_t> time);
+  // Records the events among the facts, and warns when there are several.
+  void finish();
+
+ private:
+  struct Event {
+    std::string spelling;
+    std::string name;  // the same on any kind of core
+    bool has_period;
+    MetricId weight;
+    MetricId count;
+  };
+
+  const Event& event_for(std::string_view spelling, bool has_period);
+  void add_metrics(Event& event);
+
+  Reading& reading_;
+  std::vector<Event> events_;
+  std::vector<std::int64_t> values_;
+};
+
+// The metric of an event, named with or without its modifiers: "cycles", "cycles:u", "cpu_core/cycles/u".
+std::optional<MetricId> find_event(const Profile& profile, std::string_view event);
+
+}  // namespace flamewright

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "analyzer/base/output.hpp"
+#include "analyzer/formats/reading.hpp"
+
+namespace flamewright {
+
+bool sniff_speedscope(std::string_view head);
+void read_speedscope(Reading& reading);
+void write_speedscope(const Profile& profile, Sink& sink);
+
+// What Chrome's developer tools and `node --cpu-prof` save.
+bool sniff_cpuprofile(std::string_view head);
+void read_cpuprofile(Reading& reading);
+
+}  // namespace flamewright

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "analyzer/model/facts.hpp"
+
+// What the start of a `perf script` text says about all of it.
+namespace flamewright::perf_script {
+
+struct Layout {
+  bool bare_headers = false;  // see parse_bare_header()
+  bool modules = false;       // frames end in "(module)"
+};
+
+// Empty when `head` is not the output of `perf script`.
+std::optional<Layout> layout_of(std::string_view head);
+
+bool is_comment(std::string_view line);
+
+// How much of `text` is surely whole samples.
+std::size_t whole_samples(std::string_view text, const Layout& layout);
+
+// From the comments that --header prints.
+void read_header_facts(std::string_view head, RunFacts& facts);
+
+}  // namespace flamewright::perf_script

@@ -1,0 +1,142 @@
+#include "analyzer/formats/svg/boxes.hpp"
+
+#include <fmt/format.h>
+#include <libxml/parser.h>
+
+#include <cmath>
+#include <memory>
+
+#include "analyzer/formats/input/scan.hpp"
+#include "analyzer/formats/kinds.hpp"
+#include "analyzer/formats/svg/rectangles.hpp"
+
+namespace flamewright::svg {
+namespace {
+
+using XmlDocument = std::unique_ptr<xmlDoc, decltype(&xmlFreeDoc)>;
+
+std::string_view view(const xmlChar* text) {
+  return text != nullptr ? reinterpret_cast<const char*>(text) : "";
+}
+
+std::string text_below(const xmlNode* first) {
+  std::string text;
+  for (const xmlNode* node = first; node != nullptr; node = node->next) {
+    if (node->type == XML_TEXT_NODE || node->type == XML_CDATA_SECTION_NODE) text += view(node->content);
+  }
+  return text;
+}
+
+// `extension` tells fg:x from x.
+std::optional<std::string> attribute_of(const xmlNode* element, std::string_view name, bool extension) {
+  for (const xmlAttr* attribute = element->properties; attribute != nullptr; attribute = attribute->next) {
+    if (view(attribute->name) == name && (attribute->ns != nullptr) == extension)
+      return text_below(attribute->children);
+  }
+  return std::nullopt;
+}
+
+// A frame's group has few children, and a group of many is no frame.
+std::optional<std::string> title_in(const xmlNode* element) {
+  constexpr int kMostChildren = 16;
+  const xmlNode* child = element->children;
+  for (int seen = 0; child != nullptr && seen < kMostChildren; ++seen, child = child->next) {
+    if (child->type == XML_ELEMENT_NODE && view(child->name) == "title") return text_below(child->children);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> tooltip_of(const xmlNode* rectangle) {
+  if (auto own = title_in(rectangle)) return own;
+  if (view(rectangle->parent->name) != "svg") {
+    if (auto shared = title_in(rectangle->parent)) return shared;
+  }
+  // The oldest pictures have only onmouseover="s('...')".
+  for (const xmlNode* element : {rectangle, static_cast<const xmlNode*>(rectangle->parent)}) {
+    const std::string script = attribute_of(element, "onmouseover", false).value_or("");
+    if (std::string_view text = script; scan::take_prefix(text, "s('") && scan::take_suffix(text, "')"))
+      return std::string(text);
+  }
+  return std::nullopt;
+}
+
+void read_tooltip(std::string_view tooltip, Box& box) {
+  constexpr std::size_t kLongestDetails = 300;
+  box.name = tooltip;
+  for (std::size_t open = tooltip.rfind(" (");
+       open != std::string_view::npos && tooltip.size() - open < kLongestDetails;
+       open = tooltip.substr(0, open).rfind(" (")) {
+    std::string_view details = tooltip.substr(open + 2);
+    box.amount = parse_decimal(scan::take_word(details));
+    if (!box.amount) continue;
+    box.amount->ambiguous = false;  // every writer groups thousands with commas
+    box.name = tooltip.substr(0, open);
+    box.noun = details.substr(0, details.find_first_of(",;)"));
+    return;
+  }
+}
+
+std::optional<Box> box_of(const Rectangle& rectangle) {
+  const auto tooltip = tooltip_of(rectangle.element);
+  if (!tooltip || !std::isfinite(rectangle.x + rectangle.y + rectangle.width)) return std::nullopt;
+  Box box{.left = rectangle.x, .right = rectangle.x + rectangle.width, .y = rectangle.y};
+  read_tooltip(*tooltip, box);
+  const auto extension = [&](std::string_view name) { return attribute_of(rectangle.element, name, true); };
+  box.name = extension("name").value_or(box.name);
+  box.kind = kind_named(extension("kind").value_or("")).value_or(FrameKind::user);
+  const auto offset = scan::integer<std::int64_t>(extension("x").value_or(""));
+  const auto weight = scan::integer<std::int64_t>(extension("w").value_or(""));
+  if (offset && weight) {
+    box.weight = weight;
+    box.left = static_cast<long double>(*offset);
+    box.right = box.left + static_cast<long double>(*weight);
+  }
+  return box.amount || box.weight ? std::optional(std::move(box)) : std::nullopt;
+}
+
+XmlDocument parse_xml(Reading& reading) {
+  const Document file(reading.input.stream());
+  if (scan::contains(file.bytes(), "<!ENTITY")) {
+    throw Error({}, "declares XML entities, which no flame graph does and which are never expanded",
+                "Give the picture as it was first written.");
+  }
+  xmlInitParser();
+  const std::unique_ptr<xmlParserCtxt, decltype(&xmlFreeParserCtxt)> parser(xmlNewParserCtxt(),
+                                                                            xmlFreeParserCtxt);
+  if (!parser) throw std::bad_alloc();
+  // Wide text has been converted by now, whatever the declaration says. flamegraph.pl copies any bytes.
+  const std::string_view text = file.bytes().substr(std::min(file.bytes().find('<'), file.bytes().size()));
+  const char* const start = text.data();
+  const char* const encoding =
+      xmlCheckUTF8(reinterpret_cast<const xmlChar*>(start)) != 0 ? "UTF-8" : "ISO-8859-1";
+  constexpr int kOptions = XML_PARSE_NONET | XML_PARSE_RECOVER | XML_PARSE_NOERROR | XML_PARSE_NOWARNING |
+                           XML_PARSE_IGNORE_ENC | XML_PARSE_COMPACT;
+  XmlDocument document(
+      xmlCtxtReadMemory(parser.get(), start, static_cast<int>(std::min<std::size_t>(text.size(), INT32_MAX)),
+                        nullptr, encoding, kOptions),
+      xmlFreeDoc);
+  const xmlNode* root = document ? xmlDocGetRootElement(document.get()) : nullptr;
+  if (root == nullptr || view(root->name) != "svg") {
+    throw Error({}, "is not an SVG document",
+                "If it is a page that shows a flame graph, save the picture itself.");
+  }
+  if (parser->wellFormed == 0) {
+    reading.caution(fmt::format("the XML is cut off or damaged near line {}, so frames may be missing",
+                                parser->lastError.line),
+                    "Download the picture again.");
+  }
+  return document;
+}
+
+}  // namespace
+
+std::vector<Box> read_boxes(Reading& reading) {
+  const XmlDocument document = parse_xml(reading);
+  std::vector<Box> boxes;
+  for (const Rectangle& rectangle : find_rectangles(xmlDocGetRootElement(document.get()))) {
+    if (auto box = box_of(rectangle)) boxes.push_back(std::move(*box));
+  }
+  return boxes;
+}
+
+}  // namespace flamewright::svg

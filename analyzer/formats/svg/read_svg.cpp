@@ -1,0 +1,200 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "analyzer/base/text.hpp"
+#include "analyzer/formats/folded/folded.hpp"
+#include "analyzer/formats/input/scan.hpp"
+#include "analyzer/formats/svg/boxes.hpp"
+#include "analyzer/formats/svg/svg.hpp"
+
+namespace flamewright {
+namespace svg {
+namespace {
+
+constexpr std::string_view kNarrowMarker = "[too narrow to draw]";
+
+using Row = std::span<const Box>;
+
+bool is_whole_graph(Row row) {
+  return row.size() == 1 && (row[0].name == "all" || row[0].name == "all samples" || row[0].name.empty());
+}
+
+// From the root outwards, whichever way up the picture is.
+std::vector<Row> rows_of(std::vector<Box>& boxes) {
+  std::ranges::stable_sort(boxes, {}, [](const Box& box) { return std::tuple(-box.y, box.left, box.right); });
+  std::vector<Row> rows;
+  for (auto first = boxes.begin(); first != boxes.end();) {
+    const auto last = std::find_if(first, boxes.end(), [&](const Box& box) { return box.y != first->y; });
+    rows.emplace_back(first, last);
+    first = last;
+  }
+  if (rows.empty()) {
+    throw Error({}, "is an SVG picture, but no flame graph's frames are in it",
+                "Give one drawn by flamegraph.pl, Inferno or Flamewright, or the profile itself.");
+  }
+  const auto width = [](Row row) { return row[0].right - row[0].left; };
+  if (is_whole_graph(rows.back()) &&
+      (!is_whole_graph(rows.front()) || width(rows.back()) > width(rows.front()))) {
+    std::ranges::reverse(rows);
+  }
+  if (!is_whole_graph(rows.front())) {
+    throw Error({}, "is a flame graph without its bottom frame, 'all'",
+                "It may be cut off: download it again.");
+  }
+  return rows;
+}
+
+// What the exact weights measure, if the root's tooltip gives their total in a way that we know.
+std::optional<Metric> metric_of_exact_weights(const Box& root) {
+  if (!root.weight) return std::nullopt;
+  Metric metric = metric_for_noun(root.noun);
+  if (!root.amount || root.amount->digits == *root.weight) {
+    metric.scale = root.amount ? root.amount->scale : 0;
+    return metric;
+  }
+  // Our tooltips round times and sizes for people, and drop the zeros that end a decimal.
+  double shown = static_cast<double>(root.amount->digits) / std::pow(10.0, root.amount->scale);
+  if (const auto nanoseconds = nanoseconds_per(metric.unit)) {
+    shown *= static_cast<double>(*nanoseconds);
+    metric.unit = kNanosecondsUnit;
+  } else if (const std::size_t power = std::string_view("BKMGT").find(root.noun.substr(0, 1));
+             root.noun == "B" || (root.noun.ends_with("iB") && power != std::string_view::npos)) {
+    shown *= std::pow(1024.0, power);
+    metric = metric_for_noun("bytes");
+  }
+  const double decimals = std::log10(static_cast<double>(*root.weight) / shown);
+  const double nearest = std::round(decimals);
+  if (!(std::abs(decimals - nearest) < 0.025) || nearest > kMaxScale) return std::nullopt;
+  if (nearest >= 0) {
+    metric.scale = static_cast<int>(nearest);
+  } else if (metric.unit == kNanosecondsUnit && nearest >= -9) {
+    const int thousands = (2 - static_cast<int>(nearest)) / 3;
+    metric.unit = thousands == 1 ? "microseconds" : thousands == 2 ? "milliseconds" : "seconds";
+    metric.scale = 3 * thousands + static_cast<int>(nearest);
+  } else {
+    return std::nullopt;
+  }
+  return metric;
+}
+
+// Stands each box on the one beneath it. What a box's children leave of its weight is its own.
+class Stacker {
+ public:
+  Stacker(Reading& reading, const Box& root) : reading_(reading), rows_(reading) {
+    const auto exact = metric_of_exact_weights(root);
+    if (exact) exact_scale_ = exact->scale;
+    Metric metric = exact.value_or(metric_for_noun(root.noun));
+    metric.scale = 0;
+    reading.builder.add_metric(metric);
+    below_.push_back({&root, StackId::root, weight_of(root)});
+  }
+
+  void add_row(Row row) {
+    std::vector<Standing> placed;
+    for (const Box& box : row) {
+      const Decimal weight = weight_of(box);
+      Standing* const parent = parent_of(box, weight);
+      if (parent == nullptr) {
+        ++floating_;
+        continue;
+      }
+      parent->own = difference(parent->own, weight);
+      const FrameId frame = folded_frame(reading_.builder, box.name, box.kind);
+      placed.push_back({&box, reading_.builder.stack(parent->stack, frame), weight});
+    }
+    add_own_weights();
+    below_ = std::move(placed);
+  }
+
+  void finish() {
+    add_own_weights();
+    rows_.finish();
+    reading_.builder.facts().notes.emplace_back(
+        "Read from a picture: frames that were too narrow to be drawn count as their callers' own weight.");
+    if (floating_ > 0)
+      reading_.caution(fmt::format("skipped {} that stood on no other", counted(floating_, "frame")));
+    if (overfull_ > 0) {
+      reading_.caution(
+          fmt::format("in {} the callees weigh more than the caller, so totals are a little high",
+                      counted(overfull_, "place")));
+    }
+  }
+
+ private:
+  struct Standing {
+    const Box* box;
+    StackId stack;
+    Decimal own;
+  };
+
+  Decimal weight_of(const Box& box) const {
+    if (exact_scale_ && box.weight) return {*box.weight, static_cast<std::int8_t>(*exact_scale_)};
+    return box.amount.value_or(Decimal{box.weight.value_or(0)});
+  }
+
+  // Coordinates are rounded, so a sliver may touch several boxes. It belongs to one that has room for it.
+  Standing* parent_of(const Box& box, Decimal weight) {
+    constexpr long double kRounding = 0.11L;
+    constexpr int kMostCandidates = 64;
+    const long double middle = (box.left + box.right) / 2;
+    auto candidate = std::ranges::partition_point(
+        below_, [&](const Standing& below) { return below.box->left <= middle + kRounding; });
+    Standing* best = nullptr;
+    std::pair<bool, long double> best_misfit;
+    for (int tried = 0; tried < kMostCandidates && candidate != below_.begin(); ++tried) {
+      const Box& below = *(--candidate)->box;
+      if (below.right < middle - kRounding) break;
+      const std::pair misfit(difference(candidate->own, weight).digits < 0,
+                             std::max({below.left - box.left, box.right - below.right, 0.0L}));
+      if (best == nullptr || misfit <= best_misfit) {
+        best = &*candidate;
+        best_misfit = misfit;
+      }
+    }
+    return best;
+  }
+
+  void add_own_weights() {
+    ProfileBuilder& builder = reading_.builder;
+    for (Standing& standing : below_) {
+      overfull_ += standing.own.digits < 0 ? 1 : 0;
+      if (standing.own.digits <= 0 && !standing.own.too_large) continue;
+      if (standing.stack == StackId::root) {
+        standing.stack = builder.stack(StackId::root, builder.frame(kNarrowMarker, FrameKind::marker));
+      }
+      rows_.add(standing.stack, ThreadId::none, {&standing.own, 1});
+    }
+  }
+
+  Reading& reading_;
+  DecimalRows rows_;
+  std::optional<int> exact_scale_;
+  std::vector<Standing> below_;
+  std::int64_t floating_ = 0;
+  std::int64_t overfull_ = 0;
+};
+
+}  // namespace
+}  // namespace svg
+
+bool sniff_svg(std::string_view head) {
+  head.remove_prefix(std::min(head.find_first_not_of(" \t\r\n"), head.size()));
+  if (head.starts_with("<svg ") || head.starts_with("<svg\n") || head.starts_with("<svg\r") ||
+      head.starts_with("<svg>"))
+    return true;
+  return (head.starts_with("<?xml") || head.starts_with("<!DOCTYPE svg") || head.starts_with("<!--")) &&
+         scan::contains(head, "<svg");
+}
+
+void read_svg(Reading& reading) {
+  std::vector<svg::Box> boxes = svg::read_boxes(reading);
+  const std::vector<svg::Row> rows = svg::rows_of(boxes);
+  svg::Stacker stacker(reading, rows.front().front());
+  for (const svg::Row row : std::span(rows).subspan(1)) stacker.add_row(row);
+  stacker.finish();
+}
+
+}  // namespace flamewright
