@@ -10,6 +10,7 @@ std::vector<Command> analysis_commands() {
       top_command(),      //
       info_command(),     //
       convert_command(),  //
+      advise_command(),   //
   };
 }
 

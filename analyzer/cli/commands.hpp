@@ -14,6 +14,7 @@ Command flame_command();
 Command top_command();
 Command info_command();
 Command convert_command();
+Command advise_command();
 
 // `flame`, with the defaults of Inferno's program.
 Command inferno_flamegraph_command();

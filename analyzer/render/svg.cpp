@@ -75,7 +75,7 @@ class FrameWriter {
 
   void add_label(const Box& box, const FrameLook& look) {
     add(R"({}<text x="{:.4f}%" dx="{}" y="{:.1f}")", child_break(), percent(box.x), kLabelInset,
-        page_.row_top(box.depth) + height() / 2.0 + options_.font_size * 0.35);
+        page_.row_top(box.depth) + height() / 2.0 + options_.font_size * 0.29);
     if (const Colour ink = label_colour(look.fill); ink != usual_ink_) add(R"( fill="{}")", ink.hex());
     const std::string whole = printable(look.label.empty() ? look.name : look.label);
     add(">{}</text>", escape_markup(fit_label(whole, pixels(box.width), options_)));

@@ -1,9 +1,9 @@
 #include "analyzer/render/svg_page.hpp"
 
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "analyzer/base/text.hpp"
+#include "analyzer/base/wrap.hpp"
 
 namespace flamewright {
 namespace {
@@ -18,21 +18,6 @@ constexpr std::string_view kStyle =
 #include "flame_graph.css.inc"
     ;
 
-void wrap_into(std::vector<std::string>& lines, const std::string& sentence, std::size_t columns) {
-  lines.emplace_back();
-  for (const absl::string_view piece : absl::StrSplit(sentence, ' ')) {
-    const std::string word = elide({piece.data(), piece.size()}, columns);
-    if (!lines.back().empty()) {
-      if (count_characters(lines.back()) + count_characters(word) >= columns) {
-        lines.emplace_back();
-      } else {
-        lines.back() += ' ';
-      }
-    }
-    lines.back() += word;
-  }
-}
-
 }  // namespace
 
 std::string_view svg_script() {
@@ -46,8 +31,9 @@ SvgPage::SvgPage(const SvgOptions& options, std::uint32_t rows)
       rows_(rows),
       width_(options.width.value_or(kDefaultWidth)),
       line_height_(options.font_size * 3 / 2 + 2) {
+  const auto columns = static_cast<std::size_t>(frames_width() / (kTextCharacterWidth * options.font_size));
   for (const std::string& caveat : options.caveats)
-    wrap_into(caveat_lines_, printable(caveat), characters_in(frames_width(), options.font_size));
+    std::ranges::move(wrap_words(printable(caveat), columns), std::back_inserter(caveat_lines_));
 
   int y = title_y_ = kMargin + line_height_;
   if (!options.subtitle.empty()) subtitle_y_ = y += line_height_;
@@ -63,10 +49,6 @@ SvgPage::SvgPage(const SvgOptions& options, std::uint32_t rows)
 
 int SvgPage::row_top(std::uint32_t depth) const {
   return frames_y_ + static_cast<int>(options_.inverted ? depth : rows_ - 1 - depth) * options_.frame_height;
-}
-
-std::size_t SvgPage::characters_in(int pixels, int font_size) const {
-  return static_cast<std::size_t>(std::max(8.0, pixels / (kTextCharacterWidth * font_size)));
 }
 
 std::string SvgPage::id(std::string_view name) const {

@@ -28,7 +28,6 @@ class SvgPage {
   std::string heading() const;
   std::string legend() const;
   std::string footing() const;
-  std::size_t characters_in(int pixels, int font_size) const;
 
   const SvgOptions& options_;
   std::uint32_t rows_;

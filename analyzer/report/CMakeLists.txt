@@ -1,1 +1,1 @@
-flamewright_library(fw_report PUBLIC fw_query)
+flamewright_library(fw_report PUBLIC fw_advise fw_query)

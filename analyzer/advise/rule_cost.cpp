@@ -1,0 +1,132 @@
+#include "analyzer/advise/rule_cost.hpp"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+
+#include "analyzer/query/pattern.hpp"
+
+namespace flamewright {
+
+std::string_view plain_symbol(std::string_view name) {
+  if (const std::size_t tick = name.find('`'); tick != std::string_view::npos) name.remove_prefix(tick + 1);
+  for (const std::string_view prefix : {"__pfx_", "__GI_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  for (const std::string_view suffix :
+       {".isra", ".constprop", ".part.", ".cold", ".llvm.", ".lto_priv", "@", "+0x", " ["})
+    name = name.substr(0, name.find(suffix));
+  return name;
+}
+
+struct RuleWeigher::StackState {
+  enum class Counting : std::uint8_t { no, self, with_callees };
+
+  FunctionId start{};             // where the counting began
+  StackId tower = StackId::root;  // the outermost frame that is among `under`, if there is one
+  Counting counting = Counting::no;
+  bool arrived = false;  // at a frame of `leading_to`
+};
+
+RuleWeigher::RuleWeigher(const Profile& profile, const NameList& interruptions)
+    : profile_(profile), functions_(profile), interrupts_(functions_among(interruptions)) {}
+
+std::vector<bool> RuleWeigher::functions_among(const NameList& names) const {
+  std::vector<bool> among(functions_.size());
+  if (names.empty()) return among;
+  std::string choices;
+  for (const std::string& name : names)
+    choices += "|" + absl::StrReplaceAll(Pattern::containing(name), {{"\\*", ".*"}});
+  const Pattern pattern("^(?:" + choices.substr(1) + ")$");
+  for (std::size_t id = 0; id < among.size(); ++id) {
+    const Function& function = functions_.all()[id];
+    const std::string_view plain = plain_symbol(function.name);
+    among[id] =
+        is_code(function.kind) &&
+        (pattern.matches(plain) || (plain.size() != function.name.size() && pattern.matches(function.name)));
+  }
+  return among;
+}
+
+// Empty when the profile has none of the frames that would count.
+std::vector<RuleWeigher::StackState> RuleWeigher::follow_stacks(const CostMatch& match) const {
+  using Counting = StackState::Counting;
+  const std::vector<bool> whole = functions_among(match.frames);
+  const std::vector<bool> alone = functions_among(match.self);
+  if (std::count(whole.begin(), whole.end(), true) + std::count(alone.begin(), alone.end(), true) == 0)
+    return {};
+  const std::vector<bool> excepted = functions_among(match.except);
+  const std::vector<bool> bases = functions_among(match.under);
+  const std::vector<bool> goals = functions_among(match.leading_to);
+
+  const StackTree& tree = profile_.stacks();
+  std::vector<StackState> states(tree.size());
+  for (std::size_t node = 1; node < states.size(); ++node) {
+    const auto stack = static_cast<StackId>(node);
+    const FunctionId function = functions_.of(tree.frame(stack));
+    const std::size_t id = index_of(function);
+    StackState state = states[index_of(tree.parent(stack))];
+    // What was inlined into a function is part of its own cost.
+    const bool inlined = profile_.frame(tree.frame(stack)).kind == FrameKind::inlined;
+    if ((state.counting == Counting::self && !inlined) || excepted[id] || interrupts_[id])
+      state.counting = Counting::no;
+    if (state.tower == StackId::root && bases[id]) state.tower = stack;
+    const bool allowed = match.under.empty() || state.tower != StackId::root;
+    if (allowed && state.counting != Counting::with_callees && !excepted[id] && (whole[id] || alone[id])) {
+      state.counting = whole[id] ? Counting::with_callees : Counting::self;
+      state.start = function;
+    }
+    state.arrived = state.arrived || (allowed && goals[id]);
+    states[node] = state;
+  }
+  return states;
+}
+
+void RuleWeigher::charge_rows(const CostMatch& match, std::span<const std::int64_t> weights,
+                              std::vector<Charge>& charges) const {
+  const std::vector<StackState> states = follow_stacks(match);
+  if (states.empty()) return;
+  const auto state_of = [&](std::size_t row) -> const StackState& {
+    return states[index_of(profile_.row_stacks()[row])];
+  };
+
+  // A sample that fell in a wrapper does not show where the call was going. Its neighbours that got further
+  // do.
+  struct Traffic {
+    double arrived = 0;
+    double elsewhere = 0;
+  };
+  absl::flat_hash_map<StackId, Traffic> towers;
+  for (std::size_t row = 0; row < weights.size() && !match.leading_to.empty(); ++row) {
+    const StackState& state = state_of(row);
+    if (state.arrived) {
+      towers[state.tower].arrived += static_cast<double>(weights[row]);
+    } else if (state.counting == StackState::Counting::no) {
+      towers[state.tower].elsewhere += static_cast<double>(weights[row]);
+    }
+  }
+
+  charges.resize(weights.size());
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    const StackState& state = state_of(row);
+    if (state.counting == StackState::Counting::no) continue;
+    double part = 1;
+    if (!match.leading_to.empty() && !state.arrived) {
+      const Traffic& traffic = towers[state.tower];
+      part = traffic.arrived == 0 ? 0 : traffic.arrived / (traffic.arrived + traffic.elsewhere);
+    }
+    if (part > charges[row].part) charges[row] = {state.start, part};
+  }
+}
+
+std::vector<double> RuleWeigher::weigh(const Rule& rule, std::span<const std::int64_t> weights) const {
+  std::vector<Charge> charges;
+  for (const CostMatch& match : rule.matches) charge_rows(match, weights, charges);
+  std::vector<double> costs(functions_.size());
+  for (std::size_t row = 0; row < charges.size(); ++row)
+    costs[index_of(charges[row].function)] += charges[row].part * static_cast<double>(weights[row]);
+  return costs;
+}
+
+}  // namespace flamewright

@@ -1,0 +1,169 @@
+#include "analyzer/advise/rules.hpp"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "analyzer/base/error.hpp"
+#include "analyzer/base/installation.hpp"
+#include "analyzer/base/spelling.hpp"
+#include "analyzer/base/text_file.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::int64_t kRulesVersion = 1;
+
+// One table of a rules file. Each error names the line.
+class RulesTable {
+ public:
+  RulesTable(const toml::table& table, const std::string& path, const std::vector<std::string>& keys)
+      : table_(table), path_(path) {
+    for (const auto& [key, value] : table) {
+      if (std::ranges::find(keys, key.str()) != keys.end()) continue;
+      throw Error(file_line(path, key.source().begin.line), fmt::format("'{}' is not a key here", key.str()),
+                  fmt::format("{}The keys are: {}.", did_you_mean(key.str(), keys), fmt::join(keys, ", ")));
+    }
+  }
+
+  Error error(std::string_view key, const std::string& what, const std::string& remedy = {}) const {
+    const toml::node* node = table_.get(key);
+    return {file_line(path_, (node != nullptr ? *node : table_).source().begin.line), what, remedy};
+  }
+
+  template <class Value>
+  std::optional<Value> find(std::string_view key, std::string_view kind) const {
+    if (!table_.contains(key)) return std::nullopt;
+    if (auto value = table_[key].value<Value>()) return value;
+    throw error(key, fmt::format("'{}' must be {}", key, kind));
+  }
+
+  bool flag(std::string_view key, bool otherwise) const {
+    return find<bool>(key, "true or false").value_or(otherwise);
+  }
+
+  std::string text(std::string_view key) const {
+    if (auto value = find<std::string>(key, "text in quotes"); value && !value->empty()) return *value;
+    throw error(key, fmt::format("the rule needs a '{}'", key), "docs/advice.md shows a whole rule.");
+  }
+
+  std::vector<std::string> texts(std::string_view key) const {
+    std::vector<std::string> values;
+    for (const toml::node& item : list(key, toml::node_type::string, "a list of texts, like [\"a\", \"b\"]"))
+      values.push_back(item.as_string()->get());
+    return values;
+  }
+
+  const toml::array& list(std::string_view key, toml::node_type type, std::string_view kind) const {
+    static const toml::array kNone;
+    if (!table_.contains(key)) return kNone;
+    const toml::array* items = table_[key].as_array();
+    if (items != nullptr && (items->empty() || items->is_homogeneous(type))) return *items;
+    throw error(key, fmt::format("'{}' must be {}", key, kind));
+  }
+
+ private:
+  const toml::table& table_;
+  const std::string& path_;
+};
+
+CostMatch read_match(const toml::table& source, const std::string& path) {
+  const RulesTable table(source, path, {"frames", "self", "except", "under", "leading_to"});
+  CostMatch match{table.texts("frames"), table.texts("self"), table.texts("except"), table.texts("under"),
+                  table.texts("leading_to")};
+  if (match.frames.empty() && match.self.empty())
+    throw table.error("frames", "the match names nothing to count", "Give it 'frames' or 'self'.");
+  if (!match.leading_to.empty() && match.under.empty())
+    throw table.error("leading_to", "'leading_to' needs 'under'",
+                      "Name there the frames where the calls begin.");
+  return match;
+}
+
+Rule read_rule(const RulesTable& table, const std::string& path) {
+  Rule rule{.name = table.text("name"),
+            .title = table.text("title"),
+            .explanation = table.find<std::string>("explanation", "text in quotes").value_or(""),
+            .suggestions = table.texts("try"),
+            .risk = table.text("risk"),
+            .weakens_security = table.flag("weakens_security", false),
+            .spreads = table.flag("spreads", false),
+            .waiting = table.flag("waiting", false),
+            .least_share = table.find<double>("least_percent", "a number").value_or(1) / 100,
+            .settings = table.texts("settings")};
+  if (!(rule.least_share >= 0 && rule.least_share <= 1))
+    throw table.error("least_percent", "'least_percent' must be from 0 to 100");
+  if (rule.suggestions.empty()) throw table.error("try", "the rule needs something to 'try'");
+  for (const toml::node& match : table.list("match", toml::node_type::table, "written as [[rule.match]]"))
+    rule.matches.push_back(read_match(*match.as_table(), path));
+  if (rule.matches.empty()) throw table.error("match", "the rule has no [[rule.match]]");
+  return rule;
+}
+
+toml::table parse_rules_file(const std::string& path) {
+  try {
+    toml::table file = toml::parse(read_text_file(path));
+    // Before any key is checked: a later version may have others.
+    if (const auto version = file["version"].value<std::int64_t>(); version != kRulesVersion) {
+      throw Error(path, version ? fmt::format("is of version {}", *version) : "does not give its version",
+                  fmt::format("This Flamewright reads rules that start with 'version = {}'.", kRulesVersion));
+    }
+    return file;
+  } catch (const toml::parse_error& error) {
+    throw Error(file_line(path, error.source().begin.line),
+                fmt::format("is not TOML: {}", error.description()));
+  }
+}
+
+std::vector<std::string> rule_files_in(const std::filesystem::path& folder) {
+  std::vector<std::string> paths;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+    if (entry.path().extension() == ".toml") paths.push_back(entry.path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+std::vector<std::string> users_rule_files() {
+  const char* const config = std::getenv("XDG_CONFIG_HOME");
+  const char* const home = std::getenv("HOME");
+  if (config != nullptr && *config == '/')
+    return rule_files_in(std::filesystem::path(config) / "flamewright/rules");
+  if (home == nullptr) return {};
+  return rule_files_in(std::filesystem::path(home) / ".config/flamewright/rules");
+}
+
+}  // namespace
+
+void RuleSet::add_file(const std::string& path) {
+  const toml::table source = parse_rules_file(path);
+  const RulesTable file(source, path, {"version", "idle", "switches", "interruptions", "rule"});
+  std::ranges::copy(file.texts("idle"), std::back_inserter(idle));
+  std::ranges::copy(file.texts("switches"), std::back_inserter(switches));
+  std::ranges::copy(file.texts("interruptions"), std::back_inserter(interruptions));
+  for (const toml::node& entry : file.list("rule", toml::node_type::table, "written as [[rule]]")) {
+    const RulesTable table(*entry.as_table(), path,
+                           {"name", "title", "explanation", "try", "risk", "weakens_security", "spreads",
+                            "waiting", "least_percent", "settings", "match", "enabled"});
+    const std::string name = table.text("name");
+    std::erase_if(rules, [&](const Rule& rule) { return rule.name == name; });
+    if (table.flag("enabled", true)) rules.push_back(read_rule(table, path));
+  }
+}
+
+RuleSet load_rules(const std::vector<std::string>& more_files) {
+  const std::string folder = data_folder() + "/rules";
+  const std::vector<std::string> bundled = rule_files_in(folder);
+  if (bundled.empty())
+    throw Error(folder, "holds no rules", "Install the package flamewright again, or run ./run build.");
+  RuleSet rules;
+  for (const std::vector<std::string>& paths : {bundled, users_rule_files(), more_files}) {
+    for (const std::string& path : paths) rules.add_file(path);
+  }
+  return rules;
+}
+
+}  // namespace flamewright

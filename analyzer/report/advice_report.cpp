@@ -1,0 +1,103 @@
+#include "analyzer/report/advice_report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "analyzer/base/json.hpp"
+#include "analyzer/base/text.hpp"
+#include "analyzer/base/wrap.hpp"
+#include "analyzer/report/text_table.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::size_t kWidestAdvice = 110;
+constexpr std::size_t kAdviceLabelWidth = 12;
+
+// Each item starts a line, and the label stands before the first.
+std::string labelled(std::string_view label, const std::vector<std::string>& items, std::size_t width) {
+  std::string text;
+  for (const std::string& item : items) {
+    for (const std::string& line : wrap_words(printable(item), width - kAdviceLabelWidth))
+      text += fmt::format("   {:{}}{}\n", std::exchange(label, ""), kAdviceLabelWidth - 3, line);
+  }
+  return text;
+}
+
+std::string finding_text(const Finding& finding, std::size_t number, std::size_t width) {
+  const Rule& rule = finding.rule;
+  std::vector<std::string> evidence;
+  evidence.reserve(finding.evidence.size());
+  for (const Evidence& item : finding.evidence)
+    evidence.push_back(
+        fmt::format("{} {}{}", format_percent(item.share), item.function, item.kernel ? " [k]" : ""));
+  std::vector<std::string> suggestions;
+  suggestions.reserve(rule.suggestions.size());
+  for (const std::string& suggestion : rule.suggestions) suggestions.push_back("- " + suggestion);
+  return fmt::format("{}. {}: {} of {} time [{}]\n", number, printable(rule.title),
+                     format_percent(finding.share), rule.waiting ? "waiting" : "CPU", printable(rule.name)) +
+         labelled("Why", {rule.explanation}, width) + labelled("Evidence", evidence, width) +
+         labelled("Set now", finding.settings, width) + labelled("Gain", {describe_gain(finding)}, width) +
+         labelled("Try", suggestions, width) + labelled("Risk", {describe_risk(rule)}, width);
+}
+
+Json finding_json(const Finding& finding) {
+  Json evidence = Json::array();
+  for (const Evidence& item : finding.evidence)
+    evidence.push_back({{"name", valid_utf8(item.function)}, {"kernel", item.kernel}, {"share", item.share}});
+  const Rule& rule = finding.rule;
+  return {{"rule", rule.name},
+          {"title", rule.title},
+          {"share", finding.share},
+          {"share_of", rule.waiting ? "waiting" : "cpu"},
+          {"most_throughput_gain", finding.most_throughput_gain()},
+          {"spreads", rule.spreads},
+          {"explanation", rule.explanation},
+          {"evidence", std::move(evidence)},
+          {"settings", finding.settings},
+          {"try", rule.suggestions},
+          {"risk", rule.risk},
+          {"weakens_security", rule.weakens_security}};
+}
+
+}  // namespace
+
+std::string describe_gain(const Finding& finding) {
+  const std::string share = format_percent(finding.share);
+  if (finding.rule.waiting) return fmt::format("at most {} less waiting", share);
+  const double gain = finding.most_throughput_gain();
+  if (!std::isfinite(gain)) return fmt::format("at most {} less CPU", share);
+  return fmt::format("at most {} less CPU, or {} more throughput{}", share, format_percent(gain),
+                     finding.rule.spreads ? ", from these frames; other code may gain too" : "");
+}
+
+std::string describe_risk(const Rule& rule) {
+  return rule.weakens_security ? "Turning the protection off weakens security. " + rule.risk : rule.risk;
+}
+
+std::string advice_text(const Advice& advice, std::size_t width) {
+  width = width == 0 ? kWidestAdvice : std::clamp<std::size_t>(width, 40, kWidestAdvice);
+  std::string text;
+  for (std::size_t place = 0; place < advice.findings.size(); ++place)
+    text += finding_text(advice.findings[place], place + 1, width) + "\n";
+  std::vector<std::string> notes = advice.notes;
+  notes.insert(notes.begin(),
+               advice.findings.empty()
+                   ? "No known cost was found. 'flamewright top' shows where the time goes."
+                   : "Findings may overlap. Change one thing, then measure it with 'flamewright diff'.");
+  for (const std::string& note : notes) {
+    for (const std::string& line : wrap_words(printable(note), width)) text += line + "\n";
+  }
+  return text;
+}
+
+std::string advice_json(const Advice& advice) {
+  Json findings = Json::array();
+  for (const Finding& finding : advice.findings) findings.push_back(finding_json(finding));
+  return to_text({{"version", 1}, {"findings", std::move(findings)}, {"notes", advice.notes}});
+}
+
+}  // namespace flamewright
