@@ -1,0 +1,70 @@
+#include "collector/cli/capture_flags.hpp"
+
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <limits>
+
+namespace flamewright {
+
+void add_target_flags(Command& command, Targets& targets) {
+  command.current_group = "Targets";
+  const auto add_pids = [&targets](const std::string& list) {
+    for (const absl::string_view pid : absl::StrSplit(list, absl::ByAnyChar(", \n"), absl::SkipEmpty())) {
+      targets.pids.push_back(static_cast<std::int32_t>(
+          parse_integer(std::string(pid), 1, std::numeric_limits<std::int32_t>::max())));
+    }
+  };
+  command
+      .option("-p,--pid", "PID", "Running processes, and those that they start: 40,41 or -p 40 -p 41",
+              add_pids)
+      .repeated();
+  command.option("--cgroup", "DIR", "Everything in a cgroup and below it", targets.cgroup);
+  command.flag("-a,--all", "The whole machine", targets.whole_machine);
+}
+
+int count_target_kinds(const Targets& targets) {
+  return (targets.pids.empty() ? 0 : 1) + (targets.cgroup.empty() ? 0 : 1) + (targets.whole_machine ? 1 : 0);
+}
+
+void add_capture_flags(Command& command, CaptureOptions& options) {
+  command.current_group = "Sampling";
+  command.integer("-F,--frequency", "HZ", "Samples a second for each running thread", options.frequency_hz, 1,
+                  100'000);
+  const auto set_mode = [&options](const std::string& name) {
+    for (const CaptureMode mode : {CaptureMode::cpu, CaptureMode::off_cpu, CaptureMode::wall}) {
+      if (mode_name(mode) == name) options.mode = mode;
+    }
+  };
+  command.option("--mode", "MODE", "Time running, time blocked, or both", set_mode)
+      .one_of({"cpu", "off-cpu", "wall"})
+      .default_text = mode_name(options.mode);
+  command.option("-e,--event", "EVENT", "What to sample, such as page-faults, cycles or uprobe:libc:malloc",
+                 options.event);
+  const auto set_unwind = [&options](const std::string& name) {
+    options.unwind = name == "fp" ? UnwindMode::fp : UnwindMode::dwarf;
+  };
+  command.option("--unwind", "HOW", "Find callers by unwind tables, or by frame pointers alone", set_unwind)
+      .one_of({"dwarf", "fp"})
+      .default_text = "dwarf";
+  command.integer("--max-depth", "FRAMES", "Deeper stacks are cut, and stand under [truncated]",
+                  options.max_depth, 1, 100'000);
+  command.integer("--max-stack", "KIB", "The most stack memory that one sample copies", options.max_stack_kib,
+                  4, 2'048);
+  command.integer("--buffer", "MIB", "Room for samples that wait to be unwound; by default it follows -F",
+                  options.buffer_mib, 1, 1'024);
+  command.flag("--no-lines", "Leave out inlined calls, files and lines, which take time to look up",
+               options.without_lines);
+  command.flag("--no-bpf", "Use plain perf events even where BPF is allowed", options.without_bpf);
+}
+
+void add_label_flag(Command& command, std::map<std::string, std::string>& labels) {
+  const auto add_label = [&labels](const std::string& pair) {
+    const std::size_t sign = pair.find('=');
+    if (sign == 0 || sign == std::string::npos) throw Error({}, fmt::format("'{}' is not KEY=VALUE", pair));
+    labels[pair.substr(0, sign)] = pair.substr(sign + 1);
+  };
+  command.option("--label", "KEY=VALUE", "Store a label of your own; may be repeated", add_label).repeated();
+}
+
+}  // namespace flamewright

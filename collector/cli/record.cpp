@@ -1,0 +1,219 @@
+#include "collector/cli/record.hpp"
+
+#include <absl/strings/ascii.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <deque>
+#include <limits>
+
+#include "analyzer/base/text.hpp"
+#include "analyzer/base/time.hpp"
+#include "collector/capture/machine.hpp"
+#include "collector/capture/session.hpp"
+#include "collector/cli/capture_flags.hpp"
+#include "collector/cli/event_lists.hpp"
+#include "collector/cli/record_output.hpp"
+#include "collector/cli/recorded_command.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::int64_t kMostWork = std::numeric_limits<std::int64_t>::max();
+
+struct RecordArguments {
+  Targets targets;
+  std::vector<std::string> command;
+  CaptureOptions capture;
+  std::int64_t duration = 0;
+  std::vector<std::string> outputs;
+  RunFacts facts;  // those that the user gives
+  std::string work_file;
+  std::int64_t ready_fd = 0;
+  bool quiet = false;
+  bool stay_root = false;
+  bool list_events = false;
+  std::string list_probes;
+  bool json = false;
+};
+
+void require_one_target(const RecordArguments& arguments) {
+  const int kinds = count_target_kinds(arguments.targets) + (arguments.command.empty() ? 0 : 1);
+  if (kinds == 1) return;
+  throw Error({}, kinds == 0 ? "nothing to record" : "more than one kind of target was given",
+              "Give one of: -- COMMAND, -p PID, --cgroup PATH or -a. -d sets how long.");
+}
+
+std::string describe_target(const RecordArguments& arguments) {
+  const Targets& targets = arguments.targets;
+  if (targets.whole_machine) return "the whole machine";
+  if (!targets.cgroup.empty()) return "cgroup " + targets.cgroup;
+  if (targets.pids.empty()) return fmt::to_string(fmt::join(arguments.command, " "));
+  const std::string first = command_line_of(targets.pids.front());
+  return targets.pids.size() == 1 ? first : fmt::format("{} (and {} more)", first, targets.pids.size() - 1);
+}
+
+// Not for the command to inherit, or whoever reads the other end would wait for that too.
+UniqueFd take_ready_descriptor(std::int64_t number) {
+  if (number == 0) return {};
+  if (::fcntl(static_cast<int>(number), F_SETFD, FD_CLOEXEC) != 0)
+    throw system_error(errno, "--ready-fd", "is not open");
+  return UniqueFd(static_cast<int>(number));
+}
+
+enum class Ending : std::uint8_t { targets_ended, time_up, signalled };
+
+Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch& signals,
+                         std::int64_t duration, Observer& observer) {
+  const std::int64_t started = monotonic_now();
+  const int signal_descriptor = signals.descriptor();
+  for (;;) {
+    if (const auto request = signals.next_stop()) {
+      if (command != nullptr) command->pass_on(*request);
+      return Ending::signalled;
+    }
+    if (command != nullptr ? command->has_ended() : !session.has_targets()) return Ending::targets_ended;
+    const std::int64_t elapsed = monotonic_now() - started;
+    if (duration != 0 && elapsed >= duration) return Ending::time_up;
+    // A command has the terminal to itself.
+    if (command == nullptr) observer.progress("Recording", elapsed, duration);
+    session.wait(std::span(&signal_descriptor, 1), duration != 0 ? duration - elapsed : kNanosPerSecond);
+    session.poll();
+  }
+}
+
+// A bad file must not cost the profile.
+void read_work_done(const std::string& path, const std::optional<InvokingUser>& user, RunFacts& facts,
+                    Observer& observer) {
+  const FileAccessAs access(user);
+  try {
+    facts.work_done =
+        parse_integer(std::string(absl::StripAsciiWhitespace(read_kernel_file(path))), 0, kMostWork);
+  } catch (const Error&) {
+    observer.warn({path, "does not hold a whole number, so the profile has no count of work",
+                   "Have it written before the recording ends."});
+  }
+}
+
+void add_users_facts(const RecordArguments& arguments, RunFacts& facts) {
+  facts.command = arguments.facts.command;
+  facts.commit = arguments.facts.commit;
+  facts.labels = arguments.facts.labels;
+  facts.work_done = arguments.facts.work_done;
+  facts.work_unit = arguments.facts.work_unit;
+  if (facts.account->kept > 0) return;
+  facts.notes.emplace_back(
+      facts.mode == "cpu" && facts.event == "cpu-clock"
+          ? "No samples: the target was idle or ended too soon. --mode wall shows waiting too."
+          : "No samples: what was asked for did not happen during the recording.");
+}
+
+int record(RecordArguments& arguments, Observer& observer) {
+  require_one_target(arguments);
+  if (arguments.outputs.empty()) arguments.outputs = {"flamewright.pprof"};
+  const std::optional<InvokingUser> user = arguments.stay_root ? std::nullopt : InvokingUser::find();
+  UniqueFd ready = take_ready_descriptor(arguments.ready_fd);
+  std::deque<RecordOutput> outputs;
+  for (const std::string& path : arguments.outputs) outputs.emplace_back(path, user);
+  arguments.facts.command = describe_target(arguments);
+
+  SignalWatch signals;
+  std::optional<RecordedCommand> command;
+  if (!arguments.command.empty()) {
+    const bool streams = std::ranges::any_of(arguments.outputs,
+                                             [](auto& path) { return path == "-" || path == "/dev/stdout"; });
+    arguments.targets.command_pid = command.emplace(arguments.command, user, streams, signals).pid();
+  }
+  std::optional<Session> session(std::in_place, arguments.targets, arguments.capture, observer);
+  if (command) command->start();
+  if (ready && ::write(ready.get(), "\n", 1) != 1)
+    throw system_error(errno, "--ready-fd", "cannot be written");
+  ready.reset();
+  if (!command && !arguments.quiet) {
+    fmt::print(stderr, "Recording {}. Ctrl-C stops and keeps the profile.\n",
+               elide(printable(arguments.facts.command), 60));
+  }
+
+  const Ending ending =
+      sample_until_done(*session, command ? &*command : nullptr, signals, arguments.duration, observer);
+  observer.progress("Recording", 1, 1);
+  ProfileBuilder builder = session->finish();
+  if (command && ending == Ending::time_up) command->pass_on({.signal = SIGTERM});
+  add_users_facts(arguments, builder.facts());
+  if (!arguments.work_file.empty()) read_work_done(arguments.work_file, user, builder.facts(), observer);
+  const Profile profile = std::move(builder).build();
+  for (RecordOutput& output : outputs) output.save(profile);
+  outputs.clear();
+  if (!arguments.quiet) fmt::print(stderr, "{}", recording_summary(profile, arguments.outputs));
+  session.reset();
+
+  const int status = command ? command->wait() : kExitSuccess;
+  return ending == Ending::time_up && status == 128 + SIGTERM ? kExitSuccess : status;
+}
+
+int run_record(RecordArguments& arguments, Observer& observer) {
+  if (arguments.list_events) {
+    write_file("-", named_event_list(arguments.json));
+  } else if (!arguments.list_probes.empty()) {
+    const std::vector<std::int32_t>& pids = arguments.targets.pids;
+    write_file("-", probe_list(arguments.list_probes, pids.empty() ? 0 : pids.front(), arguments.json));
+  } else {
+    return record(arguments, observer);
+  }
+  return kExitSuccess;
+}
+
+void add_record_flags(Command& command, RecordArguments& arguments) {
+  command
+      .option("-o,--output", "FILE",
+              "A .pprof, .folded, .json or .svg file, or - for pprof on standard output; may be repeated",
+              arguments.outputs)
+      .default_text = "flamewright.pprof";
+  command.duration("-d,--duration", "Stop after this long, and end COMMAND", arguments.duration);
+  command.flag("-q,--quiet", "Print only warnings and errors", arguments.quiet);
+  command.integer("--ready-fd", "N", "Write one byte to this descriptor once sampling is live",
+                  arguments.ready_fd, 1, 1 << 20);
+  command.flag("--stay-root", "Under sudo, run COMMAND and write files as root", arguments.stay_root);
+  add_target_flags(command, arguments.targets);
+  add_capture_flags(command, arguments.capture);
+
+  command.current_group = "Facts to store";
+  command.integer("--work", "N", "Units of work done while recording, for costs per unit",
+                  arguments.facts.work_done, 0, kMostWork);
+  command.option("--work-file", "FILE", "Read that number from here when the recording ends",
+                 arguments.work_file);
+  command.option("--work-unit", "NAME", "What one unit is called, such as request",
+                 arguments.facts.work_unit);
+  command.option("--commit", "ID", "The version of the code that ran", arguments.facts.commit);
+  add_label_flag(command, arguments.facts.labels);
+
+  command.current_group = "Finding events";
+  command.flag("--list-events", "Show the named events, and which this machine has", arguments.list_events);
+  command.option("--list-probes", "FILE", "Show the functions and USDT probes of a program or library",
+                 arguments.list_probes);
+  command.flag("--json", "Write those lists as JSON", arguments.json);
+}
+
+}  // namespace
+
+Command record_command() {
+  const auto arguments = std::make_shared<RecordArguments>();
+  Command command{
+      .name = "record",
+      .summary = "Sample the stacks of a command, of processes, of a cgroup or of the machine",
+      .description =
+          "After --, the rest is a COMMAND to run and record; the exit status is then that of the command.\n"
+          "Stacks are whole without frame pointers. Ctrl-C stops the recording and keeps the profile.",
+      .examples = {"flamewright record -o cpu.svg -- ./my-program its-arguments",
+                   "sudo flamewright record -p \"$(pidof nginx)\" -d 30s -o nginx.pprof",
+                   "sudo flamewright record --mode wall --cgroup system.slice/redis.service -d 10s",
+                   "sudo flamewright record --event uprobe:libc:malloc -- ./my-program"},
+      .run = [arguments](Observer& observer) { return run_record(*arguments, observer); },
+      .trailing_command = &arguments->command};
+  add_record_flags(command, *arguments);
+  return command;
+}
+
+}  // namespace flamewright

@@ -1,0 +1,68 @@
+#include "collector/cli/record_output.hpp"
+
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+
+#include "analyzer/base/error.hpp"
+#include "analyzer/base/text.hpp"
+#include "analyzer/base/time.hpp"
+#include "analyzer/formats/save.hpp"
+#include "analyzer/render/flame_graph.hpp"
+
+namespace flamewright {
+namespace {
+
+std::string output_format(const std::string& path) {
+  if (path == "-" || path.starts_with("/dev/")) return "pprof";
+  if (absl::EndsWithIgnoreCase(path, ".svg")) return "svg";
+  try {
+    return std::string(format_for_path(path));
+  } catch (const Error& error) {
+    throw Error(path, error.problem().what, error.problem().remedy + " .svg");
+  }
+}
+
+}  // namespace
+
+RecordOutput::RecordOutput(const std::string& path, const std::optional<InvokingUser>& user)
+    : user_(user), format_(output_format(path)) {
+  const FileAccessAs access(user_);
+  if (file_.emplace(path).is_terminal()) {
+    throw Error("-o " + path, "a profile is binary, and this is a terminal", "Redirect it, or name a file.");
+  }
+}
+
+void RecordOutput::save(const Profile& profile) {
+  const FileAccessAs access(user_);
+  if (format_ == "svg") {
+    write_flame_graph(profile, {}, *file_);
+  } else {
+    save_profile(profile, format_, *file_);
+  }
+  file_->commit();
+}
+
+std::string recording_summary(const Profile& profile, const std::vector<std::string>& paths) {
+  const RunFacts& facts = profile.facts();
+  const SampleAccount& account = *facts.account;
+  const Metric& metric = profile.metric(profile.default_metric());
+  std::string text =
+      fmt::format("Recorded {} in {}: {}{}, {} lost.\n", counted(account.kept, "sample"),
+                  format_duration(static_cast<double>(facts.duration)),
+                  format_value(profile.total(profile.default_metric()), metric),
+                  metric.unit == kNanosecondsUnit ? fmt::format(" of {} time", metric.name) : "",
+                  with_commas(account.lost));
+  if (account.kept > 0) {
+    // Rounded down, so that 100% means all.
+    const double percent = static_cast<double>(account.whole() * 10'000 / account.kept) / 100;
+    text += fmt::format("Whole stacks: {:.2f}% ({} truncated, {} incomplete).\n", percent,
+                        with_commas(account.truncated), with_commas(account.incomplete));
+  }
+  for (const std::string& note : facts.notes) text += fmt::format("- {}\n", printable(note));
+  for (const std::string& path : paths) {
+    if (path != "-") text += fmt::format("Wrote {}\n", printable(path));
+  }
+  return text;
+}
+
+}  // namespace flamewright
