@@ -1,0 +1,118 @@
+"""The command line of `record`: outputs, exit statuses, signals and mistakes."""
+
+import json
+import signal
+import subprocess
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+from harness import BIN, flamewright, needs_root, parse_folded, run
+from recording import RECORD, WORKLOADS, Recording, finish, record, recorder, wait_for_cpu_time, waiting
+
+
+def test_the_default_output_and_the_summary(tmp_path):
+    needs_root()
+    done = flamewright("record", "--", WORKLOADS / "ratio", 100, cwd=tmp_path)
+    profile = Recording(tmp_path / "flamewright.pprof")
+    assert done.stdout == "ready\n"
+    assert f"Recorded {profile.samples['kept']} samples" in done.stderr
+    assert "0 lost" in done.stderr and "Whole stacks: " in done.stderr
+
+
+def test_the_facts_of_the_run_are_kept(tmp_path):
+    facts = ["--commit", "abc123", "--label", "zone=a=b", "--work-unit", "request", "--work-file", "count"]
+    script = f"{WORKLOADS}/ratio 100; echo 42 >count"
+    profile = record(tmp_path, "-q", "-F", 997, *facts, "--", "sh", "-c", script, cwd=tmp_path)
+    assert profile.done.stderr == ""
+    known = profile.info["run"]
+    expected = {"commit": "abc123", "labels": {"zone": "a=b"}, "work_done": 42, "work_unit": "request"}
+    expected |= {"command": f"sh -c {script}", "event": "cpu-clock", "mode": "cpu", "frequency_hz": 997}
+    assert {key: known[key] for key in expected} == expected
+    assert known["duration_ns"] > 0.1e9 and known["start_time_ns"] and known["host"] and known["kernel"]
+    assert [metric["name"] for metric in profile.info["metrics"]] == ["samples", "cpu"]
+
+
+def test_each_sample_has_its_time(tmp_path):
+    profile = record(tmp_path, "--", WORKLOADS / "ratio", 200)
+    chart = ElementTree.fromstring(flamewright("flame", profile.path, "--flamechart").stdout)
+    titles = [title.text.split()[0] for title in chart.iter("{http://www.w3.org/2000/svg}title")]
+    assert titles.count("three_parts") == titles.count("one_part") == 2
+
+
+def test_pictures_and_folded_stacks_at_once(tmp_path):
+    record(tmp_path, "-o", tmp_path / "a.svg", "-o", tmp_path / "a.folded", "--", WORKLOADS / "ratio", 100)
+    assert "three_parts" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    assert parse_folded((tmp_path / "a.folded").read_text()) == Recording(tmp_path / "recorded.pprof").stacks
+
+
+def test_streaming_moves_the_commands_output_aside(tmp_path):
+    needs_root()
+    done = subprocess.run(
+        [RECORD, "-o", "-", "--", WORKLOADS / "ratio", "100"], input=b"", capture_output=True
+    )
+    (tmp_path / "streamed").write_bytes(done.stdout)
+    assert b"ready\n" in done.stderr and Recording(tmp_path / "streamed").weight("three_parts")
+
+
+@pytest.mark.parametrize("script, status", [("exit 7", 7), ("kill -KILL $$", 137)])
+def test_it_exits_as_the_command_did(tmp_path, script, status):
+    assert record(tmp_path, "--", "sh", "-c", script, exits=status).samples["lost"] == 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_the_profile_and_leaves_an_attached_process_running(tmp_path, stop):
+    with waiting(WORKLOADS / "ratio", 100_000) as workload:
+        with recorder(tmp_path / "a.pprof", "-p", workload.pid) as process:
+            workload.stdin.close()
+            wait_for_cpu_time(workload.pid, 0.05)
+            finish(process, stop)
+        assert workload.poll() is None
+    assert Recording(tmp_path / "a.pprof").weight("three_parts")
+
+
+def test_a_signal_is_passed_on_to_the_command(tmp_path):
+    with recorder(
+        tmp_path / "a.pprof", "--", "sh", "-c", f"echo $$; exec {WORKLOADS}/ratio 100000"
+    ) as process:
+        process.stdin.close()
+        wait_for_cpu_time(int(process.stdout.readline()), 0.05)
+        finish(process, signal.SIGTERM, exits=128 + signal.SIGTERM)
+    assert Recording(tmp_path / "a.pprof").weight("three_parts")
+
+
+def test_a_duration_ends_the_command(tmp_path):
+    profile = record(tmp_path, "-d", "100ms", "--", "sleep", "1000")
+    assert profile.info["run"]["duration_ns"] >= 0.1e9
+
+
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        ([], "nothing to record"),
+        (["-p", "2147483647"], "no such process"),
+        (["-p", "2147483647", "--", "true"], "more than one kind"),
+        (["-p", "x"], "not a whole number"),
+        (["--cgroup", "no/such/group"], "no such cgroup"),
+        (["--", "./absent"], "./absent: cannot be run: No such file"),
+        (["-o", "a.txt2", "--", "touch", "ran"], ".svg"),
+        (["-o", "absent/a.pprof", "--", "touch", "ran"], "cannot be written"),
+        (["--event", "joy", "--", "touch", "ran"], "--list-events"),
+        (["--event", "uprobe:libc:joy", "--", "touch", "ran"], "--list-probes libc"),
+        (["--event", "uprobe:joy", "--", "touch", "ran"], "uprobe:BINARY:FUNCTION"),
+        (["--event", "page-faults", "--mode", "wall", "--", "touch", "ran"], "measures time"),
+        (["--ready-fd", "99", "--", "touch", "ran"], "not open"),
+    ],
+)
+def test_a_mistake_is_explained_and_runs_and_writes_nothing(tmp_path, arguments, words):
+    needs_root()
+    assert words in run(RECORD, *arguments, exits=2, cwd=tmp_path).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_doctor_finds_that_root_can_record():
+    needs_root()
+    report = json.loads(run(BIN / "flamewright-doctor", "--json").stdout)
+    checks = {check["name"]: check for check in report["checks"]}
+    assert report["can_record"]
+    assert all(checks[name]["status"] == "ok" for name in ("BTF", "BPF sampler", "off-CPU sampler"))
+    assert all(check["fix"] for check in checks.values() if check["status"] != "ok")
