@@ -61,6 +61,8 @@ function(flamewright_program name)
   flamewright_use_precompiled(${name} "${ARG_PCH}")
   if(ARG_COMPONENT)
     install(TARGETS ${name} COMPONENT ${ARG_COMPONENT})
+    set_target_properties(${name} PROPERTIES FLAMEWRIGHT_COMPONENT ${ARG_COMPONENT})
+    set_property(GLOBAL APPEND PROPERTY FLAMEWRIGHT_INSTALLED_PROGRAMS ${name})
   endif()
 endfunction()
 

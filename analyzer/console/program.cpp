@@ -8,24 +8,11 @@
 
 #include "analyzer/base/installation.hpp"
 #include "analyzer/base/output.hpp"
+#include "analyzer/console/describe.hpp"
 #include "analyzer/console/terminal.hpp"
 
 namespace flamewright {
 namespace {
-
-void apply_value(const Option& option, const std::string& value) {
-  const std::string name = option.names.substr(option.names.rfind(',') + 1);
-  if (!option.choices.empty() && std::ranges::find(option.choices, value) == option.choices.end()) {
-    throw Error(name, fmt::format("'{}' is not one of its values", value),
-                fmt::format("Choose from: {}.", fmt::join(option.choices, ", ")));
-  }
-  try {
-    option.set(value);
-  } catch (const Error& error) {
-    if (!error.problem().where.empty()) throw;
-    throw Error(name, error.problem().what, error.problem().remedy);
-  }
-}
 
 void declare_option(CLI::App& app, const Option& option) {
   std::string help = option.help;
@@ -82,8 +69,26 @@ bool parse_arguments(const std::string& invoked_as, const Command& command,
 
 }  // namespace
 
+void apply_value(const Option& option, const std::string& value) {
+  const std::string name = option.names.substr(option.names.rfind(',') + 1);
+  if (!option.choices.empty() && std::ranges::find(option.choices, value) == option.choices.end()) {
+    throw Error(name, fmt::format("'{}' is not one of its values", value),
+                fmt::format("Choose from: {}.", fmt::join(option.choices, ", ")));
+  }
+  try {
+    option.set(value);
+  } catch (const Error& error) {
+    if (!error.problem().where.empty()) throw;
+    throw Error(name, error.problem().what, error.problem().remedy);
+  }
+}
+
 int run_command(const std::string& invoked_as, const Command& command, std::vector<std::string> arguments) {
   return run_guarded([&](Observer& observer) {
+    if (arguments.size() == 1 && arguments.front() == kDescribeFlag) {
+      write_file("-", describe_as_json(command));
+      return kExitSuccess;
+    }
     return parse_arguments(invoked_as, command, std::move(arguments)) ? command.run(observer) : kExitSuccess;
   });
 }

@@ -8,6 +8,9 @@
 
 namespace flamewright {
 
+// Gives an option one value, as the command line does. Throws Error, placed at the option.
+void apply_value(const Option& option, const std::string& value);
+
 // Parses `arguments` (without the program's name), runs the command and returns the exit status.
 // `invoked_as` is what --help calls it, such as "flamewright record". Prints any error itself.
 int run_command(const std::string& invoked_as, const Command& command, std::vector<std::string> arguments);

@@ -23,3 +23,11 @@ def browser():
     driver = webdriver.Chrome(service=Service(tool("chromedriver")), options=options)
     yield driver
     driver.quit()
+
+
+@pytest.fixture
+def stage(tmp_path):
+    from agents import Stage
+
+    with Stage(tmp_path) as running:
+        yield running

@@ -1,0 +1,203 @@
+#include "collector/agent/agent.hpp"
+
+#include <fmt/format.h>
+#include <malloc.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "collector/agent/follower.hpp"
+#include "collector/agent/metrics.hpp"
+#include "collector/agent/push/pusher.hpp"
+#include "collector/agent/slice_writer.hpp"
+#include "collector/capture/machine.hpp"
+#include "collector/capture/session.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::int64_t kNanosBetweenScans = kNanosPerSecond / 2;
+constexpr std::chrono::seconds kGraceForPushing{5};
+
+std::string describe_target(const AgentSettings& settings) {
+  if (!settings.process_name.empty()) return fmt::format("processes named '{}'", settings.process_name);
+  if (!settings.targets.cgroup.empty()) return "the cgroup " + settings.targets.cgroup;
+  if (settings.targets.whole_machine) return "the whole machine";
+  return fmt::format("pid {}", fmt::join(settings.targets.pids, ", "));
+}
+
+std::string default_service(const AgentSettings& settings) {
+  const Targets& targets = settings.targets;
+  std::string name = settings.process_name;
+  if (!targets.pids.empty()) name = read_kernel_file(fmt::format("/proc/{}/comm", process_of(targets.pids[0])));
+  if (!targets.cgroup.empty()) {
+    const std::filesystem::path folder = (std::filesystem::path(targets.cgroup) / "").parent_path();
+    name = folder.extension() == ".service" ? folder.stem() : folder.filename();
+  }
+  return name.empty() ? "machine" : name;
+}
+
+// 0 when there is no such cgroup.
+ino_t id_of_cgroup(const std::string& name) {
+  try {
+    struct stat folder{};
+    return !name.empty() && ::stat(find_cgroup(name).c_str(), &folder) == 0 ? folder.st_ino : 0;
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+class Agent {
+ public:
+  Agent(const AgentSettings& settings, const StopSignals& signals);
+
+  void record();
+  void finish();
+
+ private:
+  bool told_to_stop();
+  bool tend_targets();
+  void follow_name();
+  void follow_cgroup();
+  void close_slice(ProfileBuilder slice);
+
+  const AgentSettings& settings_;
+  const StopSignals& signals_;
+  Log log_;
+  AgentCounters counters_;
+  Store store_;
+  ino_t cgroup_id_;
+  std::unique_ptr<Session> session_;
+  std::optional<NameFollower> follower_;
+  bool had_targets_ = true;
+  Labels labels_;
+  std::optional<MetricsServer> metrics_;
+  std::optional<Pusher> pusher_;
+  std::optional<SliceWriter> writer_;
+};
+
+Agent::Agent(const AgentSettings& settings, const StopSignals& signals)
+    : settings_(settings),
+ signals_(signals),
+      store_(settings.store),
+      cgroup_id_(id_of_cgroup(settings.targets.cgroup)),
+ session_(std::make_unique<Session>(settings.targets, settings.capture, log_)),
+      labels_(settings.labels) {
+  labels_.try_emplace("service", default_service(settings));
+  if (!settings.process_name.empty()) follower_.emplace(settings.process_name);
+  const bool pushing = !settings.push.url.empty();
+  if (settings.metrics_port) {
+    metrics_.emplace(*settings.metrics_port,
+                     [this, pushing] { return metrics_text(counters_, store_.usage(), pushing); });
+    log_.info("metrics are at " + metrics_->url());
+  }
+  if (pushing) pusher_.emplace(settings.push, store_, counters_, log_);
+  writer_.emplace(store_, settings.retention, counters_, log_, [this] {
+    if (pusher_) pusher_->wake();
+  });
+  log_.info(fmt::format("recording {} at {} Hz into {}, in slices of {}", describe_target(settings),
+                        settings.capture.frequency_hz, settings.store,
+                        format_duration(static_cast<double>(settings.slice))));
+}
+
+void Agent::record() {
+  std::int64_t next_scan = monotonic_now();
+  std::int64_t next_cut = next_scan + settings_.slice;
+  while (!told_to_stop()) {
+    session_->wait(std::array{signals_.descriptor}, std::min(next_scan, next_cut) - monotonic_now());
+    session_->poll();
+    const std::int64_t now = monotonic_now();
+    if (now >= next_scan) {
+      if (!tend_targets()) return;
+      next_scan = now + kNanosBetweenScans;
+    }
+    if (now >= next_cut) {
+      close_slice(session_->cut());
+      // Keeps the beat, and after a stall makes one long slice rather than many empty ones.
+      next_cut += ((monotonic_now() - next_cut) / settings_.slice + 1) * settings_.slice;
+    }
+  }
+}
+
+bool Agent::told_to_stop() {
+  const int signal = signals_.take();
+  if (signal != 0) log_.info(fmt::format("stopping on SIG{}", ::sigabbrev_np(signal)));
+  return signal != 0;
+}
+
+// False when there is nothing left to record, and never will be.
+bool Agent::tend_targets() {
+  if (follower_) follow_name();
+  if (!settings_.targets.cgroup.empty()) follow_cgroup();
+  if (settings_.targets.pids.empty() || session_->has_targets()) return true;
+  log_.info("stopping, since the processes have ended; --name would follow them across restarts");
+  return false;
+}
+
+// systemd deletes a service's cgroup and makes another at each restart, and sampling stays with the old one.
+void Agent::follow_cgroup() {
+  const ino_t id = id_of_cgroup(settings_.targets.cgroup);
+  if (id == cgroup_id_) return;
+  try {
+    if (id != 0) {
+      auto fresh = std::make_unique<Session>(settings_.targets, settings_.capture, log_);
+      close_slice(std::exchange(session_, std::move(fresh))->finish());
+    }
+    cgroup_id_ = id;
+    log_.info(fmt::format("{} {}", id == 0 ? "waiting for" : "found", describe_target(settings_)));
+  } catch (const Error& error) {
+    log_.warn_sparingly("attach", error.problem());
+  }
+}
+
+void Agent::follow_name() {
+  for (const std::int32_t pid : follower_->find_new()) {
+    try {
+      session_->add_process(pid);
+    } catch (const Error& error) {
+      if (!command_line_of(pid).empty()) log_.warn_sparingly("attach", error.problem());
+    }
+  }
+  const bool has_targets = session_->has_targets();
+  if (std::exchange(had_targets_, has_targets) != has_targets) {
+    log_.info(fmt::format("{} a process named '{}'", has_targets ? "found" : "waiting for",
+                          settings_.process_name));
+  }
+}
+
+void Agent::close_slice(ProfileBuilder slice) {
+  label_slice(slice, labels_);
+  const SampleAccount account = slice.facts().account.value_or(SampleAccount{});
+  counters_.samples += account.kept;
+  counters_.lost_samples += account.lost;
+  if (account.lost > 0) {
+    log_.warn_sparingly("lost", {.what = fmt::format("a slice lost {} of its samples", account.lost),
+                                 .remedy = "Raise --buffer, or lower -F."});
+  }
+  writer_->submit(std::move(slice).build());
+  // Naming a slice takes far more memory than sampling the next one does.
+  ::malloc_trim(0);
+}
+
+void Agent::finish() {
+  close_slice(session_->finish());
+  const bool all_written = writer_->finish();
+  if (pusher_) pusher_->finish(kGraceForPushing);
+  if (!all_written) {
+    throw Error(settings_.store, "some slices could not be written", "Free some space, or lower --keep-size.");
+  }
+}
+
+}  // namespace
+
+void run_agent(const AgentSettings& settings, const StopSignals& signals) {
+  Agent agent(settings, signals);
+  agent.record();
+  agent.finish();
+}
+
+}  // namespace flamewright

@@ -1,0 +1,32 @@
+# What is installed beside the programs: man pages, completions and the agent's service.
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+get_property(programs GLOBAL PROPERTY FLAMEWRIGHT_INSTALLED_PROGRAMS)
+file(GLOB generator CONFIGURE_DEPENDS manuals/*.py)
+set(manuals ${CMAKE_CURRENT_BINARY_DIR}/manuals)
+
+foreach(program ${programs})
+  get_target_property(component ${program} FLAMEWRIGHT_COMPONENT)
+  list(APPEND components ${component})
+  list(APPEND arguments ${component}=$<TARGET_FILE:${program}>)
+endforeach()
+list(REMOVE_DUPLICATES components)
+
+add_custom_command(OUTPUT ${manuals}.stamp
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${manuals}
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/manuals/generate.py
+          ${manuals} ${PROJECT_VERSION} ${arguments}
+  COMMAND ${CMAKE_COMMAND} -E touch ${manuals}.stamp
+  DEPENDS ${programs} ${generator}
+  COMMENT "Writing man pages and completions")
+add_custom_target(manuals ALL DEPENDS ${manuals}.stamp)
+foreach(component ${components})
+  install(DIRECTORY ${manuals}/${component}/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR} COMPONENT ${component})
+endforeach()
+
+if(FLAMEWRIGHT_COLLECTOR)
+  install(FILES flamewright-agent.service DESTINATION lib/systemd/system COMPONENT recorder)
+  install(FILES agent.toml DESTINATION share/flamewright COMPONENT recorder)
+endif()
+
+include(debian/Packages.cmake)
