@@ -8,6 +8,8 @@
 
 namespace flamewright {
 
+struct RunCollector;
+
 struct CompareOptions {
   std::optional<Basis> basis;        // by default `work` where every run tells it, else `share`
   std::optional<double> fail_above;  // points; sets Comparison::gate
@@ -31,8 +33,7 @@ class Comparer {
   Comparison finish(const CompareOptions& options = {}) &&;
 
  private:
-  class Collector;
-  std::unique_ptr<Collector> collector_;
+  std::unique_ptr<RunCollector> collector_;
 };
 
 }  // namespace flamewright

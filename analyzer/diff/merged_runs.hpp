@@ -1,0 +1,47 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "analyzer/diff/diff_tree.hpp"
+#include "analyzer/diff/run_rows.hpp"
+#include "analyzer/diff/yardstick.hpp"
+#include "analyzer/model/builder.hpp"
+
+namespace flamewright {
+
+// What a comparison keeps so that call paths can be drawn and tested later.
+class MergedRuns {
+ public:
+  // How the functions were judged. Call paths are held to that.
+  struct Judgement {
+    Yardstick yardstick;
+    double family_weight = 0;
+    absl::flat_hash_map<FrameId, double> changed_totals;  // in points, of those that stand out
+  };
+
+  // `builder` holds the stack tree, and no rows or metrics yet.
+  MergedRuns(ProfileBuilder builder, std::unique_ptr<const Runs> runs, RunRows rows, Judgement judgement);
+  MergedRuns(const MergedRuns&) = delete;
+  MergedRuns& operator=(const MergedRuns&) = delete;
+
+  // It has a metric for each view.
+  const Profile& profile() const { return profile_; }
+  static MetricId metric_of(DiffView view) { return static_cast<MetricId>(view); }
+
+  const FunctionTable& functions() const { return functions_; }
+  const WeightedStacks& both_sides() const { return both_sides_; }
+
+  Change change_at(StackId stack) const;
+
+ private:
+  Profile add_views(ProfileBuilder builder) const;
+
+  std::unique_ptr<const Runs> runs_;  // the yardstick points to them
+  RunRows rows_;
+  Judgement judgement_;
+  Profile profile_;
+  FunctionTable functions_;
+  WeightedStacks both_sides_;
+};
+
+}  // namespace flamewright

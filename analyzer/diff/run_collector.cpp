@@ -1,0 +1,174 @@
+#include "analyzer/diff/run_collector.hpp"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "analyzer/base/error.hpp"
+
+namespace flamewright {
+namespace {
+
+// Adds up costs during a walk. A sample counts once towards a total, however often its stack has the key.
+class CostTally {
+ public:
+  void enter(std::size_t key, std::int64_t weight) {
+    if (key >= costs_.size()) {
+      costs_.resize(key + 1);
+      depths_.resize(key + 1);
+    }
+    if (depths_[key]++ == 0) costs_[key].total += weight;
+  }
+  void leave(std::size_t key, std::int64_t self) {
+    --depths_[key];
+    costs_[key].self += self;
+  }
+
+  Cost operator[](std::size_t key) const { return key < costs_.size() ? costs_[key] : Cost{}; }
+
+ private:
+  std::vector<Cost> costs_;
+  std::vector<std::uint32_t> depths_;
+};
+
+// One run's frames, as the comparison knows them.
+class FrameTranslator {
+ public:
+  using ModuleKey = std::pair<std::string, FrameKind>;
+
+  struct Translation {
+    FrameId frame{};
+    std::size_t module = 0;  // 0 for a frame that is not code
+  };
+
+  FrameTranslator(const Profile& source, NameMatcher& names)
+      : source_(source), names_(names), translations_(source.frames().size()) {}
+
+  const Translation& operator[](FrameId id) {
+    std::optional<Translation>& known = translations_[index_of(id)];
+    if (!known) known = translate(source_.frame(id));
+    return *known;
+  }
+
+  const absl::flat_hash_map<ModuleKey, std::size_t>& modules() const { return modules_; }
+
+ private:
+  Translation translate(const Frame& frame) {
+    if (!is_code(frame.kind)) return {names_.match(source_, frame)};
+    const ModuleKey key(names_.module_name(source_, frame),
+                        frame.kind == FrameKind::kernel ? frame.kind : FrameKind::user);
+    return {names_.match(source_, frame), modules_.try_emplace(key, modules_.size() + 1).first->second};
+  }
+
+  const Profile& source_;
+  NameMatcher& names_;
+  std::vector<std::optional<Translation>> translations_;
+  absl::flat_hash_map<ModuleKey, std::size_t> modules_;
+};
+
+struct OpenFrame {
+  StackId stack{};  // in the merged tree
+  StringId name{};  // in the run's profile
+  std::int64_t self = 0;
+};
+
+}  // namespace
+
+void RunCosts::add(std::size_t run, const Cost& cost, double weight_per_value) {
+  if (cost.total == 0) return;
+  entries_.push_back({run, static_cast<double>(cost.self) * weight_per_value,
+                      static_cast<double>(cost.total) * weight_per_value});
+}
+
+Series RunCosts::spread(double Entry::* cost, std::size_t run_count) const {
+  Series weights(run_count);
+  for (const Entry& entry : entries_) weights[entry.run] = entry.*cost;
+  return weights;
+}
+
+void RunCollector::check_metric(Side side, const Run& run) const {
+  if (side == Side::base && runs.size() > runs.base_count)
+    throw std::logic_error("a run of the base was added after one of the head");
+  const auto others = runs.of(side);
+  if (others.empty() || measure_alike(others.front().metric, run.metric)) return;
+  throw Error(run.name,
+              fmt::format("measures {} ({}), but {} on the same side measures {} ({})", run.metric.name,
+                          run.metric.unit, others.front().name, others.front().metric.name,
+                          others.front().metric.unit),
+              "Keep only repeats of one recording in a folder, or choose a metric with --metric.");
+}
+
+void RunCollector::add(Side side, const Profile& profile, const std::string& name) {
+  Run run = describe_run(profile, name);
+  if (run.total == 0) {
+    empty_runs.push_back(name);
+    return;
+  }
+  check_metric(side, run);
+  for (const Frame& frame : profile.frames()) {
+    run.marks_kernel = run.marks_kernel || frame.kind == FrameKind::kernel;
+    run.names_modules = run.names_modules || frame.module != ModuleId::none;
+  }
+  runs.all.push_back(std::move(run));
+
+  const WeightedStacks stacks(profile);
+  if (side == Side::base) {
+    ++runs.base_count;
+    names.begin_base_run(stacks);
+  } else {
+    names.begin_head_run(stacks);
+  }
+  add_stacks(stacks);
+}
+
+void RunCollector::add_stacks(const WeightedStacks& stacks) {
+  const Profile& profile = stacks.profile();
+  const auto run = static_cast<std::uint32_t>(runs.size() - 1);
+  const double unit = weight_per_value(profile);
+  FrameTranslator translator(profile, names);
+  CostTally by_function;
+  CostTally by_module;
+  std::vector<OpenFrame> open{{.self = stacks.total()}};
+  const auto close = [&] {
+    if (open.back().self > 0)
+      rows.push_back({open.back().stack, run, static_cast<double>(open.back().self) * unit});
+    open.pop_back();
+  };
+  const auto enter = [&](StackId stack) {
+    const FrameId source = profile.stacks().frame(stack);
+    const auto& [frame, module] = translator[source];
+    const std::int64_t weight = stacks.total(stack);
+    by_function.enter(index_of(frame), weight);
+    by_module.enter(module, weight);
+    OpenFrame& caller = open.back();
+    caller.self -= weight;
+    // "f" calling "f.part.0" is one function that the compiler split.
+    const StringId name = profile.frame(source).function;
+    const bool split =
+        open.size() > 1 && name != caller.name && builder.peek().stacks().frame(caller.stack) == frame;
+    open.push_back({split ? caller.stack : builder.stack(caller.stack, frame), name, weight});
+  };
+  stacks.walk(enter, [&](StackId stack) {
+    const auto& [frame, module] = translator[profile.stacks().frame(stack)];
+    by_function.leave(index_of(frame), open.back().self);
+    by_module.leave(module, open.back().self);
+    close();
+  });
+  close();
+
+  const Profile& merged = builder.peek();
+  functions.resize(merged.frames().size());
+  for (std::size_t frame = 0; frame < functions.size(); ++frame) {
+    functions[frame].add(run, by_function[frame], unit);
+    const std::string_view name = merged.function_name(static_cast<FrameId>(frame));
+    if (name == kTruncatedMarker || name == kIncompleteMarker)
+      runs.all[run].cut_share += share_of(by_function[frame].total, stacks.total());
+  }
+  double& in_kernel = kernel.emplace_back();
+  for (const auto& [key, index] : translator.modules()) {
+    modules[key].add(run, by_module[index], unit);
+    if (key.second == FrameKind::kernel) in_kernel += static_cast<double>(by_module[index].self) * unit;
+  }
+}
+
+}  // namespace flamewright

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analyzer/diff/comparer.hpp"
+
+namespace flamewright {
+
+// Sets the verdict and the gate from the rest of the comparison.
+void reach_verdict(Comparison& comparison, const CompareOptions& options);
+
+}  // namespace flamewright
