@@ -9,6 +9,8 @@ std::vector<Command> analysis_commands() {
       flame_command(),    //
       top_command(),      //
       info_command(),     //
+      diff_command(),     //
+      compare_command(),  //
       convert_command(),  //
       advise_command(),   //
   };

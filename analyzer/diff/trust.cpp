@@ -95,6 +95,18 @@ void warn_of_damaged_stacks(const Runs& runs, Sentences& warnings) {
   }
 }
 
+void pass_on_notes(const Runs& runs, Sentences& warnings) {
+  constexpr std::size_t kMostNotes = 4;
+  std::vector<std::string_view> seen;
+  for (const Run& run : runs.all) {
+    for (const std::string& note : run.facts.notes) {
+      if (seen.size() == kMostNotes || std::ranges::find(seen, note) != seen.end()) continue;
+      seen.push_back(note);
+      warnings.push_back(fmt::format("{}: {}", run.name, note));
+    }
+  }
+}
+
 // Shares are blind to everything slowing alike, and a longer recording looks just like that.
 void warn_of_unequal_totals(const Runs& runs, Sentences& warnings) {
   if (!runs.same_unit()) return;
@@ -134,6 +146,7 @@ std::vector<std::string> trust_warnings(const Runs& runs, Basis basis, double po
   warn_of_other_conditions(runs, warnings);
   warn_of_damaged_stacks(runs, warnings);
   if (basis == Basis::share) warn_of_unequal_totals(runs, warnings);
+  pass_on_notes(runs, warnings);
   return warnings;
 }
 

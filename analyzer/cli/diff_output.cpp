@@ -1,0 +1,106 @@
+#include "analyzer/cli/diff_output.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+#include "analyzer/console/terminal.hpp"
+#include "analyzer/report/diff_report.hpp"
+
+namespace flamewright {
+
+void DiffFlags::add_options(Command& command, std::string default_basis) {
+  command.option("-o,--output", "FILE",
+                 "A .md, .svg, .html, .json or .txt report, or - for the table; may be repeated", outputs);
+  command.option("--fail-above", "POINTS",
+                 "Exit with 1 when a significant regression exceeds this percentage of the whole",
+                 [this](const std::string& text) { compare.fail_above = parse_number(text, 0, 1e6); });
+  command.flag("--gate-single-runs", "Let one run a side fail that gate, though its noise is unknown",
+               compare.gate_single_runs);
+
+  const auto choose_basis = [this](const std::string& name) {
+    for (const Basis basis : {Basis::share, Basis::second, Basis::run, Basis::work}) {
+      if (name_of(basis) == name) compare.basis = basis;
+    }
+  };
+  command.option("--by", "WHAT", "Compare costs by", choose_basis)
+      .one_of({"share", "second", "run", "work"})
+      .default_text = std::move(default_basis);
+  command.integer("-n,--limit", "N", "Rows of each table in the terminal, or 0 for all", rows, 0, INT32_MAX);
+  command.flag("--json", "Write JSON instead of the table", json);
+  command.option("--pictures-url", "URL", "Where the Markdown report says that the pictures are",
+                 pictures_url);
+}
+
+DiffOutput::DiffOutput(const DiffFlags& flags, const std::vector<std::string>& inputs) : flags_(flags) {
+  for (const std::string& path : flags.outputs) {
+    refuse_to_overwrite(path, inputs);
+    reports_.emplace_back(path, format_of(path));
+  }
+  const auto is_json = [](const Report& report) { return report.format == Format::json; };
+  if (reports_.empty() || (flags.json && std::ranges::none_of(reports_, is_json)))
+    reports_.emplace_back("-", format_of("-"));
+}
+
+DiffOutput::Format DiffOutput::format_of(const std::string& path) const {
+  const std::string ending = std::filesystem::path(path).extension();
+  if (ending == ".md") return Format::markdown;
+  if (ending == ".svg") return Format::svg;
+  if (ending == ".html") return Format::html;
+  if (ending == ".txt") return Format::text;
+  if (ending == ".json" || flags_.json) return Format::json;
+  if (path == "-" || path.starts_with("/dev/")) return Format::text;
+  throw Error(path, "its name does not say which report to write",
+              "End it in .md, .svg, .html, .json or .txt.");
+}
+
+std::vector<std::pair<std::string, std::string>> DiffOutput::links_from(const Report& markdown) const {
+  if (!flags_.pictures_url.empty()) return {{"Flame graphs and the full report", flags_.pictures_url}};
+  std::vector<std::pair<std::string, std::string>> links;
+  const auto folder = std::filesystem::absolute(markdown.path).lexically_normal().parent_path();
+  for (const Report& report : reports_) {
+    const std::string path =
+        std::filesystem::absolute(report.path).lexically_normal().lexically_relative(folder);
+    if (report.format == Format::html) links.emplace_back("Full report", path);
+    if (report.format == Format::svg) links.emplace_back("Flame graph of the change", path);
+  }
+  return links;
+}
+
+void DiffOutput::write_report(const Comparison& comparison, Report& report) const {
+  switch (report.format) {
+    case Format::text:
+      report.file.write(diff_text(comparison, {.rows = static_cast<std::size_t>(flags_.rows),
+                                               .width = terminal_columns(report.file.descriptor())}));
+      break;
+    case Format::json:
+      report.file.write(diff_json(comparison));
+      break;
+    case Format::markdown:
+      report.file.write(diff_markdown(comparison, {.links = links_from(report)}));
+      break;
+    case Format::svg:
+      write_diff_svg(comparison, report.file);
+      break;
+    case Format::html:
+      write_diff_html(comparison, report.file);
+      break;
+  }
+  report.file.commit();
+}
+
+int DiffOutput::write(const Comparison& comparison) {
+  for (Report& report : reports_) {
+    try {
+      write_report(comparison, report);
+    } catch (const ClosedPipe&) {
+      // `| head` must not cost the other reports, nor turn a failed gate into a success.
+      continue;
+    }
+  }
+  if (std::ranges::none_of(reports_, [](const Report& report) { return report.path == "-"; }))
+    std::fputs(diff_verdict_text(comparison).c_str(), stderr);
+  return comparison.gate && comparison.gate->failed ? kExitGateFailed : kExitSuccess;
+}
+
+}  // namespace flamewright

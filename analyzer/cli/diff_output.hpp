@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "analyzer/base/output.hpp"
+#include "analyzer/console/command.hpp"
+#include "analyzer/diff/comparer.hpp"
+
+// What `diff` and `compare` share: how to compare, and where the reports go.
+namespace flamewright {
+
+struct DiffFlags {
+  CompareOptions compare;
+  std::vector<std::string> outputs;
+  std::string pictures_url;
+  std::int64_t rows = 10;
+  bool json = false;
+
+  // `default_basis` tells --help what is used without --by.
+  void add_options(Command& command, std::string default_basis);
+};
+
+// The files are opened at once, so that a bad name is reported before the long work.
+class DiffOutput {
+ public:
+  DiffOutput(const DiffFlags& flags, const std::vector<std::string>& inputs);
+
+  // Returns the exit status.
+  int write(const Comparison& comparison);
+
+ private:
+  enum class Format : std::uint8_t { text, json, markdown, svg, html };
+
+  struct Report {
+    Report(std::string name, Format chosen) : path(std::move(name)), format(chosen), file(path) {}
+
+    std::string path;
+    Format format;
+    OutputFile file;
+  };
+
+  Format format_of(const std::string& path) const;
+  std::vector<std::pair<std::string, std::string>> links_from(const Report& markdown) const;
+  void write_report(const Comparison& comparison, Report& report) const;
+
+  const DiffFlags& flags_;
+  std::deque<Report> reports_;
+};
+
+}  // namespace flamewright

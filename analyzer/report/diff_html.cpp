@@ -1,0 +1,165 @@
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/base/text.hpp"
+#include "analyzer/report/diff_report.hpp"
+#include "analyzer/report/diff_words.hpp"
+#include "analyzer/report/html_page.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::size_t kRowsInPage = 2'000;
+constexpr std::string_view kDiffStyle = R"(.path { display: block; color: var(--muted); font-size: 12px; }
+.scrolling { max-height: 640px; padding-top: 0; }
+.scrolling th { position: sticky; top: 0; padding-top: 9px; background: #fff; }
+)";
+
+std::string html_code(std::string_view name) { return "<code>" + escape_markup(name) + "</code>"; }
+
+std::string_view verdict_class(Verdict verdict) {
+  if (verdict == Verdict::unchanged) return "";
+  if (verdict == Verdict::improvement) return "good";
+  return verdict == Verdict::regression ? "bad" : "unsure";
+}
+
+std::string side_card(const Comparison& comparison, std::string_view title, const SideSummary& side) {
+  std::string card =
+      fmt::format("<div class=\"card\">{}<strong>{}</strong>{}", title,
+                  escape_markup(describe_cost(comparison, side, side.cost.value)), describe_side(side));
+  if (!side.facts.commit.empty()) card += " at " + html_code(side.facts.commit);
+  const std::string& source = side.facts.command.empty() ? side.runs.front() : side.facts.command;
+  return card + "<br>" + html_code(elide(printable(source), 120)) + "</div>\n";
+}
+
+std::string html_summary(const Comparison& comparison) {
+  std::string text =
+      fmt::format("<header class=\"verdict {}\"><h1>{}: {}</h1>\n", verdict_class(comparison.verdict),
+                  verdict_title(comparison), verdict_sentence(comparison, html_code));
+  for (const std::string& sentence : {gate_sentence(comparison), whole_sentence(comparison)}) {
+    if (!sentence.empty()) text += "<p>" + escape_markup(sentence) + "</p>\n";
+  }
+  text +=
+      fmt::format("<p class=\"muted\">{}</p></header>\n<div class=\"cards\">\n{}{}",
+                  escape_markup(method_sentence(comparison)), side_card(comparison, "Base", comparison.base),
+                  side_card(comparison, "Head", comparison.head));
+  for (const NamedChange& space : comparison.spaces) {
+    text += fmt::format("<div class=\"card\">In {} code<strong>{}</strong>{} points, {}</div>\n", space.name,
+                        format_shares(space.self), format_points(space.self.points.value),
+                        space.self.significant() ? "significant" : "may be noise");
+  }
+  text += "</div>\n";
+  if (comparison.warnings.empty()) return text;
+  text += "<ul class=\"warnings\">\n";
+  for (const std::string& warning : comparison.warnings) text += "<li>" + escape_markup(warning) + "</li>\n";
+  return text + "</ul>\n";
+}
+
+std::string html_name(const NamedChange& row, const std::vector<std::string_view>& tags, bool in_graph) {
+  std::string text = fmt::format(
+      in_graph ? fmt::runtime(R"(<span class="name" data-graph="diff" data-find="{0}">{0}</span>)")
+               : fmt::runtime(R"(<span class="name">{0}</span>)"),
+      escape_markup(row.name));
+  for (const std::string_view tag : tags) text += fmt::format(R"(<span class="tag">{}</span>)", tag);
+  return text;
+}
+
+std::string points_cell(const Change& change) {
+  const std::string_view direction = change.points.value > 0 ? "more" : "less";
+  return fmt::format(
+      R"(<td class="number {}" data-value="{:.6g}" title="95% interval: {}; p = {:.2g}">{}</td>)",
+      change.stands_out() ? direction : "muted", change.points.value, format_interval(change.points),
+      change.p_value, format_points(change.points.value));
+}
+
+std::string change_cells(const Change& change) {
+  const auto share = [](double value) {
+    return fmt::format(R"(<td class="number" data-value="{:.6g}">{:.2f}%</td>)", value, 100 * value);
+  };
+  return share(change.base_share) + share(change.head_share) + points_cell(change);
+}
+
+// The path's names, as the graphs spell them, in a JSON list.
+std::string zoom_target(const CallPath& path) {
+  std::vector<std::string> quoted;
+  quoted.reserve(path.names.size());
+  for (const std::string& name : path.names)
+    quoted.push_back('"' + absl::StrReplaceAll(printable(name), {{"\\", "\\\\"}, {"\"", "\\\""}}) + '"');
+  return escape_markup(fmt::format("[{}]", fmt::join(quoted, ",")));
+}
+
+std::string html_causes(const Comparison& comparison) {
+  std::string text =
+      "<h2>Causes</h2>\n<div class=\"panel\"><table id=\"causes\"><thead><tr><th>Function and call path</th>"
+      "<th class=\"number\">Base</th><th class=\"number\">Head</th><th class=\"number\">Points</th>"
+      "<th class=\"number\">95% interval</th><th></th></tr></thead><tbody>\n";
+  for (const Cause& cause : comparison.causes) {
+    text += "<tr><td>" + html_name(comparison.functions[cause.function], tags_of(comparison, cause), true);
+    for (const CallPath& path : cause.paths) {
+      text += fmt::format(R"(<span class="name path" data-graph="diff" data-zoom="{}">{}</span>)",
+                          zoom_target(path), escape_markup(describe_path(path)));
+    }
+    const Change& change = comparison.change_of(cause);
+    text += fmt::format("</td>{}<td class=\"number\">{}</td><td class=\"number\">{}</td></tr>\n",
+                        change_cells(change), format_interval(change.points),
+                        escape_markup(cause_remark(comparison, cause)));
+  }
+  return text + "</tbody></table></div>\n";
+}
+
+std::string html_table(std::string_view id, std::string_view noun, const std::vector<NamedChange>& rows,
+                       bool in_graph) {
+  std::string text = fmt::format(
+      R"(<div class="panel scrolling"><table id="{}" class="sortable"><thead><tr><th>{}</th>)", id, noun);
+  for (const char* heading : {"Self, base", "Self, head", "Points", "Total, base", "Total, head", "Points"})
+    text += fmt::format(R"(<th class="number">{}</th>)", heading);
+  text += "</tr></thead><tbody>\n";
+  for (const NamedChange& row : std::span(rows).first(std::min(rows.size(), kRowsInPage))) {
+    text += fmt::format("<tr><td>{}</td>{}{}</tr>\n", html_name(row, tags_of(row), in_graph),
+                        change_cells(row.self), change_cells(row.total));
+  }
+  text += "</tbody></table></div>\n";
+  if (rows.size() > kRowsInPage) {
+    text += fmt::format("<p class=\"muted\">The JSON report has {} more, with smaller changes.</p>\n",
+                        with_commas(static_cast<std::int64_t>(rows.size() - kRowsInPage)));
+  }
+  return text;
+}
+
+void write_html_graphs(const Comparison& comparison, Sink& sink) {
+  const auto panel = [&](DiffView view, std::string id, std::string title) {
+    sink.write("<div class=\"panel\">\n");
+    write_diff_graph(comparison, view,
+                     {.title = std::move(title), .inline_id = std::move(id), .link_group = "comparison"},
+                     sink);
+    sink.write("</div>\n");
+  };
+  sink.write(
+      fmt::format("<h2>Flame graphs</h2>\n<p class=\"muted\">{} All three zoom and search together.</p>\n",
+                  kDiffGraphKey));
+  panel(DiffView::both, "diff", "What changed");
+  sink.write("<div class=\"pair\">\n");
+  panel(DiffView::before, "before", "Before");
+  panel(DiffView::after, "after", "After");
+  sink.write("</div>\n");
+}
+
+}  // namespace
+
+void write_diff_html(const Comparison& comparison, Sink& sink) {
+  sink.write(html_opening(fmt::format("{} · Flamewright", verdict_title(comparison)), kDiffStyle));
+  sink.write(html_summary(comparison));
+  if (!comparison.causes.empty()) sink.write(html_causes(comparison));
+  write_html_graphs(comparison, sink);
+  sink.write(
+      "<h2>Functions</h2>\n<input data-filters=\"functions\" type=\"search\" placeholder=\"Filter\" "
+      "aria-label=\"Filter the functions\">\n");
+  sink.write(html_table("functions", "Function", comparison.functions, true));
+  if (!comparison.modules.empty())
+    sink.write("<h2>Modules</h2>\n" + html_table("modules", "Module", comparison.modules, false));
+  sink.write(html_closing());
+}
+
+}  // namespace flamewright

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analyzer/base/output.hpp"
+#include "analyzer/diff/diff_tree.hpp"
+#include "analyzer/render/svg.hpp"
+
+// The reports of a comparison. Each is defined in the file of its name.
+namespace flamewright {
+
+struct DiffReportOptions {
+  std::size_t rows = 10;                                   // of each table in the terminal; 0 lists all
+  std::size_t width = 0;                                   // of the terminal
+  std::vector<std::pair<std::string, std::string>> links;  // labels and addresses of pictures, for Markdown
+};
+
+std::string diff_text(const Comparison& comparison, const DiffReportOptions& options = {});
+
+// Only the verdict, the gate and the warnings.
+std::string diff_verdict_text(const Comparison& comparison);
+
+// As docs/diff.schema.json describes it.
+std::string diff_json(const Comparison& comparison);
+
+// For a pull request. It always fits a GitHub comment.
+std::string diff_markdown(const Comparison& comparison, const DiffReportOptions& options = {});
+
+// A picture that stands alone, with the verdict as its title.
+void write_diff_svg(const Comparison& comparison, Sink& sink);
+
+// One of the comparison's graphs, with its legend added to `options`.
+void write_diff_graph(const Comparison& comparison, DiffView view, SvgOptions options, Sink& sink);
+
+void write_diff_html(const Comparison& comparison, Sink& sink);
+
+}  // namespace flamewright

@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "analyzer/base/text.hpp"
+#include "analyzer/render/flame_graph.hpp"
+#include "analyzer/report/diff_report.hpp"
+#include "analyzer/report/diff_words.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::size_t kTitleCharacters = 88;
+constexpr std::size_t kCausesInPicture = 5;
+
+// Rare stacks come and go by chance, and are not worth a mark.
+Presence marked_presence(const Change& change) {
+  return change.stands_out() || std::abs(change.points.value) >= 1 ? change.presence() : Presence::both;
+}
+
+std::string change_details(const Change& change) {
+  constexpr std::array kEvidence{"may be noise", "unconfirmed", "significant"};
+  const std::string interval =
+      std::isfinite(change.points.margin()) ? fmt::format(" [{}]", format_interval(change.points)) : "";
+  const Presence presence = change.presence();
+  return fmt::format("{}{:.2f}% → {:.2f}%, {} points{}, {}",
+                     presence == Presence::both ? "" : fmt::format("{}: ", name_of(presence)),
+                     100 * change.base_share, 100 * change.head_share, format_points(change.points.value),
+                     interval, kEvidence.at(index_of(change.evidence)));
+}
+
+void paint_change(const Change& change, FrameLook& look) {
+  look.details = change_details(change);
+  look.fill = change_colour(change.points.value / 100, change.stands_out());
+  if (look.kind == FrameKind::kernel) look.underline = kKernelUnderline;
+  if (marked_presence(change) == Presence::added) look.label = "+" + look.name;
+  if (marked_presence(change) == Presence::removed) look.attributes = {{"text-decoration", "line-through"}};
+}
+
+}  // namespace
+
+void write_diff_graph(const Comparison& comparison, DiffView view, SvgOptions options, Sink& sink) {
+  DiffTree diff(comparison, view);
+  CallTree& tree = diff.tree();
+  const std::vector<Box> boxes = lay_out(tree, NodeId::root, {.least_share = kDefaultLeastShare});
+  options.frames_left_out = std::ranges::any_of(boxes, [&](const Box& box) {
+    const CallTree::Children children = tree.children(box.node_id());
+    const double least = kDefaultLeastShare * static_cast<double>(boxes.front().width);
+    for (std::size_t child = 0; child < children.count; ++child) {
+      if (static_cast<double>(tree[children[child]].total) < least) return true;
+    }
+    return false;
+  });
+  options.legend = view == DiffView::both
+                       ? change_legend(comparison.single_runs() ? "may be noise" : "within noise")
+                       : std::vector{kind_legend(FrameKind::user), kind_legend(FrameKind::kernel)};
+
+  const Metric& metric = tree.profile().metric(tree.stacks().metric());
+  const auto look_of = [&](const Box& box) {
+    FrameLook look{.name = "all", .fill = kRootColour};
+    if (box.depth > 0) {
+      const Function& function = tree.function(box.node_id());
+      look = {.name = std::string(function.name),
+              .kind = function.kind,
+              .fill = frame_colour(function.name, function.kind)};
+    }
+    if (view == DiffView::both) {
+      paint_change(diff.change(box.node_id()), look);
+    } else {
+      look.details = describe_weight(box.width, boxes.front().width, metric);
+    }
+    return look;
+  };
+  write_svg(boxes, look_of, options, sink);
+}
+
+void write_diff_svg(const Comparison& comparison, Sink& sink) {
+  const std::string verdict = verdict_line(comparison);
+  const bool fits = count_characters(verdict) <= kTitleCharacters;
+  SvgOptions options{.title = fits ? verdict : std::string(verdict_title(comparison)),
+                     .subtitle = fmt::format("Base: {}. Head: {}. {}", describe_side(comparison.base),
+                                             describe_side(comparison.head), kDiffGraphKey)};
+  if (!fits) options.caveats.push_back(verdict);
+  for (const Cause& cause :
+       std::span(comparison.causes).first(std::min(comparison.causes.size(), kCausesInPicture))) {
+    if (cause.paths.empty()) continue;
+    options.caveats.push_back(fmt::format("{} points{}: {}",
+                                          format_points(comparison.change_of(cause).points.value),
+                                          cause.moved ? ", moved" : "", describe_path(cause.paths.front())));
+  }
+  if (comparison.whole) options.caveats.push_back(whole_sentence(comparison));
+  options.caveats.push_back(method_sentence(comparison));
+  options.caveats.insert(options.caveats.end(), comparison.warnings.begin(), comparison.warnings.end());
+  write_diff_graph(comparison, DiffView::both, std::move(options), sink);
+}
+
+}  // namespace flamewright
