@@ -13,6 +13,12 @@ std::vector<Command> analysis_commands() {
       compare_command(),  //
       convert_command(),  //
       advise_command(),   //
+      flame_command(),        //
+      top_command(),          //
+      info_command(),         //
+      convert_command(),      //
+      collapse_command(),     //
+      diff_folded_command(),  //
   };
 }
 

@@ -17,6 +17,8 @@ Command convert_command();
 Command diff_command();
 Command compare_command();
 Command advise_command();
+Command collapse_command();
+Command diff_folded_command();
 
 // `flame`, with the defaults of Inferno's program.
 Command inferno_flamegraph_command();

@@ -3,14 +3,11 @@
 #include "analyzer/base/text.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/flame_stylist.hpp"
+#include "analyzer/cli/quiet.hpp"
 #include "analyzer/query/summary.hpp"
 
 namespace flamewright {
 namespace {
-
-struct MuteObserver final : Observer {
-  void warn(const Problem& /*problem*/) override {}
-};
 
 Error nothing_to_draw(const FlameArguments& arguments, const std::vector<std::string>& files) {
   const std::string where = files.size() == 1 && files[0] != "-" ? files[0] : "";

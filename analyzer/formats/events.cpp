@@ -106,7 +106,13 @@ std::optional<MetricId> find_event(const Profile& profile, std::string_view even
   if (plain != name && !scan::contains(", " + profile.facts().event + ", ", ", " + name + ", "))
     return std::nullopt;
   if (const auto found = profile.find_metric(plain)) return found;
-  return is_clock_event(plain) ? profile.find_metric("cpu") : std::nullopt;
+  if (is_clock_event(plain)) return profile.find_metric("cpu");
+  // Inferno knows a tracepoint by its group alone.
+  const auto metrics = profile.metrics();
+  const auto in_group = std::ranges::find_if(metrics, [&](const Metric& metric) {
+    return metric.name.starts_with(name + ':') && !metric.name.ends_with(" samples");
+  });
+  return in_group == metrics.end() ? std::nullopt : profile.find_metric(in_group->name);
 }
 
 }  // namespace flamewright

@@ -18,8 +18,6 @@ LoadedProfile load_input(Input input, const ReadOptions& options, Observer& obse
   return std::move(reading).finish(format.name);
 }
 
-std::string name_for_messages(const std::string& path) { return path == "-" ? "standard input" : path; }
-
 // A file that can't be opened or decoded may well be a profile, so that remains an error.
 bool is_profile_or_warn(const std::string& path, Observer& observer) {
   Input input = placing_errors(path, [&] { return Input::open(path); });
@@ -55,8 +53,7 @@ std::vector<std::string> profiles_in(const std::string& folder, Observer& observ
 }  // namespace
 
 LoadedProfile load_profile(const std::string& path, const ReadOptions& options, Observer& observer) {
-  return placing_errors(name_for_messages(path),
-                        [&] { return load_input(Input::open(path), options, observer); });
+  return placing_errors(input_name(path), [&] { return load_input(Input::open(path), options, observer); });
 }
 
 LoadedProfile load_bytes(const std::string& name, std::string_view bytes, const ReadOptions& options,
@@ -87,11 +84,10 @@ LoadedProfile load_merged(const std::vector<std::string>& files, const ReadOptio
     const LoadedProfile loaded = load_profile(file, options, observer);
     if (names.empty()) differential = loaded.differential;
     if (loaded.differential != differential) {
-      throw Error(name_for_messages(file),
-                  "files with one column of weights can't be added to files with two",
+      throw Error(input_name(file), "files with one column of weights can't be added to files with two",
                   "Read them one by one.");
     }
-    placing_errors(name_for_messages(file), [&] { merger.add(loaded.profile); });
+    placing_errors(input_name(file), [&] { merger.add(loaded.profile); });
     if (std::ranges::find(names, loaded.format) == names.end()) names.push_back(loaded.format);
   }
   return {std::move(merger).build(), absl::StrJoin(names, ", "), differential};

@@ -65,6 +65,14 @@ LoadedProfile Reading::finish(std::string_view format) && {
                             first.reason, first.text),
                 "Export the profile again, and keep other output out of the file.");
   }
+  // A recorder's own file may well be empty, and still holds the facts of the run.
+  if (builder.peek().row_count() == 0 && format != "pprof") {
+    throw Error(
+        input.name(),
+        fmt::format("looks like {}, but {}", format,
+                    input.stream().cut_off() ? "is cut off before its first sample" : "holds no samples"),
+        "Check that the program ran long enough to be sampled, and that the file was written to its end.");
+  }
   if (unread.count_ > 0) report_unread();
   if (input.stream().cut_off()) {
     caution("the file is cut off, so only its first part was read", "Copy or record it again.");

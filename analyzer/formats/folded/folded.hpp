@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <span>
 #include <string_view>
 
 #include "analyzer/base/output.hpp"
@@ -15,8 +13,6 @@ void read_folded(Reading& reading);
 
 // Lines are sorted by their stacks' bytes. Stacks that weigh nothing are left out.
 void write_folded(const Profile& profile, Sink& sink);
-// One weight for each of `columns`, and a line for every stack that has a row.
-void write_folded_columns(const Profile& profile, std::span<const MetricId> columns, Sink& sink);
 
 // The frame that a folded name stands for: its kind comes from a suffix such as "_[k]", else from `kind`.
 FrameId folded_frame(ProfileBuilder& builder, std::string_view name, FrameKind kind = FrameKind::user);

@@ -52,6 +52,8 @@ class MemoryStream final : public ByteStream {
 
 }  // namespace
 
+std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
 Document::Document(ByteStream& stream) {
   for (std::size_t capacity = std::size_t{1} << 16;;
        capacity = std::min<std::size_t>(capacity * 2, limits::kDocumentBytes + 1)) {
@@ -79,7 +81,7 @@ bool Input::add_decoders() {
 
 Input Input::open(const std::string& path) {
   const bool standard = path == "-";
-  Input input(standard ? "standard input" : path);
+  Input input(input_name(path));
   UniqueFd fd(standard ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                        : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};

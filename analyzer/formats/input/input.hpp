@@ -10,6 +10,9 @@
 
 namespace flamewright {
 
+// For messages: the path, or "standard input" for "-".
+std::string input_name(const std::string& path);
+
 // A whole input in memory, followed by kPadding zeros for parsers that read ahead.
 class Document {
  public:
@@ -36,7 +39,6 @@ class Input {
   // `bytes` must outlive the input.
   static Input from_memory(std::string name, std::string_view bytes);
 
-  // For messages: the path, or "standard input".
   const std::string& name() const { return name_; }
   // The path of a regular file that holds just these bytes, and so can be mapped. Otherwise empty.
   const std::string& plain_path() const { return plain_path_; }

@@ -200,11 +200,12 @@ FrameKind FrameLine::kind() const {
 }
 
 std::optional<FrameLine> parse_frame(std::string_view line) {
-  line = scan::trim(line);
+  const std::string_view whole = line = scan::trim(line);
   FrameLine frame{.address = scan::take_word(line)};
   if (frame.address.size() >= kAddressWidth || !scan::all_hex_digits(frame.address)) return std::nullopt;
   if (const std::size_t open = module_start(line); open != kNowhere) {
     frame.has_module_field = true;
+    frame.blank_symbol = open == 0 && whole.size() - line.size() > frame.address.size() + 1;
     frame.module = without_offset(line.substr(open + 1, line.size() - open - 2));
     scan::take_suffix(frame.module, " (deleted)");
     frame.inlined = frame.module == "inlined";

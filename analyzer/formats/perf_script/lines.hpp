@@ -16,6 +16,7 @@ struct FrameLine {
   std::string_view module;  // empty when unknown
   bool has_module_field = false;
   bool inlined = false;
+  bool blank_symbol = false;  // perf left room for one, but printed nothing
 
   FrameKind kind() const;
 };

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <span>
+#include <tuple>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/formats/folded/folded.hpp"
@@ -47,48 +47,12 @@ std::vector<Row> rows_of(std::vector<Box>& boxes) {
   return rows;
 }
 
-// What the exact weights measure, if the root's tooltip gives their total in a way that we know.
-std::optional<Metric> metric_of_exact_weights(const Box& root) {
-  if (!root.weight) return std::nullopt;
-  Metric metric = metric_for_noun(root.noun);
-  if (!root.amount || root.amount->digits == *root.weight) {
-    metric.scale = root.amount ? root.amount->scale : 0;
-    return metric;
-  }
-  // Our tooltips round times and sizes for people, and drop the zeros that end a decimal.
-  double shown = static_cast<double>(root.amount->digits) / std::pow(10.0, root.amount->scale);
-  if (const auto nanoseconds = nanoseconds_per(metric.unit)) {
-    shown *= static_cast<double>(*nanoseconds);
-    metric.unit = kNanosecondsUnit;
-  } else if (const std::size_t power = std::string_view("BKMGT").find(root.noun.substr(0, 1));
-             root.noun == "B" || (root.noun.ends_with("iB") && power != std::string_view::npos)) {
-    shown *= std::pow(1024.0, power);
-    metric = metric_for_noun("bytes");
-  }
-  const double decimals = std::log10(static_cast<double>(*root.weight) / shown);
-  const double nearest = std::round(decimals);
-  if (!(std::abs(decimals - nearest) < 0.025) || nearest > kMaxScale) return std::nullopt;
-  if (nearest >= 0) {
-    metric.scale = static_cast<int>(nearest);
-  } else if (metric.unit == kNanosecondsUnit && nearest >= -9) {
-    const int thousands = (2 - static_cast<int>(nearest)) / 3;
-    metric.unit = thousands == 1 ? "microseconds" : thousands == 2 ? "milliseconds" : "seconds";
-    metric.scale = 3 * thousands + static_cast<int>(nearest);
-  } else {
-    return std::nullopt;
-  }
-  return metric;
-}
-
 // Stands each box on the one beneath it. What a box's children leave of its weight is its own.
 class Stacker {
  public:
-  Stacker(Reading& reading, const Box& root) : reading_(reading), rows_(reading) {
-    const auto exact = metric_of_exact_weights(root);
-    if (exact) exact_scale_ = exact->scale;
-    Metric metric = exact.value_or(metric_for_noun(root.noun));
-    metric.scale = 0;
-    reading.builder.add_metric(metric);
+  Stacker(Reading& reading, const Box& root)
+      : reading_(reading), rows_(reading), tooltips_weigh_(root.amount.has_value()) {
+    reading.builder.add_metric(metric_for_noun(root.noun));
     below_.push_back({&root, StackId::root, weight_of(root)});
   }
 
@@ -131,8 +95,7 @@ class Stacker {
   };
 
   Decimal weight_of(const Box& box) const {
-    if (exact_scale_ && box.weight) return {*box.weight, static_cast<std::int8_t>(*exact_scale_)};
-    return box.amount.value_or(Decimal{box.weight.value_or(0)});
+    return box.amount && (tooltips_weigh_ || !box.weight) ? *box.amount : Decimal{box.weight.value_or(0)};
   }
 
   // Coordinates are rounded, so a sliver may touch several boxes. It belongs to one that has room for it.
@@ -171,7 +134,7 @@ class Stacker {
 
   Reading& reading_;
   DecimalRows rows_;
-  std::optional<int> exact_scale_;
+  bool tooltips_weigh_;  // they have the unit and the decimals, which fg:w lacks
   std::vector<Standing> below_;
   std::int64_t floating_ = 0;
   std::int64_t overfull_ = 0;

@@ -18,15 +18,13 @@ class Collector {
 
   const Lengths& length_factory() const { return lengths_; }
 
-  void meet(xmlNode* node) { next_ = node; }
-  void on_enter_element(element::any) { open_.emplace_back(); }
-  void on_enter_element(element::rect) { open_.push_back({next_}); }
+  void open(xmlNode* rectangle) { open_.push_back({rectangle}); }
   void set(attribute::x, double value) { open_.back().x = value; }
   void set(attribute::y, double value) { open_.back().y = value; }
   void set(attribute::width, double value) { open_.back().width = value; }
   void reject() { open_.back().element = nullptr; }
 
-  void on_exit_element() {
+  void close() {
     if (open_.back().element != nullptr) found.push_back(open_.back());
     open_.pop_back();
   }
@@ -35,17 +33,31 @@ class Collector {
 
  private:
   Lengths lengths_;
-  xmlNode* next_ = nullptr;
+
   std::vector<Rectangle> open_;
 };
 
-struct TellNodes {
-  static bool proceed_to_element_content(Collector&) { return true; }
-  static bool proceed_to_next_child(Collector&) { return true; }
-  static bool process_child(Collector& collector, xmlNode* node) {
-    collector.meet(node);
-    return true;
+// svgpp makes one of these around each element. Unlike its own, this passes on the XML node.
+template <class Tag>
+class Visit {
+ public:
+  using type = Collector;
+
+  Visit(Collector& collector, xmlNode* node) : collector_(collector) {
+    collector.open(std::is_same_v<Tag, element::rect> ? node : nullptr);
   }
+  Collector& get() const { return collector_; }
+  void on_exit_element() const { collector_.close(); }
+
+ private:
+  Collector& collector_;
+};
+
+struct Visits {
+  template <class Parent, class Tag>
+  struct apply {
+    using type = Visit<Tag>;
+  };
 };
 
 // Flame graphs have attributes that SVG does not, such as total_samples, so nothing unknown is an error.
@@ -91,7 +103,7 @@ using Traversal = svgpp::document_traversal<
         boost::mpl::set<OfRect<attribute::x>, OfRect<attribute::y>, OfRect<attribute::width>>::type>,
     svgpp::basic_shapes_policy<svgpp::policy::basic_shapes::raw>,
     svgpp::length_policy<svgpp::policy::length::forward_to_method<Collector, const Lengths>>,
-    svgpp::attribute_traversal_policy<WithoutStyles>, svgpp::document_traversal_control_policy<TellNodes>,
+    svgpp::attribute_traversal_policy<WithoutStyles>, svgpp::context_factories<Visits>,
     svgpp::error_policy<Lenient>>;
 
 }  // namespace
