@@ -12,6 +12,7 @@ class Kallsyms final : public KernelNames {
  public:
   explicit Kallsyms(std::string text);
 
+  bool empty() const { return entries_.empty(); }
   std::optional<KernelSymbol> find(std::uint64_t address) override;
   // For telling where a kernel was loaded, by a symbol such as "_text".
   std::optional<std::uint64_t> address_of(std::string_view name) const;

@@ -71,16 +71,20 @@ std::string RegularFile::read(std::uint64_t offset, std::uint64_t size) const {
   size = std::min(size, this->size() - offset);
   if (size > limits::kDocumentBytes) return {};
   std::string bytes(size, '\0');
+  bytes.resize(read_into(offset, bytes));
+  return bytes;
+}
+
+std::size_t RegularFile::read_into(std::uint64_t offset, std::span<char> target) const {
   std::size_t done = 0;
-  while (done < size) {
+  while (done < target.size()) {
     const ssize_t count =
-        ::pread(fd_.get(), bytes.data() + done, size - done, static_cast<off_t>(offset + done));
+        ::pread(fd_.get(), target.data() + done, target.size() - done, static_cast<off_t>(offset + done));
     if (count < 0 && errno == EINTR) continue;
     if (count <= 0) break;
     done += static_cast<std::size_t>(count);
   }
-  bytes.resize(done);
-  return bytes;
+  return done;
 }
 
 std::shared_ptr<const TargetRoot> TargetRoot::of(std::int32_t pid,

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -37,6 +38,8 @@ class RegularFile {
 
   // Fewer bytes where the file ends, and none when `size` is absurd.
   std::string read(std::uint64_t offset, std::uint64_t size) const;
+  // Returns how much of `target` it filled.
+  std::size_t read_into(std::uint64_t offset, std::span<char> target) const;
 
  private:
   UniqueFd fd_;

@@ -27,8 +27,9 @@ const ElfSection* linked_section(const ElfFile& elf, const ElfSection& section) 
 auto alias_rank(const std::string& name, std::uint8_t binding) {
   const std::size_t version = name.find('@');
   const bool is_old_version = version != std::string::npos && name.find("@@") == std::string::npos;
-  return std::tuple(name.empty(), binding == STB_LOCAL, name.find_first_not_of('_'), is_old_version,
-                    std::min(version, name.size()), name);
+  // The vdso's plain names are those of their callers in the C library.
+  return std::tuple(name.empty(), !name.starts_with("__vdso_"), binding == STB_LOCAL,
+                    name.find_first_not_of('_'), is_old_version, std::min(version, name.size()), name);
 }
 
 }  // namespace

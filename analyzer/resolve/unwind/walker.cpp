@@ -103,10 +103,12 @@ class StackWalk {
 
   bool was_called_from(const std::optional<Registers>& caller) const {
     if (!caller) return false;
-    const Mapping* mapping = process_.mappings.find((*caller)[Register::ip] - 1);
+    const std::uint64_t next = (*caller)[Register::ip];
+    const Mapping* mapping = process_.mappings.find(next - 1);
     if (mapping == nullptr) return false;
     const ElfFile* elf = mapping->binary ? mapping->binary->elf() : nullptr;
-    return elf == nullptr || x86_64::follows_call(*elf, (*caller)[Register::ip] - mapping->bias);
+    return elf == nullptr || rule_for(mapping, next, true).is_signal_frame ||
+           x86_64::follows_call(*elf, next - mapping->bias);
   }
 
   bool move_to(const std::optional<Registers>& caller, const UnwindRule& rule) {
