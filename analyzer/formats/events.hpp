@@ -19,6 +19,15 @@ class EventMetrics {
   // `event` is spelled as perf prints it, and is empty when unknown.
   void add_sample(std::string_view event, std::optional<std::int64_t> period, StackId stack, ThreadId thread,
                   std::optional<std::int64_t> time);
+  // For a reader that adds its own rows, of which each has a period.
+  struct Columns {
+    MetricId weight;
+    MetricId count;
+  };
+  Columns columns_for(std::string_view event) {
+    const Event& known = event_for(event, true);
+    return {known.weight, known.count};
+  }
   // Records the events among the facts, and warns when there are several.
   void finish();
 

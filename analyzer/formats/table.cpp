@@ -5,6 +5,7 @@
 #include "analyzer/formats/bpf_tools/bpf_tools.hpp"
 #include "analyzer/formats/folded/folded.hpp"
 #include "analyzer/formats/json/json_formats.hpp"
+#include "analyzer/formats/perf_data/perf_data.hpp"
 #include "analyzer/formats/perf_script/perf_script.hpp"
 #include "analyzer/formats/pprof/pprof.hpp"
 #include "analyzer/formats/strangers.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 // Folded stacks come last, because much else has lines that end in a number.
 constexpr std::array kFormats{
+    Format{"perf.data", sniff_perf_data, read_perf_data},
     Format{"pprof", sniff_pprof, read_pprof, write_pprof, ".pprof .pb.gz .pprof.gz .prof"},
     Format{"svg", sniff_svg, read_svg},
     Format{"speedscope", sniff_speedscope, read_speedscope, write_speedscope,

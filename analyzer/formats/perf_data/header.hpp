@@ -1,0 +1,59 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/formats/perf_data/records.hpp"
+#include "analyzer/model/facts.hpp"
+#include "analyzer/resolve/files/target_root.hpp"
+
+namespace flamewright::perf_data {
+
+inline constexpr std::string_view kMagic = "PERFILE2";
+inline constexpr std::size_t kPipeHeaderBytes = 16;
+
+struct Event {
+  perf_event_attr attributes{};
+  std::string name;  // as perf wrote it, or else made from the attributes
+
+  bool has(std::uint64_t sample_field) const { return (attributes.sample_type & sample_field) != 0; }
+};
+
+struct FileSection {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+// All that a recording says besides what happened. A file has it at both ends, and a pipe in its first
+// records.
+class Header {
+ public:
+  // Returns the data section, whose size is 0 when perf was killed. Throws Error.
+  FileSection read_file(const RegularFile& file);
+  // Ignores records that are not about the header.
+  void read_record(const Record& record);
+
+  // The position in `events` of the one that a record with this id belongs to.
+  std::optional<std::size_t> event_with_id(std::uint64_t id) const;
+
+  std::vector<Event> events;
+  absl::flat_hash_map<std::string, std::string> build_ids;  // by path
+  RunFacts facts;
+  std::string architecture;
+  std::optional<std::int64_t> epoch_offset;  // from the times of samples to the wall clock's
+  bool is_one_of_several_files = false;
+  bool is_from_perf_stat = false;
+
+ private:
+  void add_event(std::string_view attributes, std::string_view ids);
+  void read_feature(std::uint64_t feature, std::string_view bytes);
+  void read_event_names(std::string_view bytes);
+  void read_build_id(const perf_event_header& header, std::string_view body);
+
+  absl::flat_hash_map<std::uint64_t, std::size_t> event_by_id_;
+};
+
+}  // namespace flamewright::perf_data

@@ -1,0 +1,89 @@
+#include "analyzer/formats/perf_data/recorded_kernel.hpp"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "analyzer/resolve/elf/elf_file.hpp"
+#include "analyzer/resolve/files/proc.hpp"
+#include "analyzer/resolve/symbols/debug_files.hpp"
+
+namespace flamewright::perf_data {
+namespace {
+
+constexpr std::string_view kKernelPath = "[kernel.kallsyms]";
+
+std::string kernel_build_id(const Header& header) {
+  const auto found = header.build_ids.find(std::string(kKernelPath));
+  return found == header.build_ids.end() ? std::string() : found->second;
+}
+
+std::optional<bool> is_running_kernel(const Header& header) {
+  const std::string recorded = kernel_build_id(header);
+  const std::string running = build_id_in_notes(proc::read_text("/sys/kernel/notes"));
+  if (!recorded.empty() && !running.empty()) return recorded.starts_with(running);
+  utsname system{};
+  if (header.facts.kernel.empty() || ::uname(&system) != 0) return std::nullopt;
+  return header.facts.kernel == system.release && header.facts.host == system.nodename;
+}
+
+}  // namespace
+
+RecordedKernel::RecordedKernel(const Header& header, const std::string& build_id_cache)
+    : is_running_(is_running_kernel(header)) {
+  if (std::ranges::all_of(header.events,
+                          [](const Event& event) { return event.attributes.exclude_kernel != 0; }))
+    return;
+  const std::string build_id = kernel_build_id(header);
+  const std::string cached =
+      build_id.empty() || build_id_cache.empty() ? "" : build_id_path(build_id_cache, build_id) + "/kallsyms";
+  loading_ = std::async(std::launch::async | std::launch::deferred,
+                        [cached, may_be_running = is_running_.value_or(true)] {
+                          Kallsyms running(may_be_running ? proc::read_text("/proc/kallsyms") : "");
+                          if (!running.empty()) return running;
+                          const RegularFile file = RegularFile::open(cached);
+                          return Kallsyms(file.read(0, file.size()));
+                        });
+}
+
+void RecordedKernel::on_mapping(std::string_view name, std::uint64_t end, std::uint64_t symbol_address) {
+  if (!name.starts_with(kKernelPath)) return;
+  reference_name_ = name.substr(kKernelPath.size());
+  reference_address_ = symbol_address;
+  recorded_end_ = end;
+}
+
+void RecordedKernel::on_symbol(std::uint64_t address, std::uint64_t size, std::string name) {
+  generated_.assign(address, address + size, std::move(name));
+}
+
+// A kernel is loaded at another address each time that it boots.
+void RecordedKernel::align() {
+  Kallsyms symbols = loading_.get();
+  const auto reference = symbols.address_of(reference_name_);
+  if (!reference || reference_address_ == 0) return;
+  shift_ = *reference - reference_address_;
+  const bool lies_alike = shift_ == 0 && (symbols.address_of("_etext") == recorded_end_ ||
+                                          symbols.address_of("_edata") == recorded_end_);
+  if (is_running_.has_value() || lies_alike) symbols_ = std::move(symbols);
+}
+
+std::optional<KernelSymbol> RecordedKernel::find(std::uint64_t address) {
+  if (const std::string* name = generated_.find(address)) return KernelSymbol{*name, "bpf"};
+  if (loading_.valid()) align();
+  auto symbol = symbols_ ? symbols_->find(address + shift_) : std::nullopt;
+  // Modules and BPF programs don't move with the kernel, and the programs of the time may have gone.
+  const bool is_placed_alike = symbol && (symbol->module.empty() || (shift_ == 0 && symbol->module != "bpf"));
+  return is_placed_alike ? symbol : std::nullopt;
+}
+
+std::string RecordedKernel::remedy() const {
+  if (symbols_)
+    return shift_ == 0 ? "" : "The machine has restarted since, so its modules are at other addresses.";
+  if (is_running() && reference_address_ != 0) return "Kernel addresses are hidden: read the file as root.";
+  return "It was recorded on another kernel, or with kernel addresses hidden. Read it where it was recorded, "
+         "or run "
+         "'perf archive' there and unpack the result into ~/.debug.";
+}
+
+}  // namespace flamewright::perf_data

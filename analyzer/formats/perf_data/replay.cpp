@@ -1,0 +1,267 @@
+#include "analyzer/formats/perf_data/replay.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "analyzer/base/text.hpp"
+#include "analyzer/resolve/elf/elf_file.hpp"
+
+namespace flamewright::perf_data {
+namespace {
+
+// These get their metrics in the order of the command line. Of a wildcard's hundreds, most are never sampled.
+constexpr std::size_t kEventsListedFirst = 8;
+constexpr std::uint16_t kDroppedByFilter = 1 << 15;  // PERF_RECORD_MISC_LOST_SAMPLES_BPF
+constexpr std::uint64_t kMostLostAtOnce = std::uint64_t{1} << 32;
+
+std::string perf_cache_folder() {
+  if (const char* folder = std::getenv("PERF_BUILDID_DIR")) return folder;
+  const char* home = std::getenv("HOME");
+  return home == nullptr ? std::string() : std::string(home) + "/.debug";
+}
+
+bool has_our_registers(const Header& header) {
+  return header.architecture.empty() || header.architecture == "x86_64";
+}
+
+ResolverOptions replay_options(const Header& header, RecordedKernel& kernel, RowDetail detail,
+                               std::int64_t written_at) {
+  ResolverOptions options{.max_depth = UINT16_MAX,
+                          .detail = detail,
+                          .live = false,
+                          .same_kernel = kernel.is_running(),
+                          .recorded_before = written_at,
+                          .mark_short_stacks = false,
+                          .kernel_names = &kernel,
+                          .build_id_cache = perf_cache_folder()};
+  for (const Event& event : header.events) {
+    options.mark_short_stacks = options.mark_short_stacks || event.has(PERF_SAMPLE_STACK_USER);
+    if (event.attributes.sample_max_stack != 0) options.chain_limit = event.attributes.sample_max_stack;
+  }
+  return options;
+}
+
+std::int64_t lost_count(ByteCursor cursor) {
+  return static_cast<std::int64_t>(std::min(cursor.u64(), kMostLostAtOnce));
+}
+
+}  // namespace
+
+Replay::Replay(const Header& header, Reading& reading, std::int64_t written_at)
+    : header_(header),
+      reading_(reading),
+      metrics_(reading),
+      kernel_(header, perf_cache_folder()),
+      resolver_(replay_options(header, kernel_, reading.options.detail, written_at)) {
+  resolver_.on_name({.name = "swapper"});
+  for (std::size_t event = 0; event < std::min(header.events.size(), kEventsListedFirst); ++event) {
+    const perf_event_attr& attributes = header.events[event].attributes;
+    if (attributes.type != PERF_TYPE_SOFTWARE || attributes.config != PERF_COUNT_SW_DUMMY) columns_for(event);
+  }
+}
+
+void Replay::play(const Record& record) {
+  ByteCursor body(record.body);
+  const auto id = [&] { return body.read<std::int32_t>(); };
+  const std::uint16_t flags = record.header.misc;
+  switch (record.header.type) {
+    case PERF_RECORD_SAMPLE:
+      play_sample(record);
+      break;
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+      play_mapping(record);
+      break;
+    case PERF_RECORD_COMM:
+      resolver_.on_name(
+          {id(), id(), std::string(body.c_string()), (flags & PERF_RECORD_MISC_COMM_EXEC) != 0});
+      break;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT: {
+      const std::array ids{id(), id(), id(), id()};  // pid, parent's pid, tid, parent's tid
+      if (record.header.type == PERF_RECORD_EXIT) {
+        resolver_.on_exit({ids[0], ids[2]});
+      } else if ((flags & PERF_RECORD_MISC_FORK_EXEC) == 0) {  // else made up for a process that was running
+        resolver_.on_fork({ids[0], ids[2], ids[1], ids[3]});
+      }
+      break;
+    }
+    case PERF_RECORD_KSYMBOL: {
+      const std::uint64_t address = body.u64();
+      const std::uint32_t size = body.u32();
+      body.skip(2 * sizeof(std::uint16_t));
+      kernel_.on_symbol(address, size, std::string(body.c_string()));
+      break;
+    }
+    case PERF_RECORD_LOST:
+      lost_records_ += lost_count(ByteCursor(record.body, sizeof(std::uint64_t)));
+      break;
+    case PERF_RECORD_LOST_SAMPLES:
+      lost_samples_ += (flags & kDroppedByFilter) != 0 ? 0 : lost_count(body);
+      break;
+    case PERF_RECORD_THROTTLE:
+      ++throttles_;
+      break;
+    default:
+      break;
+  }
+}
+
+void Replay::play_mapping(const Record& record) {
+  ByteCursor body(record.body);
+  MappingEvent event{.pid = body.read<std::int32_t>()};
+  body.skip(sizeof(std::int32_t));
+  event.start = body.u64();
+  event.length = body.u64();
+  event.file_offset = body.u64();
+  bool is_code = (record.header.misc & PERF_RECORD_MISC_MMAP_DATA) == 0;
+  if (record.header.type == PERF_RECORD_MMAP2) {
+    ByteCursor identity(body.take(24));
+    if ((record.header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
+      const std::size_t size = identity.u32() & 0xff;
+      event.build_id = to_hex(identity.rest().substr(0, size));
+    } else {
+      identity.skip(2 * sizeof(std::uint32_t));  // the device, whose number does not last
+      event.inode = identity.u64();
+    }
+    is_code = (body.u32() & PROT_EXEC) != 0;
+    body.skip(sizeof(std::uint32_t));
+  }
+  event.path = body.c_string();
+  const int mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+  if (mode == PERF_RECORD_MISC_KERNEL)
+    kernel_.on_mapping(event.path, event.start + event.length, event.file_offset);
+  if (mode != PERF_RECORD_MISC_USER || !is_code || !body.ok()) return;
+  const auto listed = header_.build_ids.find(event.path);
+  if (event.build_id.empty() && listed != header_.build_ids.end()) event.build_id = listed->second;
+  resolver_.on_mapping(event);
+}
+
+void Replay::play_sample(const Record& record) {
+  const auto index = event_of(record, header_);
+  if (!index || !sample_.parse(record, header_.events[*index])) {
+    ++unreadable_;
+    return;
+  }
+  const Event& event = header_.events[*index];
+  if (!has_our_registers(header_)) sample_.where.registers = {};
+  UnwoundSample unwound = resolver_.unwind(sample_.where);
+  const bool lacks_user_side =
+      event.attributes.exclude_callchain_user != 0 && !event.has(PERF_SAMPLE_STACK_USER);
+  if (!event.has(PERF_SAMPLE_CALLCHAIN) || lacks_user_side || sample_.has_foreign_frames)
+    unwound.quality = StackQuality::incomplete;
+  if (sample_.has_foreign_frames) ++with_foreign_frames_;
+
+  const auto time = time_of(record, event);
+  if (sample_.counters.empty()) add_row(unwound, *index, sample_.period, time);
+  for (const CounterValue& counter : sample_.counters) {
+    const auto member = header_.event_with_id(counter.id);
+    const std::uint64_t before = std::exchange(counter_totals_[counter.id], counter.value);
+    if (member && counter.value > before) add_row(unwound, *member, counter.value - before, time);
+  }
+}
+
+void Replay::add_row(const UnwoundSample& sample, std::size_t event, std::uint64_t weight,
+                     std::optional<std::uint64_t> time) {
+  if (weight > INT64_MAX) {
+    ++unreadable_;
+    return;
+  }
+  main_event_ = std::min(main_event_.value_or(event), event);
+  const EventMetrics::Columns columns = columns_for(event);
+  std::ranges::fill(values_, 0);
+  values_[index_of(columns.count)] = 1;
+  values_[index_of(columns.weight)] = static_cast<std::int64_t>(weight);
+  std::optional<std::int64_t> since_start;
+  if (time) {
+    if (!first_time_) first_time_ = time;
+    last_time_ = std::max(last_time_, *time);
+    since_start = static_cast<std::int64_t>(std::max(*time, *first_time_) - *first_time_);
+  }
+  resolver_.add_row(sample, values_, since_start);
+}
+
+EventMetrics::Columns Replay::columns_for(std::size_t event) {
+  const EventMetrics::Columns columns = metrics_.columns_for(header_.events[event].name);
+  for (const Metric& metric : reading_.builder.peek().metrics().subspan(values_.size())) {
+    resolver_.add_metric(metric);
+    values_.push_back(0);
+  }
+  return columns;
+}
+
+void Replay::finish() {
+  if (!main_event_) {
+    throw Error({},
+                unreadable_ == 0 ? "is a perf.data file with no samples"
+                                 : "is a perf.data file whose samples are all damaged",
+                "Record for longer or at a higher rate, and let perf end by itself or with Ctrl-C.");
+  }
+  const MetricId main_metric = columns_for(*main_event_).weight;
+  reading_.builder = resolver_.finish();
+  reading_.builder.set_default_metric(main_metric);
+  metrics_.finish();
+  for (const std::string& note : reading_.builder.facts().notes)
+    reading_.observer.warn({reading_.input.name(), note});
+  add_facts(header_.events[*main_event_]);
+  add_cautions(header_.events[*main_event_]);
+}
+
+void Replay::add_facts(const Event& main) const {
+  RunFacts& facts = reading_.builder.facts();
+  const perf_event_attr& attributes = main.attributes;
+  facts.command = header_.facts.command;
+  facts.host = header_.facts.host;
+  facts.kernel = header_.facts.kernel;
+  facts.cpu_model = header_.facts.cpu_model;
+  if (attributes.freq != 0)
+    facts.frequency_hz =
+        static_cast<std::int64_t>(std::min<std::uint64_t>(attributes.sample_freq, INT32_MAX));
+  if (first_time_) facts.duration = static_cast<std::int64_t>(last_time_ - *first_time_);
+  if (first_time_ && header_.epoch_offset) {
+    facts.start_time =
+        static_cast<std::int64_t>(*first_time_ + static_cast<std::uint64_t>(*header_.epoch_offset));
+  }
+  // Since version 6.1 perf counts the same losses again at the end, as lost samples.
+  facts.account->lost = std::max(lost_records_, lost_samples_) + unreadable_;
+}
+
+void Replay::add_cautions(const Event& main) const {
+  const SampleAccount account = *reading_.builder.facts().account;
+  if (const std::int64_t lost = account.lost - unreadable_; lost != 0) {
+    reading_.caution(fmt::format("perf lost {} while recording", counted(lost, "sample")),
+                     "Give it a larger buffer with -m, or a lower rate with -F.");
+  }
+  if (unreadable_ != 0)
+    reading_.caution(fmt::format("{} could not be read", counted(unreadable_, "damaged sample")));
+  if (throttles_ != 0) {
+    reading_.caution(fmt::format("the kernel paused the sampling {}, so some time is missing",
+                                 counted(throttles_, "time")),
+                     "Record at a lower rate with -F.");
+  }
+  if (with_foreign_frames_ != 0) {
+    reading_.caution(fmt::format("frames of a guest, or deferred ones, are left out of {}",
+                                 counted(with_foreign_frames_, "sample")),
+                     "For those, give the output of 'perf script'.");
+  }
+  if (!main.has(PERF_SAMPLE_CALLCHAIN)) {
+    reading_.caution("it was recorded without stacks",
+                     "Record with 'perf record --call-graph dwarf', or 'flamewright record'.");
+  } else if ((main.attributes.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0) {
+    reading_.caution("its callers are in last-branch records, which are not read",
+                     "Give the output of 'perf script'.");
+  } else if (main.has(PERF_SAMPLE_STACK_USER) && !has_our_registers(header_)) {
+    reading_.caution(fmt::format("stacks from {} can't be unwound", printable(header_.architecture)),
+                     "Give the output of 'perf script'.");
+  } else if (main.has(PERF_SAMPLE_STACK_USER) && account.truncated != 0) {
+    reading_.caution(
+        fmt::format("perf copied too little of the stack for {}", counted(account.truncated, "sample")),
+        "Record with '--call-graph dwarf,65528', or with 'flamewright record'.");
+  }
+}
+
+}  // namespace flamewright::perf_data
