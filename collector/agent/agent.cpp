@@ -33,12 +33,21 @@ std::string describe_target(const AgentSettings& settings) {
 std::string default_service(const AgentSettings& settings) {
   const Targets& targets = settings.targets;
   std::string name = settings.process_name;
-  if (!targets.pids.empty()) name = read_kernel_file(fmt::format("/proc/{}/comm", process_of(targets.pids[0])));
+  if (!targets.pids.empty())
+    name = read_kernel_file(fmt::format("/proc/{}/comm", process_of(targets.pids[0])));
   if (!targets.cgroup.empty()) {
     const std::filesystem::path folder = (std::filesystem::path(targets.cgroup) / "").parent_path();
     name = folder.extension() == ".service" ? folder.stem() : folder.filename();
   }
   return name.empty() ? "machine" : name;
+}
+
+// As /proc/PID/cgroup would give it.
+std::string path_of_cgroup(const std::string& name) {
+  const std::filesystem::path folder = std::filesystem::canonical(find_cgroup(name));
+  std::filesystem::path root = folder;
+  while (root.has_relative_path() && exists(root.parent_path() / "cgroup.procs")) root = root.parent_path();
+  return root == folder ? "/" : "/" + folder.lexically_relative(root).string();
 }
 
 // 0 when there is no such cgroup.
@@ -82,12 +91,14 @@ class Agent {
 
 Agent::Agent(const AgentSettings& settings, const StopSignals& signals)
     : settings_(settings),
- signals_(signals),
+      signals_(signals),
       store_(settings.store),
       cgroup_id_(id_of_cgroup(settings.targets.cgroup)),
- session_(std::make_unique<Session>(settings.targets, settings.capture, log_)),
+      session_(std::make_unique<Session>(settings.targets, settings.capture, log_)),
       labels_(settings.labels) {
   labels_.try_emplace("service", default_service(settings));
+  const std::string& cgroup = settings.targets.cgroup;
+  if (!cgroup.empty()) labels_.try_emplace("cgroup", path_of_cgroup(cgroup));
   if (!settings.process_name.empty()) follower_.emplace(settings.process_name);
   const bool pushing = !settings.push.url.empty();
   if (settings.metrics_port) {
@@ -188,7 +199,8 @@ void Agent::finish() {
   const bool all_written = writer_->finish();
   if (pusher_) pusher_->finish(kGraceForPushing);
   if (!all_written) {
-    throw Error(settings_.store, "some slices could not be written", "Free some space, or lower --keep-size.");
+    throw Error(settings_.store, "some slices could not be written",
+                "Free some space, or lower --keep-size.");
   }
 }
 

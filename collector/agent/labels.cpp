@@ -23,16 +23,6 @@ bool is_label_name(const std::string& name) {
          !name.starts_with("__") && std::ranges::all_of(name, allowed);
 }
 
-std::string shared_cgroup(const Profile& profile) {
-  StringId shared = StringId::empty;
-  for (const Thread& thread : profile.threads()) {
-    if (thread.cgroup == StringId::empty) continue;
-    if (shared != StringId::empty && shared != thread.cgroup) return {};
-    shared = thread.cgroup;
-  }
-  return std::string(profile.string(shared));
-}
-
 // Docker, containerd, CRI-O and Podman each put a container's 64-digit id in its cgroup's name.
 std::string container_in(const std::string& cgroup) {
   std::string container;
@@ -56,6 +46,16 @@ void check_labels(const Labels& labels) {
                                   kMostLabelValueBytes));
     }
   }
+}
+
+std::string shared_cgroup(const Profile& profile) {
+  StringId shared = StringId::empty;
+  for (const Thread& thread : profile.threads()) {
+    if (thread.cgroup == StringId::empty) continue;
+    if (shared != StringId::empty && shared != thread.cgroup) return {};
+    shared = thread.cgroup;
+  }
+  return std::string(profile.string(shared));
 }
 
 void label_slice(ProfileBuilder& slice, const Labels& labels) {

@@ -13,6 +13,9 @@ using Labels = std::map<std::string, std::string>;
 // They are checked even when nothing is pushed, since a store may be pushed later.
 void check_labels(const Labels& labels);
 
+// The cgroup that all of its threads are in, or nothing.
+std::string shared_cgroup(const Profile& profile);
+
 // Gives a slice `labels`, and where they don't say: its host, and the cgroup and container that all of its
 // threads are in.
 void label_slice(ProfileBuilder& slice, const Labels& labels);

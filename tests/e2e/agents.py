@@ -45,7 +45,9 @@ def plant_slice(store, number, folded, age=60):
     # pprof's time_nanos and duration_nanos, then a string and the comment that points to it.
     added = b"\x48" + varint(start * 10**9) + b"\x50" + varint(10**9)
     comment = b"flamewright.label.service=planted"
-    added += b"\x32" + varint(len(comment)) + comment + b"\x68" + varint(len(Pprof(path.read_bytes()).strings))
+    added += (
+        b"\x32" + varint(len(comment)) + comment + b"\x68" + varint(len(Pprof(path.read_bytes()).strings))
+    )
     path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()) + added, 1))
     return path
 
@@ -121,7 +123,7 @@ class Stage(ExitStack):
         log_path = self.folder / f"{uuid.uuid4().hex}.log"
         variables = {**os.environ, "no_proxy": "*", **dict(environment)}
         with log_path.open("w") as log:
-            process = self.start(*prefix, BIN / "flamewright", "agent", *flags, stderr=log, env=variables)
+            process = self.start(*prefix, BIN / "flamewright-agent", *flags, stderr=log, env=variables)
         return Agent(process, log_path)
 
     def agent(self, *flags, target=None, period="100ms", **options):
@@ -136,6 +138,8 @@ class Stage(ExitStack):
         before = set(slice_files(self.store))
 
         def count():
-            return sum(bool(Pprof(path.read_bytes()).samples) for path in set(slice_files(self.store)) - before)
+            return sum(
+                bool(Pprof(path.read_bytes()).samples) for path in set(slice_files(self.store)) - before
+            )
 
         agent.wait_for(lambda: count() >= slices)

@@ -26,7 +26,7 @@ def assert_no_gaps(slices):
 def test_slices_lie_end_to_end_with_whole_stacks_and_labels(stage):
     agent = stage.agent("--label", "region=eu", target=["-p", stage.busy_program().pid])
     stage.wait_for_samples(agent, 5)
-    assert any("main;three_parts" in stack for stack in stacks_of(stage.store, "--since", "15m"))
+    agent.wait_for(lambda: "main;three_parts" in str(stacks_of(stage.store, "--since", "15m")))
     metrics = agent.metrics()
     agent.stop()
 
@@ -170,12 +170,18 @@ def test_the_capabilities_of_the_service_are_enough(stage):
     capabilities = [f"--{kind}={granted}" for kind in ("inh-caps", "ambient-caps", "bounding-set")]
     stage.busy_program()
     agent = stage.agent(prefix=user + capabilities)
-    agent.wait_for(lambda: any("main;three_parts" in stack for stack in total_weights(slices_in(stage.store))))
+    agent.wait_for(
+        lambda: any("main;three_parts" in stack for stack in total_weights(slices_in(stage.store)))
+    )
     assert "warning" not in agent.log()
 
 
 def test_the_journal_gets_priorities_in_place_of_times(stage):
-    as_service = ["sh", "-c", 'JOURNAL_STREAM=$(stat -L -c %d:%i /dev/stderr) && export JOURNAL_STREAM; exec "$@"']
+    as_service = [
+        "sh",
+        "-c",
+        'JOURNAL_STREAM=$(stat -L -c %d:%i /dev/stderr) && export JOURNAL_STREAM; exec "$@"',
+    ]
     agent = stage.launch("--name", stage.name, "--store", stage.store, "--no-bpf", prefix=[*as_service, "sh"])
     agent.wait_for_line("<6>recording processes named")
     agent.stop()

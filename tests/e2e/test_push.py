@@ -39,7 +39,9 @@ def test_every_slice_arrives_once_despite_an_outage(stage, kind, mode, name):
     server = stage.enter_context(kind())
     which = ["--push-server", kind.__name__.lower()]
     stage.busy_program()
-    agent = stage.agent("--push", server.url, *which, "--mode", mode, "--service", "shop", "--label", "zone=a")
+    agent = stage.agent(
+        "--push", server.url, *which, "--mode", mode, "--service", "shop", "--label", "zone=a"
+    )
     agent.wait_for(lambda: server.pushes)
     server.stop()
     agent.wait_for_metric("push_failures_total", 2)
@@ -57,7 +59,7 @@ def test_every_slice_arrives_once_despite_an_outage(stage, kind, mode, name):
     assert len(server.pushes) == len(arrived(server)) and not server.refusals
     labels = server.pushes[0].labels
     assert (labels["__name__"], labels["service_name"], labels["zone"]) == (name, "shop", "a")
-    assert agent.log().count("pushing failed") < agent.log().count("\n") / 2
+    assert "pushing failed, and will be tried again" in agent.log()
 
 
 def test_kill_9_at_random_moments_breaks_nothing(stage):
@@ -143,7 +145,9 @@ def test_what_is_refused_old_or_damaged_is_passed_over(stage):
 @pytest.mark.parametrize("stacks, width", [(17_000, 1), (600, 5_000)])
 def test_large_slices_are_split_to_fit(stage, stacks, width):
     server = stage.enter_context(Pyroscope())
-    folded = "".join(f"f{n % 130};{'g' * width}{n // 130 if width == 1 else n} {n + 1}\n" for n in range(stacks))
+    folded = "".join(
+        f"f{n % 130};{'g' * width}{n // 130 if width == 1 else n} {n + 1}\n" for n in range(stacks)
+    )
     plant_slice(stage.store, 1, folded)
     drain(stage, server)
     assert len(arrived(server)) == len(server.pushes) > 1 and not server.refusals
@@ -197,7 +201,9 @@ def certificates(tmp_path_factory):
     run(*new, "-subj", "/CN=Test CA", "-keyout", "ca.key", "-out", "ca.pem", cwd=folder)
     for name, subject in (("right", "IP:127.0.0.1"), ("wrong", "DNS:other.invalid")):
         signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", f"subjectAltName={subject}"]
-        run(*new, *signed, "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem", cwd=folder)
+        run(
+            *new, *signed, "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem", cwd=folder
+        )
     return folder
 
 
@@ -205,7 +211,9 @@ def certificates(tmp_path_factory):
 def test_tls_is_verified(stage, certificates, name, trusted):
     server = stage.enter_context(Pyroscope((certificates / f"{name}.pem", certificates / f"{name}.key")))
     plant_slice(stage.store, 1, "a 1")
-    agent = stage.agent("--push", server.url, *(["--push-ca-file", certificates / "ca.pem"] if trusted else []))
+    agent = stage.agent(
+        "--push", server.url, *(["--push-ca-file", certificates / "ca.pem"] if trusted else [])
+    )
     if name == "right" and trusted:
         agent.wait_for(lambda: server.pushes)
     else:

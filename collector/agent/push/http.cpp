@@ -101,7 +101,7 @@ HttpClient::HttpClient(PushSettings settings, const std::string& url)
   }
   CURL* const curl = handle_.get();
   if (!settings_.ca_file.empty()) {
-    if (::access(settings_.ca_file.c_str(), R_OK) != 0) {
+    if (!UniqueFd(::open(settings_.ca_file.c_str(), O_RDONLY | O_CLOEXEC))) {
       throw system_error(errno, settings_.ca_file, "can't be read", "Give --push-ca-file a PEM file.");
     }
     curl_easy_setopt(curl, CURLOPT_CAINFO, settings_.ca_file.c_str());
@@ -155,7 +155,8 @@ HttpReply HttpClient::post(std::string_view content_type, std::string_view body,
   CURL* const curl = handle_.get();
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list.get());
   curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDS,
+                   body.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &give_up);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   HttpReply reply = perform(curl);

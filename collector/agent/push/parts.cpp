@@ -6,6 +6,7 @@
 
 #include "analyzer/formats/save.hpp"
 #include "analyzer/model/importer.hpp"
+#include "collector/agent/labels.hpp"
 
 namespace flamewright {
 namespace {
@@ -37,7 +38,7 @@ std::vector<std::int64_t> values_in_row(const Profile& profile, std::size_t row)
 // their names stay at the roots of their stacks.
 ThreadId coarse_thread(const Profile& slice, ThreadId id, ProfileBuilder& builder) {
   const Thread& thread = slice.thread(id);
-  const bool slice_has_cgroup = slice.facts().labels.contains("cgroup");
+  const bool slice_has_cgroup = builder.facts().labels.contains("cgroup");
   return builder.thread({.process = builder.string(slice.string(thread.process)),
                          .cgroup = builder.string(slice_has_cgroup ? "" : slice.string(thread.cgroup))});
 }
@@ -81,13 +82,16 @@ Profile prepare_for_push(const Profile& slice) {
   ProfileBuilder builder = builder_like(slice);
   // A command line may hold secrets, and the servers show none.
   builder.facts().command.clear();
+  // The slice's label would hide those of its samples.
+  if (shared_cgroup(slice).empty()) builder.facts().labels.erase("cgroup");
   ProfileImporter importer(slice, builder);
   std::vector<FrameId> frames;
   for (std::size_t row = 0; row < slice.row_count(); ++row) {
     slice.stacks().frames_of(slice.row_stacks()[row], frames);
     const StackId stack = frames.size() > kMostPushedDepth ? shallow_stack(frames, importer, builder)
                                                            : importer.stack(slice.row_stacks()[row]);
-    builder.add_row(stack, coarse_thread(slice, slice.row_threads()[row], builder), values_in_row(slice, row));
+    builder.add_row(stack, coarse_thread(slice, slice.row_threads()[row], builder),
+                    values_in_row(slice, row));
   }
   return std::move(builder).build();
 }
