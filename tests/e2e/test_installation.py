@@ -57,10 +57,11 @@ def test_bash_completes(prefix, line, expected):
 
 
 def test_zsh_completes(prefix):
-    # Completion works only in an interactive shell, so each line is typed into one, and echoed once completed.
+    # Only an interactive shell completes, so the line is typed into one.
     script = r"""zmodload zsh/zpty
         zpty shell zsh -f -i
-        zpty -w shell "fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D; flamewright() { echo =\$@=; }"
+        zpty -w shell "fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D"
+        zpty -w shell "flamewright() { echo =\$@=; }"
         zpty -w shell $'flamewright ag\t--push-se\tpa\t--mode o\t'
         zpty -w shell exit
         zpty -r shell"""
