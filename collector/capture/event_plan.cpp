@@ -62,6 +62,7 @@ void add_side_band(perf_event_attr& attributes) {
 // Every sample takes the room of the largest, and a record must fit 64 KiB.
 void add_plain_stacks(perf_event_attr& attributes, const CaptureOptions& options, std::size_t buffer_bytes) {
   attributes.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
+  attributes.exclude_callchain_kernel = attributes.exclude_kernel;
   attributes.sample_regs_user = Registers::kPerfMask;
   if (options.unwind == UnwindMode::fp) return;
   attributes.sample_type |= PERF_SAMPLE_STACK_USER;

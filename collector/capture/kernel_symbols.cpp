@@ -1,12 +1,11 @@
 #include "collector/capture/kernel_symbols.hpp"
 
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
 #include <bcc/bcc_proc.h>
 
 #include <algorithm>
 #include <fstream>
 
+#include "analyzer/resolve/kallsyms.hpp"
 #include "collector/capture/bpf_sampler.hpp"
 #include "collector/capture/machine.hpp"
 
@@ -40,16 +39,7 @@ LiveKernelNames::Table LiveKernelNames::read_table() {
     static_cast<Table*>(into)->add(name, module, address);
   };
   if (bcc_procutils_each_ksym(on_symbol, &table) != 0) {
-    // BCC serves only root, while the kernel may show its addresses to others too.
-    const std::string listing = read_kernel_file("/proc/kallsyms");
-    for (const absl::string_view line : absl::StrSplit(listing, '\n')) {
-      const std::vector<std::string> words =
-          absl::StrSplit(line, absl::ByAnyChar(" \t[]"), absl::SkipEmpty());
-      std::uint64_t address = 0;
-      if (words.size() < 3 || words[1].find_first_of("tTwW") != 0 || !absl::SimpleHexAtoi(words[0], &address))
-        continue;
-      table.add(words[2], words.size() > 3 ? words[3] : "", address);
-    }
+    table.without_bcc = std::make_unique<Kallsyms>(read_kernel_file("/proc/kallsyms") + "\n");
   }
   std::ranges::stable_sort(table.entries, {}, &Table::Entry::address);
   return table;
@@ -60,6 +50,7 @@ LiveKernelNames::LiveKernelNames() : table_(std::async(std::launch::async, read_
 std::optional<KernelSymbol> LiveKernelNames::find(std::uint64_t address) {
   constexpr std::uint64_t kLongestFunction = 256 << 10;
   const Table& table = table_.get();
+  if (table.without_bcc) return table.without_bcc->find(address);
   if (address >= table.core_end && bpf_ != nullptr) return bpf_->name_of(address);
   auto entry = std::ranges::upper_bound(table.entries, address, {}, &Table::Entry::address);
   if (entry == table.entries.begin() || address - (--entry)->address > kLongestFunction) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <future>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ class LiveKernelNames final : public KernelNames {
     std::vector<Entry> entries;
     std::string text = std::string(1, '\0');
     std::uint64_t core_end = 0;
+    // BCC serves only root, while the kernel may show its addresses to others too.
+    std::unique_ptr<KernelNames> without_bcc;
   };
   static Table read_table();
 

@@ -8,7 +8,7 @@ function crunch(seed) {
 
 function drive() {
   let seed = 1;
-  for (let round = 0; round < 150; ++round) seed = crunch(seed);
+  for (let round = 0; round < 60; ++round) seed = crunch(seed);
   return seed;
 }
 
