@@ -1,0 +1,1 @@
+flamewright_test(advise_test LINKS fw_advise)

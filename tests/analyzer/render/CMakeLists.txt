@@ -1,0 +1,1 @@
+flamewright_test(render_test LINKS fw_render)
