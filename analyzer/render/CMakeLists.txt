@@ -1,3 +1,5 @@
 flamewright_library(fw_render PUBLIC fw_query)
 flamewright_embed(fw_render flame_graph.css)
-flamewright_embed(fw_render flame_graph.js)
+foreach(part frames view controls)
+  flamewright_embed(fw_render script/${part}.js)
+endforeach()

@@ -21,9 +21,13 @@ constexpr std::string_view kStyle =
 }  // namespace
 
 std::string_view svg_script() {
-  return
-#include "flame_graph.js.inc"
-      ;
+  return "(function() {\n'use strict';\n"
+  // clang-format off
+#include "script/frames.js.inc"
+#include "script/view.js.inc"
+#include "script/controls.js.inc"
+         // clang-format on
+         "})();\n";
 }
 
 SvgPage::SvgPage(const SvgOptions& options, std::uint32_t rows)

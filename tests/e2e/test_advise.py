@@ -34,48 +34,75 @@ def test_conformance():
 
 CASES = {
     "only the file layer above a socket": (
-        {"ksys_write;vfs_write": 20, "ksys_write;vfs_write;rw_verify_area;apparmor_file_permission": 5,
-         "ksys_write;vfs_write;sock_write_iter": 5, "ksys_write;vfs_write;sock_write_iter;tcp_sendmsg": 500},
+        {
+            "ksys_write;vfs_write": 20,
+            "ksys_write;vfs_write;rw_verify_area;apparmor_file_permission": 5,
+            "ksys_write;vfs_write;sock_write_iter": 5,
+            "ksys_write;vfs_write;sock_write_iter;tcp_sendmsg": 500,
+        },
         {"read-write": 30},
     ),
     "the same in an old kernel": (
-        {"sys_read;vfs_read;do_sync_read": 10, "sys_read;vfs_read;do_sync_read;sock_aio_read;tcp_recvmsg": 90},
+        {
+            "sys_read;vfs_read;do_sync_read": 10,
+            "sys_read;vfs_read;do_sync_read;sock_aio_read;tcp_recvmsg": 90,
+        },
         {"read-write": 10},
     ),
     "not the file layer above a file": ({"vfs_write": 100, "vfs_write;ext4_file_write_iter": 300}, {}),
     "a caller that writes to both": (
-        {"a;vfs_write": 40, "a;vfs_write;pipe_write": 300, "a;vfs_write;sock_write_iter;tcp_sendmsg": 100,
-         "b;vfs_write": 70, "b;vfs_write;pipe_write": 100},
+        {
+            "a;vfs_write": 40,
+            "a;vfs_write;pipe_write": 300,
+            "a;vfs_write;sock_write_iter;tcp_sendmsg": 100,
+            "b;vfs_write": 70,
+            "b;vfs_write;pipe_write": 100,
+        },
         {"read-write": 10},
     ),
     "writev is told from write": (
-        {"vfs_writev": 20, "vfs_writev;sock_write_iter;tcp_sendmsg": 200}, {"vectored-io": 20}
+        {"vfs_writev": 20, "vfs_writev;sock_write_iter;tcp_sendmsg": 200},
+        {"vectored-io": 20},
     ),
-    "crossings, but neither the call's work nor a function that is only named like a stub": (
+    "crossings, but not the call itself or a namesake of a stub": (
         {"send": 30, "send;do_syscall_64": 40, "send;do_syscall_64;__sys_sendto": 300, "app;read": 200},
         {"mitigations": 70},
     ),
     "nested frames once": ({"__secure_computing;__seccomp_filter;bpf_prog_1": 4}, {"seccomp": 4}),
     "symbols with suffixes": (
-        {"__audit_syscall_exit.cold_[k]": 2, "audit_filter_syscall.isra.0_[k]": 3, "vmlinux`__audit_syscall_entry": 1},
+        {
+            "__audit_syscall_exit.cold_[k]": 2,
+            "audit_filter_syscall.isra.0_[k]": 3,
+            "vmlinux`__audit_syscall_entry": 1,
+        },
         {"audit": 6},
     ),
     "several towers, without an interrupt that landed on one": (
-        {"ip_rcv;nf_hook_slow;ipt_do_table": 30, "ip_output;nf_hook_slow": 20,
-         "ip_output;nf_hook_slow;asm_sysvec_apic_timer_interrupt;tick": 50},
+        {
+            "ip_rcv;nf_hook_slow;ipt_do_table": 30,
+            "ip_output;nf_hook_slow": 20,
+            "ip_output;nf_hook_slow;asm_sysvec_apic_timer_interrupt;tick": 50,
+        },
         {"netfilter": 50},
     ),
     "deferred frees": ({"net_rx_action;skb_defer_free_flush": 20}, {"locality": 20}),
     "interrupts and merging, but not the packets' own handling": (
-        {"f;asm_common_interrupt;ena_intr": 10, "f;asm_common_interrupt;__do_softirq;net_rx_action;ena_io_poll": 15,
-         "f;asm_common_interrupt;__do_softirq;net_rx_action;napi_gro_receive;dev_gro_receive": 8,
-         "f;asm_common_interrupt;__do_softirq;net_rx_action;napi_gro_receive;netif_receive_skb_internal": 200,
-         "send;do_softirq;net_rx_action": 100},
+        {
+            "f;asm_common_interrupt;ena_intr": 10,
+            "f;asm_common_interrupt;__do_softirq;net_rx_action;ena_io_poll": 15,
+            "f;asm_common_interrupt;__do_softirq;net_rx_action;napi_gro_receive;dev_gro_receive": 8,
+            "f;asm_common_interrupt;__do_softirq;net_rx_action;napi_gro_receive;netif_receive_skb_internal": 200,
+            "send;do_softirq;net_rx_action": 100,
+        },
         {"interrupts": 25, "gro": 8},
     ),
     "a queue and a tap, but not the driver": (
-        {"sch_direct_xmit;_raw_spin_lock": 12, "sch_direct_xmit;dev_hard_start_xmit;ena_start_xmit": 90,
-         "sch_direct_xmit;dev_hard_start_xmit;dev_queue_xmit_nit;packet_rcv": 7, "qdisc_pkt_len_init": 9},
+        {
+            "sch_direct_xmit;_raw_spin_lock": 12,
+            "sch_direct_xmit;dev_hard_start_xmit;ena_start_xmit": 90,
+            "sch_direct_xmit;dev_hard_start_xmit;dev_queue_xmit_nit;packet_rcv": 7,
+            "qdisc_pkt_len_init": 9,
+        },
         {"qdisc": 12, "packet-socket": 7},
     ),
     "CUBIC under both its names, but not Reno or a QUIC library": (
@@ -83,13 +110,20 @@ CASES = {
         {"congestion-control": 5},
     ),
     "contended locks, but not free ones or condition variables": (
-        {"___pthread_mutex_lock;__GI___lll_lock_wait": 20, "_raw_spin_lock;native_queued_spin_lock_slowpath": 30,
-         "___pthread_mutex_lock": 100, "pthread_cond_wait;do_futex": 100},
+        {
+            "___pthread_mutex_lock;__GI___lll_lock_wait": 20,
+            "_raw_spin_lock;native_queued_spin_lock_slowpath": 30,
+            "___pthread_mutex_lock": 100,
+            "pthread_cond_wait;do_futex": 100,
+        },
         {"lock-contention": 50},
     ),
     "costs that overlap": (
-        {"operator new(unsigned long);malloc;asm_exc_page_fault;handle_mm_fault": 40, "cfree@GLIBC_2.2.5": 20,
-         "free_list_walk": 99},
+        {
+            "operator new(unsigned long);malloc;asm_exc_page_fault;handle_mm_fault": 40,
+            "cfree@GLIBC_2.2.5": 20,
+            "free_list_walk": 99,
+        },
         {"allocator": 60, "page-faults": 40},
     ),
     "a slow clock": (
@@ -97,21 +131,29 @@ CASES = {
         {"clock-source": 30},
     ),
     "not the clocks of CPU time": (
-        {"clock_gettime;__x64_sys_clock_gettime": 20, "clock_gettime;__x64_sys_clock_gettime;posix_cpu_clock_get": 50},
+        {
+            "clock_gettime;__x64_sys_clock_gettime": 20,
+            "clock_gettime;__x64_sys_clock_gettime;posix_cpu_clock_get": 50,
+        },
         {},
     ),
     "throwing": ({"__cxa_throw;_Unwind_RaiseException;uw_frame_state_for": 80}, {"exceptions": 80}),
     "too little to mention": ({"malloc": 10}, {}),
     "idle CPUs are left out of the whole": (
-        {"swapper;do_idle;intel_idle": 900, "nf_hook_slow": 10}, {"netfilter": 100}
+        {"swapper;do_idle;intel_idle": 900, "nf_hook_slow": 10},
+        {"netfilter": 100},
     ),
     "waiting is judged apart": (
-        {"[off-cpu];pthread_mutex_lock;__lll_lock_wait;schedule": 100, "[off-cpu];epoll_wait;schedule": 400,
-         "malloc": 50},
+        {
+            "[off-cpu];pthread_mutex_lock;__lll_lock_wait;schedule": 100,
+            "[off-cpu];epoll_wait;schedule": 400,
+            "malloc": 50,
+        },
         {"lock-waiting": 200, "allocator": 100},
     ),
     "folded stacks of time off the CPU": (
-        {"__lll_lock_wait;schedule": 300, "handle_mm_fault;schedule": 700}, {"lock-waiting": 300}
+        {"__lll_lock_wait;schedule": 300, "handle_mm_fault;schedule": 700},
+        {"lock-waiting": 300},
     ),
 }
 
@@ -134,7 +176,9 @@ def test_a_finding_gives_evidence_gain_and_risk():
     assert "at most 20.0% less CPU, or 25.0% more throughput" in text and "notrack" in text
 
 
-@pytest.mark.parametrize("frame", ["do_syscall_64", "__seccomp_filter", "__audit_syscall_exit", "nf_hook_slow"])
+@pytest.mark.parametrize(
+    "frame", ["do_syscall_64", "__seccomp_filter", "__audit_syscall_exit", "nf_hook_slow"]
+)
 def test_advice_that_weakens_security_says_so(frame):
     assert "weakens security" in advise({frame: 100})
     assert json.loads(advise({frame: 100}, "--json"))["findings"][0]["weakens_security"]

@@ -68,7 +68,13 @@ def test_conformance():
 
 def test_frames_have_infernos_structure_and_our_colours():
     picture = draw(STACKS)
-    assert picture.boxes() == [("idle", 0, 2), ("main", 2, 8), ("parse", 2, 2), ("send", 4, 5), ("tcp_sendmsg", 4, 5)]
+    assert picture.boxes() == [
+        ("idle", 0, 2),
+        ("main", 2, 8),
+        ("parse", 2, 2),
+        ("send", 4, 5),
+        ("tcp_sendmsg", 4, 5),
+    ]
     assert picture.by_id("frames").get("total_samples") == "10"
     assert picture["all"].title == "all (10 samples, 100%)"
     assert picture["send"].title == "send (5 samples, 50.00%)"
@@ -210,8 +216,12 @@ def test_nameattr_adds_links_and_tooltips(tmp_path):
 
 
 def test_page_flags_reach_the_file():
-    flags = "--title <a> --subtitle <b> --notes ]]>-- --width 900 --height 30 --fonttype a\"b --uicolor #112233"
-    picture = draw(STACKS, *flags.split(), "--bgcolors", "#010203", "--stroke-color", "#0000ff", "--pretty-xml")
+    flags = (
+        '--title <a> --subtitle <b> --notes ]]>-- --width 900 --height 30 --fonttype a"b --uicolor #112233'
+    )
+    picture = draw(
+        STACKS, *flags.split(), "--bgcolors", "#010203", "--stroke-color", "#0000ff", "--pretty-xml"
+    )
     assert [picture.by_id(name).text for name in ("title", "subtitle")] == ["<a>", "<b>"]
     assert picture.root.findtext(SVG + "desc") == "]]>--"
     assert [picture.root.get(name) for name in ("width", "font-family", "fill")] == ["900", 'a"b', "#112233"]
@@ -232,7 +242,10 @@ def test_a_very_deep_stack_is_drawn():
 def test_convert_draws_and_selections_apply(tmp_path):
     flamewright("convert", "-o", tmp_path / "out.svg", "--focus", "parse", input=STACKS)
     assert Picture((tmp_path / "out.svg").read_text()).boxes() == [("main", 0, 2), ("parse", 0, 2)]
-    assert flamewright("convert", "--to", "svg", input=STACKS).stdout == flamewright("flame", input=STACKS).stdout
+    assert (
+        flamewright("convert", "--to", "svg", input=STACKS).stdout
+        == flamewright("flame", input=STACKS).stdout
+    )
 
 
 @pytest.mark.parametrize(

@@ -174,10 +174,14 @@ def test_graphs_of_a_page_zoom_and_search_together(page):
     graphs = ""
     for name, stacks in (("one", STACKS), ("two", "main;send;x 1\nmain;new 2\nother 1\n")):
         svg, script = flamewright("flame", input=stacks).stdout.split("\n", 1)[1].split("<script")
-        svg = re.sub(r' id="', f' id="{name}-', svg).replace("<svg ", f'<svg id="{name}" fg:link-group="g" ', 1)
+        svg = re.sub(r' id="', f' id="{name}-', svg).replace(
+            "<svg ", f'<svg id="{name}" fg:link-group="g" ', 1
+        )
         graphs += svg + "</svg>"
     script = script.partition("<![CDATA[")[2].partition("]]>")[0]
-    (page.folder / "page.html").write_text(f"<!doctype html><meta charset=utf-8>{graphs}<script>{script}</script>")
+    (page.folder / "page.html").write_text(
+        f"<!doctype html><meta charset=utf-8>{graphs}<script>{script}</script>"
+    )
     page.visit((page.folder / "page.html").as_uri())
     page.click("send", "one-")
     assert page.share("x", "two-") == 1

@@ -34,7 +34,8 @@ TEST(Advice, JudgesOnlyProfilesOfTime) {
 }
 
 TEST(Advice, TriesOnlyRulesOnWaitingOnAnOffCpuProfile) {
-  const Advice advice = advise(test::profile_of({{"malloc", 1}, {"poll", 3}}, {.mode = "off-cpu"}), malloc_rules());
+  const Advice advice =
+      advise(test::profile_of({{"malloc", 1}, {"poll", 3}}, {.mode = "off-cpu"}), malloc_rules());
   ASSERT_EQ(advice.findings.size(), 1);
   EXPECT_EQ(advice.findings[0].rule.name, "asleep");
   EXPECT_EQ(advice.findings[0].share, 0.25);

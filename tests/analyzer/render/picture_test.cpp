@@ -52,9 +52,9 @@ TEST(Palette, ChangesHaveAFixedScaleAndNoiseIsGrey) {
 }
 
 TEST(FlameGraph, SaysWhatTheRecordingLostAndCut) {
-  const Profile profile =
-      test::profile_of({{"main", 750}, {"[truncated];deep", 250}},
-                       {.command = "./server", .account = SampleAccount{.kept = 1000, .truncated = 250, .lost = 7}});
+  const Profile profile = test::profile_of(
+      {{"main", 750}, {"[truncated];deep", 250}},
+      {.command = "./server", .account = SampleAccount{.kept = 1000, .truncated = 250, .lost = 7}});
   const std::string svg = picture_of(profile);
   EXPECT_THAT(svg, HasSubstr("lost 7 samples"));
   EXPECT_THAT(svg, HasSubstr("25.0% of the profile is in stacks cut"));
@@ -83,7 +83,8 @@ Profile timed_profile() {
   const ModuleId library = builder.module("/usr/lib/libz.so.1");
   const auto sample = [&](int tid, std::string_view function, std::int64_t time) {
     const ThreadId thread = builder.thread({.name = builder.string(fmt::format("t{}", tid)), .tid = tid});
-    const StackId stack = builder.stack(builder.thread_root(thread), builder.frame(function, FrameKind::user, library));
+    const StackId stack =
+        builder.stack(builder.thread_root(thread), builder.frame(function, FrameKind::user, library));
     builder.add_row(stack, thread, std::array<std::int64_t, 1>{1'000'000}, time);
   };
   sample(1, "a", 5);
