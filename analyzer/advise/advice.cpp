@@ -99,7 +99,7 @@ Finding weigh_finding(const Rule& rule, const RuleWeigher& weigher, const RowWei
       finding.evidence.push_back(
           {std::string(function.name), function.kind == FrameKind::kernel, costs[id] / whole});
   }
-  std::ranges::stable_sort(finding.evidence, std::greater(), &Evidence::share);
+  std::ranges::stable_sort(finding.evidence, std::greater(), &CostSource::share);
   finding.evidence.resize(std::min(finding.evidence.size(), kMostEvidence));
   return finding;
 }

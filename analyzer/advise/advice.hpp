@@ -9,7 +9,7 @@
 namespace flamewright {
 
 // A function at which a rule's cost starts.
-struct Evidence {
+struct CostSource {
   std::string function;  // as the profile names it
   bool kernel = false;
   double share = 0;
@@ -20,7 +20,7 @@ struct Evidence {
 struct Finding {
   Rule rule;
   double share = 0;
-  std::vector<Evidence> evidence;  // heaviest first
+  std::vector<CostSource> evidence;  // heaviest first
   // The rule's settings as they are now, "name: value". Empty unless this machine made the recording.
   std::vector<std::string> settings;
 

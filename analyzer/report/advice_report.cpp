@@ -31,7 +31,7 @@ std::string finding_text(const Finding& finding, std::size_t number, std::size_t
   const Rule& rule = finding.rule;
   std::vector<std::string> evidence;
   evidence.reserve(finding.evidence.size());
-  for (const Evidence& item : finding.evidence)
+  for (const CostSource& item : finding.evidence)
     evidence.push_back(
         fmt::format("{} {}{}", format_percent(item.share), item.function, item.kernel ? " [k]" : ""));
   std::vector<std::string> suggestions;
@@ -46,7 +46,7 @@ std::string finding_text(const Finding& finding, std::size_t number, std::size_t
 
 Json finding_json(const Finding& finding) {
   Json evidence = Json::array();
-  for (const Evidence& item : finding.evidence)
+  for (const CostSource& item : finding.evidence)
     evidence.push_back({{"name", valid_utf8(item.function)}, {"kernel", item.kernel}, {"share", item.share}});
   const Rule& rule = finding.rule;
   return {{"rule", rule.name},
