@@ -104,8 +104,8 @@ class Collapser {
     const bool passed_over = module.starts_with("bpf_prog_") || (module.empty() && from_perf);
     const bool kernel = (frame.kind == FrameKind::kernel && !passed_over) ||
                         profile_.string(frame.function).starts_with("[[vdso]");
-    const bool marked = kernel ? options_.mark_kernel : frame.kind == FrameKind::jit && options_.mark_jit;
-    return marked ? kind_suffix(frame.kind) : "";
+    if (kernel) return options_.mark_kernel ? kind_suffix(FrameKind::kernel) : "";
+    return frame.kind == FrameKind::jit && options_.mark_jit ? kind_suffix(FrameKind::jit) : "";
   }
 
   const Spelling& spelling_of(FrameId id, bool java) {

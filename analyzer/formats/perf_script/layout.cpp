@@ -50,9 +50,17 @@ bool is_comment(std::string_view line) {
   return line.starts_with('#') && (line.starts_with("# ") || !parse_sure_header(line));
 }
 
+std::string_view take_preamble(std::string_view& text) {
+  std::string_view rest = text;
+  if (!scan::take_line(rest).starts_with("# ========") || !rest.starts_with("# captured on")) return {};
+  const std::string_view preamble = text.substr(0, text.find("\n# ========") + 1);
+  text.remove_prefix(preamble.size());
+  return preamble;
+}
+
 std::optional<Layout> layout_of(std::string_view head) {
   constexpr int kEnoughLines = 500;
-  const bool announced = head.starts_with("# ========") && scan::contains(head, "# captured on");
+  const bool announced = !take_preamble(head).empty();
   Census census;
   while (!head.empty() && census.lines < kEnoughLines) {
     const std::string_view line = scan::trim_end(scan::take_line(head));
@@ -79,8 +87,9 @@ std::size_t whole_samples(std::string_view text, const Layout& layout) {
 }
 
 void read_header_facts(std::string_view head, RunFacts& facts) {
-  while (head.starts_with('#')) {
-    std::string_view value = scan::take_line(head).substr(1);
+  for (std::string_view preamble = take_preamble(head); !preamble.empty();) {
+    std::string_view value = scan::take_line(preamble);
+    if (!scan::take_prefix(value, "#")) continue;
     const std::string_view key = scan::trim(scan::take_until(value, ':'));
     value = scan::trim(value);
     if (key == "hostname") facts.host = value;

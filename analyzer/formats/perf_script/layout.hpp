@@ -18,6 +18,10 @@ std::optional<Layout> layout_of(std::string_view head);
 
 bool is_comment(std::string_view line);
 
+// Removes the block that --header prints, if `text` starts with it. A command with line breaks in it leaves
+// lines there that are no comments.
+std::string_view take_preamble(std::string_view& text);
+
 // How much of `text` is surely whole samples.
 std::size_t whole_samples(std::string_view text, const Layout& layout);
 

@@ -95,7 +95,7 @@ class SampleParser final : public ChunkParser {
     if (!known_ || known_->lines.size() > kMostRememberedLines) known_ = std::make_unique<Known>();
     found_.clear();
     frames_.clear();
-    number_ = 0;
+    number_ = static_cast<std::uint64_t>(std::ranges::count(take_preamble(text), '\n'));
     PieceTable::Id previous = PieceTable::kStart;
     while (!text.empty()) {
       ++number_;

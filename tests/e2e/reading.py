@@ -1,0 +1,27 @@
+"""Feeding made-up files to the readers."""
+
+from harness import flamewright, parse_folded
+
+
+def written(folder, content, name="input"):
+    path = folder / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode(errors="surrogateescape"))
+    return path
+
+
+def convert(folder, content, *options, exits=0):
+    return flamewright("convert", written(folder, content), "--to", "folded", *options, exits=exits)
+
+
+def read_cleanly(folder, content, *options):
+    """The stacks in `content`, which must give no warning."""
+    done = convert(folder, content, *options)
+    assert done.stderr == ""
+    return parse_folded(done.stdout)
+
+
+def refusal(folder, content):
+    """The error that `content` gives, which must name the file."""
+    done = convert(folder, content, exits=2)
+    assert done.stdout == "" and str(folder / "input") in done.stderr
+    return done.stderr
