@@ -43,7 +43,7 @@ Colour module_colour(std::string_view module_path, std::string_view name, FrameK
 // The change, as a share of the whole, at which a diff's colours are strongest.
 inline constexpr double kFullChange = 0.10;
 // In a diff the fill tells the change, so kernel frames are underlined in this colour.
-inline constexpr Colour kKernelUnderline{176, 32, 40};
+inline constexpr Colour kKernelUnderline{212, 110, 104};
 
 // Orange for more and purple for less, on a fixed scale. `change` is a share of the whole: 0.03 is three
 // points more. Grey when it is 0 or not `significant`.

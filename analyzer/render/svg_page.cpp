@@ -9,6 +9,8 @@ namespace flamewright {
 namespace {
 
 constexpr int kDefaultWidth = 1200;
+// Sentences are wrapped once, so they leave room for a window that is narrower.
+constexpr int kFluidTextWidth = 900;
 constexpr std::string_view kTextFont = "system-ui, 'Segoe UI', 'DejaVu Sans', sans-serif";
 constexpr std::string_view kLabelFont = "'DejaVu Sans Mono', Menlo, Consolas, monospace";
 // A generous mean for kTextFont, as a share of its size.
@@ -35,12 +37,15 @@ SvgPage::SvgPage(const SvgOptions& options, std::uint32_t rows)
       rows_(rows),
       width_(options.width.value_or(kDefaultWidth)),
       line_height_(options.font_size * 3 / 2 + 2) {
-  const auto columns = static_cast<std::size_t>(frames_width() / (kTextCharacterWidth * options.font_size));
+  const int text_width = options.width ? frames_width() : kFluidTextWidth;
+  const auto columns = static_cast<std::size_t>(text_width / (kTextCharacterWidth * options.font_size));
+  subtitle_lines_ = wrap_words(printable(options.subtitle), columns);
   for (const std::string& caveat : options.caveats)
     std::ranges::move(wrap_words(printable(caveat), columns), std::back_inserter(caveat_lines_));
 
   int y = title_y_ = kMargin + line_height_;
-  if (!options.subtitle.empty()) subtitle_y_ = y += line_height_;
+  subtitle_y_ = y + line_height_;
+  y += static_cast<int>(subtitle_lines_.size()) * line_height_;
   legend_y_ = y += line_height_ + 2;
   // The details stay by the root, where a reader starts.
   if (options.inverted) details_y_ = y += line_height_;
@@ -105,9 +110,11 @@ std::string SvgPage::heading() const {
   std::string text =
       fmt::format("<text id=\"{}\" x=\"{}\" y=\"{}\" font-size=\"{}\" font-weight=\"600\">{}</text>\n",
                   id("title"), kMargin, title_y_, title_size, escape_markup(options_.title));
-  if (!options_.subtitle.empty()) {
-    text += fmt::format("<text id=\"{}\" x=\"{}\" y=\"{}\" opacity=\".7\">{}</text>\n", id("subtitle"),
-                        kMargin, subtitle_y_, escape_markup(options_.subtitle));
+  for (std::size_t line = 0; line < subtitle_lines_.size(); ++line) {
+    text += fmt::format("<text{} x=\"{}\" y=\"{}\" opacity=\".7\">{}</text>\n",
+                        line == 0 ? fmt::format(R"( id="{}")", id("subtitle")) : "", kMargin,
+                        subtitle_y_ + static_cast<int>(line) * line_height_,
+                        escape_markup(subtitle_lines_[line]));
   }
   // These hang from the right edge, wherever the script puts that.
   const auto right = [&](std::string_view name, std::string_view classes, int inset, int y,
@@ -132,8 +139,8 @@ std::string SvgPage::legend() const {
   int x = kMargin;
   for (const LegendEntry& entry : options_.legend) {
     const std::string label = elide(printable(entry.label), 32);
-    const int width = side * 5 / 2 + static_cast<int>(static_cast<double>(count_characters(label)) * side *
-                                                      kTextCharacterWidth);
+    const int width = side * 11 / 4 + static_cast<int>(static_cast<double>(count_characters(label)) * side *
+                                                       kTextCharacterWidth);
     // Swatches are paths, so that tools which look for frames find no rectangles here.
     const auto swatch = [&](int from, Colour fill) {
       text +=

@@ -33,6 +33,7 @@ class SvgPage {
   std::uint32_t rows_;
   int width_;
   int line_height_;
+  std::vector<std::string> subtitle_lines_;
   std::vector<std::string> caveat_lines_;
   // From the top edge. Those of text are baselines.
   int title_y_ = 0;

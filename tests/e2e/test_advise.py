@@ -91,7 +91,7 @@ CASES = {
             "f;asm_common_interrupt;ena_intr": 10,
             "f;asm_common_interrupt;__do_softirq;net_rx_action;ena_io_poll": 15,
             "f;asm_common_interrupt;__do_softirq;net_rx_action;napi_gro_receive;dev_gro_receive": 8,
-            "f;asm_common_interrupt;__do_softirq;net_rx_action;napi_gro_receive;netif_receive_skb_internal": 200,
+            "f;asm_common_interrupt;__do_softirq;net_rx_action;napi_gro_receive;netif_receive_skb": 200,
             "send;do_softirq;net_rx_action": 100,
         },
         {"interrupts": 25, "gro": 8},

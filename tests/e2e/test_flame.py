@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ET
 from dataclasses import dataclass
 
 import pytest
-from harness import BIN, SHARED, flamewright, needs, run
+from harness import BIN, SHARED, flamewright, needs, parse_folded, run
 
 SVG = "{http://www.w3.org/2000/svg}"
 FG = "{http://github.com/jonhoo/inferno}"
@@ -228,6 +228,20 @@ def test_page_flags_reach_the_file():
     assert picture["main"].y - picture["send"].y == 30
     assert picture.by_id("background")[0].get("stop-color") == "#010203"
     assert picture.by_id("frames").get("stroke") == "#0000ff"
+
+
+def test_a_long_subtitle_is_wrapped():
+    words = [f"word{number}" for number in range(40)]
+    picture = draw(STACKS, "--subtitle", " ".join(words), "--width", 400)
+    assert len(picture.by_id("subtitle").text) < 60
+    assert set(words) <= set(" ".join(picture.root.itertext()).split())
+
+
+def test_a_picture_reads_back_as_its_stacks():
+    picture = flamewright("flame", "--pretty-xml", input=STACKS).stdout
+    assert parse_folded(flamewright("convert", "--to", "folded", input=picture).stdout) == parse_folded(
+        STACKS
+    )
 
 
 def test_names_in_another_encoding():
