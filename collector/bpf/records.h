@@ -55,8 +55,17 @@ struct fw_woken {
   __u64 since;
 };
 
+// A copy of a stack that is under way.
+struct fw_copy {
+  __u64 at;  // in the thread's memory, as are the next two
+  __u64 end;
+  __u64 holes_until;
+  __u64 to;  // in the sample's payload
+};
+
 // Where a sample is put together. After it comes room for the chains, the stacks and one page more.
 struct fw_scratch {
   __u64 busy;
+  struct fw_copy copy;
   struct fw_sample sample;
 };

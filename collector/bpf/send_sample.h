@@ -27,9 +27,10 @@ struct {
 // The number of `pid` in the recorder's namespace, or 0.
 static __always_inline __u32 visible_number(struct pid* pid) {
   enum { DEEPEST_NAMESPACE = 32 };
-  const __u32 levels = BPF_CORE_READ(pid, level);
+  __u32 levels = BPF_CORE_READ(pid, level);
   struct upid* entry = (void*)pid + bpf_core_field_offset(struct pid, numbers);
   for (__u32 level = 0; level <= DEEPEST_NAMESPACE && level <= levels; ++level) {
+    barrier_var(levels);  // or the compiler counts it down, and Linux 6.1 can't see the loop end
     if (BPF_CORE_READ(entry, ns, ns.inum) == pid_namespace) return BPF_CORE_READ(entry, nr);
     entry = (void*)entry + bpf_core_type_size(struct upid);
   }
@@ -61,6 +62,13 @@ static __always_inline long send(void* record, __u64 bytes, __u64 headroom) {
 
 static __always_inline __u64 payload_limit(void) { return 2 * FW_CHAIN_BYTES + stack_limit; }
 
+static __always_inline __u32 most_pages(void) { return stack_limit / FW_PAGE_BYTES + 2; }
+
+static __always_inline struct fw_scratch* scratch_for(struct task_struct* other) {
+  const __u32 slot = other ? sweep_slot : bpf_get_smp_processor_id();
+  return bpf_map_lookup_elem(&scratches, &slot);
+}
+
 // The end of the stack that `sp` is on, or 0 for one that the program made itself.
 static __always_inline __u64 stack_top(struct task_struct* task, __u64 sp) {
   enum { FARTHEST = 8 << 20 };
@@ -69,10 +77,38 @@ static __always_inline __u64 stack_top(struct task_struct* task, __u64 sp) {
   return distance < FARTHEST ? sp + distance : 0;
 }
 
+// Returns 1 when the copy is over.
+static __always_inline int copy_page(struct task_struct* other, struct fw_scratch* scratch) {
+  __u64 at = scratch->copy.at, to = scratch->copy.to, bytes = FW_PAGE_BYTES - at % FW_PAGE_BYTES;
+  if (bytes > scratch->copy.end - at) bytes = scratch->copy.end - at;
+  barrier_var(bytes);
+  if (bytes > FW_PAGE_BYTES || to > payload_limit()) return 1;
+  if (read_user(other, (void*)(scratch + 1) + to, bytes, at) && at + bytes > scratch->copy.holes_until)
+    return 1;
+  scratch->copy.at += bytes;
+  scratch->copy.to += bytes;
+  return scratch->copy.at == scratch->copy.end;
+}
+
+__noinline int copy_own_page(void) {
+  struct fw_scratch* scratch = scratch_for(NULL);
+  return scratch ? copy_page(NULL, scratch) : 1;
+}
+
+__noinline int copy_own_pages(void) {
+  for (__u32 page = 0; page < most_pages() && !copy_own_page(); ++page) continue;
+  return 0;
+}
+
+static long copy_others_page(__u32 page, struct task_struct** other) {
+  struct fw_scratch* scratch = bpf_map_lookup_elem(&scratches, &(__u32){sweep_slot});
+  return scratch && *other ? copy_page(*other, scratch) : 1;
+}
+
 // Copies from just under `sp` towards `top` into the payload at `offset`. Returns the bytes copied, with
 // COPY_CUT added if the limit came first.
 enum { COPY_CUT = 1 << 30 };
-static __always_inline __u64 copy_stack(struct task_struct* other, struct fw_sample* sample, __u64 offset,
+static __always_inline __u64 copy_stack(struct task_struct* other, struct fw_scratch* scratch, __u64 offset,
                                         __u64 sp, __u64 top) {
   enum { BLIND_BYTES = 64 << 10 };
   const __u64 start = sp - RED_ZONE_BYTES;
@@ -80,17 +116,14 @@ static __always_inline __u64 copy_stack(struct task_struct* other, struct fw_sam
   if (!top && room > BLIND_BYTES) room = BLIND_BYTES;
   const __u64 end = top && top - start <= room ? top : start + room;
   // Pages that were never touched, as in a large array, can't be read. Inside known bounds they are zeros.
-  const __u64 holes_until = end == top ? top : sp;
-  __u64 at = start;
-  for (__u32 page = 0; page < stack_limit / FW_PAGE_BYTES + 2 && at < end; ++page) {
-    __u64 bytes = FW_PAGE_BYTES - at % FW_PAGE_BYTES, to = offset + (at - start);
-    if (bytes > end - at) bytes = end - at;
-    barrier_var(bytes);
-    barrier_var(to);
-    if (bytes > FW_PAGE_BYTES || to > payload_limit()) break;
-    if (read_user(other, (void*)(sample + 1) + to, bytes, at) && at + bytes > holes_until) break;
-    at += bytes;
+  scratch->copy =
+      (struct fw_copy){.at = start, .end = end, .holes_until = end == top ? top : sp, .to = offset};
+  if (other) {
+    bpf_loop(most_pages(), copy_others_page, &other, 0);
+  } else {
+    copy_own_pages();
   }
+  const __u64 at = scratch->copy.at;
   return ((at - start) & ~7ULL) + (at == end && end != top ? COPY_CUT : 0);
 }
 
@@ -109,8 +142,9 @@ static __always_inline void add_user_chain(void* context, struct task_struct* ot
 }
 
 static __always_inline void add_user_side(void* context, struct task_struct* task, struct task_struct* other,
-                                          struct fw_sample* sample) {
+                                          struct fw_scratch* scratch) {
   enum { SURELY_NATIVE_BYTES = 32 << 10 };
+  struct fw_sample* sample = &scratch->sample;
   // start_code is 0 in the middle of an exec, when the registers are still those of the old program.
   if (!task->mm || !task->mm->start_code || (task->flags & (PF_KTHREAD | PF_IO_WORKER))) return;
   bpf_probe_read_kernel(sample->registers, sizeof sample->registers, (void*)bpf_task_pt_regs(task));
@@ -125,15 +159,15 @@ static __always_inline void add_user_side(void* context, struct task_struct* tas
   if (!copies || top - sp > stack_limit) add_user_chain(context, other, sample);
   if (!copies) return;
 
-  __u64 copied = copy_stack(other, sample, payload_bytes(sample), sp, top);
+  __u64 copied = copy_stack(other, scratch, payload_bytes(sample), sp, top);
   sample->stack_address = sp - RED_ZONE_BYTES;
   sample->stack_bytes = copied % COPY_CUT;
   sample->header.flags |= copied / COPY_CUT * FW_STACK_CUT;
-  if (!alternate) return;
+  if (!alternate || other) return;
 
-  const __u64 interrupted = interrupted_stack_pointer(other, top);
+  const __u64 interrupted = interrupted_stack_pointer(top);
   if (!interrupted) return;
-  copied = copy_stack(other, sample, payload_bytes(sample), interrupted, stack_top(task, interrupted));
+  copied = copy_stack(other, scratch, payload_bytes(sample), interrupted, stack_top(task, interrupted));
   sample->interrupted_address = interrupted - RED_ZONE_BYTES;
   sample->interrupted_bytes = copied % COPY_CUT;
   sample->header.flags |= copied / COPY_CUT * FW_INTERRUPTED_STACK_CUT;
@@ -143,8 +177,7 @@ static __always_inline void add_user_side(void* context, struct task_struct* tas
 // ids. Returns 0 when the sample is in the ring.
 static __always_inline long send_sample(void* context, struct task_struct* task, struct task_struct* other,
                                         const struct fw_header* header) {
-  const __u32 slot = other ? sweep_slot : bpf_get_smp_processor_id();
-  struct fw_scratch* scratch = bpf_map_lookup_elem(&scratches, &slot);
+  struct fw_scratch* scratch = scratch_for(other);
   // A program on a uprobe can be preempted by another.
   if (!scratch || __sync_lock_test_and_set(&scratch->busy, 1)) return -1;
   struct fw_sample* sample = &scratch->sample;
@@ -157,7 +190,7 @@ static __always_inline long send_sample(void* context, struct task_struct* task,
                       : bpf_get_stack(context, sample + 1, FW_CHAIN_BYTES, 0);
   if (result >= 0) {
     sample->kernel_chain_bytes = result;
-    add_user_side(context, task, other, sample);
+    add_user_side(context, task, other, scratch);
     __u64 bytes = payload_bytes(sample);
     barrier_var(bytes);
     // The headroom is for the small records that end a block.

@@ -37,15 +37,15 @@ static __always_inline __u64 goroutine_stack_top(struct task_struct* other, cons
 
 // The stack pointer saved in the signal frame at the top of an alternate stack, or 0. The frame lies under
 // the saved vector state, whose size depends on the CPU, and is known by its pointer to that state.
-static __always_inline __u64 interrupted_stack_pointer(struct task_struct* other, __u64 top) {
+__noinline __u64 interrupted_stack_pointer(__u64 top) {
   enum { ALIGNMENT = 64, MOST_STATE_BYTES = 12 << 10, STATE_POINTER_BELOW = 224, SP_BELOW = 288 };
   __u64 state = top & ~(__u64)(ALIGNMENT - 1), word = 0;
   for (int step = 0; step < MOST_STATE_BYTES / ALIGNMENT; ++step) {
     state -= ALIGNMENT;
-    read_user(other, &word, sizeof word, state - STATE_POINTER_BELOW);
+    read_user(NULL, &word, sizeof word, state - STATE_POINTER_BELOW);
     if (word == state) break;
   }
   if (word != state) return 0;
-  read_user(other, &word, sizeof word, state - SP_BELOW);
+  read_user(NULL, &word, sizeof word, state - SP_BELOW);
   return word;
 }
