@@ -154,9 +154,10 @@ static __always_inline void add_user_side(void* context, struct task_struct* tas
   const int alternate = sp - task->sas_ss_sp < task->sas_ss_size;
   __u64 top = alternate ? task->sas_ss_sp + task->sas_ss_size : stack_top(task, sp);
   const int copies = stack_limit && !is_compat(sample->registers);
-  const __u64 go_top = top - sp > SURELY_NATIVE_BYTES ? goroutine_stack_top(other, sample->registers) : 0;
-  if (go_top) top = go_top;
-  if (!copies || top - sp > stack_limit) add_user_chain(context, other, sample);
+  const __u64 go_top = goroutine_stack_top(other, sample->registers);
+  if (go_top && top - sp > SURELY_NATIVE_BYTES) top = go_top;
+  // Go's runtime works on a stack of its own, from which only frame pointers lead back to the goroutine.
+  if (!copies || go_top || top - sp > stack_limit) add_user_chain(context, other, sample);
   if (!copies) return;
 
   __u64 copied = copy_stack(other, scratch, payload_bytes(sample), sp, top);

@@ -93,3 +93,9 @@ def test_a_netty_server_on_the_jvm(tmp_path):
     profile = Recording(path)
     through_netty = r"^nioEventLoopGro;[^\[].*JavaThread::.*io\.netty\..*Echo\.channelRead[^;]*_\[j\]"
     assert profile.share(through_netty, within=r"NettyServer\.crunch") > 0.9
+
+
+def test_go_is_whole_while_it_collects_garbage(tmp_path):
+    root = Path(run(tool("go"), "env", "GOROOT").stdout.strip())
+    profile = record(tmp_path, "-F", 1999, "--", root / "bin/gofmt", "-l", root / "src/net/http")
+    assert profile.share(r"^gofmt;runtime\.goexit;.*runtime\.systemstack;", within=r"runtime\.gcDrain") > 0.9
