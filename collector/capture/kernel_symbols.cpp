@@ -21,8 +21,10 @@ bool kernel_addresses_visible() {
 
 void LiveKernelNames::Table::add(std::string_view name, std::string_view module, std::uint64_t address) {
   if (name == "_etext") core_end = address;
-  // The padding before each function, and labels that share its address.
-  if (name.starts_with("__pfx_") || name.ends_with("_text_start") || name.ends_with("_text_end")) return;
+  if (name.ends_with("_text_start") || name.ends_with("_text_end")) return;  // labels on other functions
+  // A function starts at its padding: one interrupted at its first instruction is looked up a byte earlier.
+  if (name.starts_with("__pfx_")) name.remove_prefix(std::string_view("__pfx_").size());
+  if (!entries.empty() && name == text.c_str() + entries.back().name) return;
   const auto intern = [this](std::string_view word) {
     const auto offset = static_cast<std::uint32_t>(text.size());
     text.append(word).push_back('\0');
