@@ -24,9 +24,8 @@ std::vector<AddressNames> Binary::name(std::span<const std::uint64_t> addresses)
 std::string Binary::missing_names_advice() const {
   if (!elf_) return trouble_;
   if (path_ == "[vdso]" || !names_ || names_->has_full_symbols()) return {};
-  return "The file is stripped. Install its debug package (on Debian, PACKAGE-dbgsym), set DEBUGINFOD_URLS, "
-         "or "
-         "use a build that keeps its symbols.";
+  return "Stripped files need their debug packages (on Debian, PACKAGE-dbgsym), or a server in "
+         "DEBUGINFOD_URLS.";
 }
 
 bool Binary::starts_thread_at(std::uint64_t return_address) {

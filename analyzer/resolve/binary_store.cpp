@@ -22,6 +22,8 @@ bool is_anonymous(std::string_view path) {
          path.starts_with("/SYSV");
 }
 
+bool is_64_bit_vdso(const MappingEvent& event) { return event.start > UINT32_MAX; }
+
 // Every 64-bit process on a kernel has the same one.
 RegularFile our_vdso() {
   const auto* header = reinterpret_cast<const Elf64_Ehdr*>(::getauxval(AT_SYSINFO_EHDR));
@@ -54,24 +56,29 @@ Mapping BinaryStore::map(const MappingEvent& event, Process& process, bool just_
   std::string path = event.path;
   if (path.ends_with(kDeletedSuffix)) path.resize(path.size() - kDeletedSuffix.size());
   if (is_anonymous(path)) return {};
-  const bool is_vdso = path == kVdsoPath && event.start > UINT32_MAX;
-  // A running process may map another file under the same inode number, so then only a build id is a key.
-  const bool has_key = !event.build_id.empty() || !options_.live || is_vdso;
-  const std::string key =
-      fmt::format("{}\n{}\n{}", path, event.build_id, event.build_id.empty() ? event.inode : 0);
-  std::shared_ptr<Binary> binary = has_key ? known(key) : nullptr;
-  if (!binary || (options_.live && binary->elf() == nullptr)) {
-    auto opened = open(event, path, process, just_read);
-    if (opened->elf() == nullptr) binary = known(key);
-    if (!binary || opened->elf() != nullptr || binary->elf() != nullptr) binary = std::move(opened);
-    if (has_key || binary->elf() == nullptr) binaries_[key] = binary;
-  }
+  const std::shared_ptr<Binary> binary = binary_for(event, path, process, just_read);
   if (binary->elf() == nullptr) {
     // Some JIT compilers map their code twice through a file in memory.
     return path.starts_with("/memfd:") ? Mapping{} : Mapping{binary, event.start - event.file_offset};
   }
-  const std::uint64_t offset = is_vdso ? 0 : event.file_offset;
+  const std::uint64_t offset = path == kVdsoPath ? 0 : event.file_offset;
   return {binary, event.start - binary->elf()->address_of_mapping(offset, event.length).value_or(offset)};
+}
+
+std::shared_ptr<Binary> BinaryStore::binary_for(const MappingEvent& event, const std::string& path,
+                                                Process& process, bool just_read) {
+  const bool is_vdso = path == kVdsoPath;
+  const std::uint64_t variant = is_vdso ? static_cast<std::uint64_t>(is_64_bit_vdso(event)) : event.inode;
+  const std::string key =
+      fmt::format("{}\n{}\n{}", path, event.build_id, event.build_id.empty() ? variant : 0);
+  // On a running machine inode numbers are used again, and a file that was missing may be there now.
+  const bool key_is_unique = !options_.live || !event.build_id.empty() || is_vdso;
+  auto before = known(key);
+  if (before && key_is_unique && (before->elf() != nullptr || !options_.live)) return before;
+  auto opened = open(event, path, process, just_read);
+  if (before && opened->elf() == nullptr) return before;
+  if (key_is_unique || opened->elf() == nullptr) binaries_[key] = opened;
+  return opened;
 }
 
 std::shared_ptr<Binary> BinaryStore::known(const std::string& key) {
@@ -101,7 +108,7 @@ std::shared_ptr<Binary> BinaryStore::open(const MappingEvent& event, const std::
   };
 
   if (path == kVdsoPath) {
-    const bool may_be_ours = event.start > UINT32_MAX && (options_.same_kernel || !event.build_id.empty());
+    const bool may_be_ours = is_64_bit_vdso(event) && (options_.same_kernel || !event.build_id.empty());
     return (may_be_ours && accept(our_vdso(), true)) || accept_cached("vdso") ? binary : unusable({});
   }
   if (!path.starts_with('/')) return unusable({});
@@ -132,7 +139,9 @@ std::shared_ptr<Binary> BinaryStore::open(const MappingEvent& event, const std::
 bool BinaryStore::is_same_file(const RegularFile& file, const MappingEvent& event) const {
   if (!event.build_id.empty()) return true;
   if (options_.recorded_before != 0 && file.modified_at() > options_.recorded_before) return false;
-  return event.inode == 0 ? !options_.live : event.inode == file.status().st_ino;
+  // overlayfs may put the number of its layer in the upper bits.
+  return event.inode == 0 ? !options_.live
+                          : (event.inode & UINT32_MAX) == (file.status().st_ino & UINT32_MAX);
 }
 
 std::shared_ptr<Binary> BinaryStore::adopt(RegularFile file, const MappingEvent& event,

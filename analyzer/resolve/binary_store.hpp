@@ -21,6 +21,8 @@ class BinaryStore {
   void trim();
 
  private:
+  std::shared_ptr<Binary> binary_for(const MappingEvent& event, const std::string& path, Process& process,
+                                     bool just_read);
   std::shared_ptr<Binary> known(const std::string& key);
   std::shared_ptr<Binary> open(const MappingEvent& event, const std::string& path, Process& process,
                                bool just_read);

@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "analyzer/base/text.hpp"
 
 namespace flamewright {
 namespace {
 
-constexpr std::size_t kMostModuleNotes = 8;
+constexpr std::size_t kMostNameNotes = 6;
+constexpr std::size_t kMostModulesInNote = 4;
 constexpr std::size_t kMostStopNotes = 3;
 constexpr double kLeastStopShare = 0.001;
 
@@ -45,21 +47,43 @@ std::string place_of(const CodeSource* source) {
   return source->kind() == FrameKind::jit ? "JIT code" : printable(source->path());
 }
 
+// "/bin/a (in 9 of 10 samples), /lib/b.so (4) and 2 more modules"
+std::string list_of(std::span<const ModuleGap> gaps, std::int64_t total) {
+  std::string list = fmt::format("{} (in {} of {})", place_of(gaps.front().source),
+                                 with_commas(gaps.front().samples), counted(total, "sample"));
+  const std::size_t shown = std::min(gaps.size(), kMostModulesInNote);
+  for (const ModuleGap& gap : gaps.first(shown).subspan(1)) {
+    list += fmt::format(", {} ({})", place_of(gap.source), with_commas(gap.samples));
+  }
+  if (shown < gaps.size())
+    list += " and " + counted(static_cast<std::int64_t>(gaps.size() - shown), "more module");
+  return list;
+}
+
+// One note for all the modules that have the same remedy.
 void add_name_notes(const std::vector<ModuleGap>& gaps, std::int64_t total, std::vector<std::string>& notes) {
+  std::vector<std::pair<std::string, std::vector<ModuleGap>>> by_advice;
   std::int64_t left_out = 0;
   for (const ModuleGap& gap : gaps) {
-    const std::string advice = gap.source->missing_names_advice();
+    std::string advice = gap.source->missing_names_advice();
     if (advice.empty()) continue;
-    if (notes.size() == kMostModuleNotes) {
+    const auto group =
+        std::ranges::find_if(by_advice, [&](const auto& known) { return known.first == advice; });
+    if (group != by_advice.end()) {
+      group->second.push_back(gap);
+    } else if (by_advice.size() < kMostNameNotes) {
+      by_advice.emplace_back(std::move(advice), std::vector{gap});
+    } else {
       ++left_out;
-      continue;
     }
-    notes.push_back(fmt::format("Symbols are missing for {}, in {} of {}. {}", place_of(gap.source),
-                                with_commas(gap.samples), counted(total, "sample"), advice));
   }
-  if (left_out != 0)
+  for (const auto& [advice, group] : by_advice) {
+    notes.push_back(fmt::format("Symbols are missing for {}. {}", list_of(group, total), advice));
+  }
+  if (left_out != 0) {
     notes.push_back(
         fmt::format("Symbols are missing for {} with fewer samples.", counted(left_out, "more module")));
+  }
 }
 
 void add_stop_notes(std::span<const ModuleGap> gaps, std::int64_t total, std::vector<std::string>& notes) {

@@ -86,6 +86,10 @@ void Resolver::add_row(const UnwoundSample& sample, std::span<const std::int64_t
 
 ProfileBuilder Resolver::finish(std::span<UnwoundSample* const> still_needed) {
   ProfileBuilder named = name_profile(state_->profile);
+  if (state_->options.unwind == UnwindMode::fp) {
+    named.facts().notes.emplace_back(
+        "Stacks follow frame pointers, so the caller of a function built without one is left out.");
+  }
   state_->profile = state_->profile.successor(still_needed);
   state_->processes.trim();
   return named;

@@ -40,6 +40,12 @@ UnwindRule UnwindTable::work_out(std::uint64_t next, std::uint64_t address) {
   return x86_64::rule_from_code(elf_, next);
 }
 
+bool UnwindTable::can_return_to(std::uint64_t address) {
+  const auto [entry, is_new] = follows_call_.try_emplace(address);
+  if (is_new) entry->second = x86_64::follows_call(elf_, address);
+  return entry->second || rule_at(address, true).is_signal_frame;
+}
+
 bool UnwindTable::is_in_linkage_stub(std::uint64_t address) const {
   return std::ranges::any_of(elf_.sections(), [&](const ElfSection& section) {
     return section.holds(address) && x86_64::is_linkage_section(section);
@@ -48,7 +54,7 @@ bool UnwindTable::is_in_linkage_stub(std::uint64_t address) const {
 
 std::size_t UnwindTable::bytes_held() const {
   return eh_frame_.bytes_held() + go_.bytes_held() + (debug_frame_ ? debug_frame_->bytes_held() : 0) +
-         rule_by_address_.capacity() * 17 + rules_.size() * 128;
+         (rule_by_address_.capacity() + follows_call_.capacity()) * 17 + rules_.size() * 128;
 }
 
 }  // namespace flamewright

@@ -24,6 +24,9 @@ class UnwindTable {
     return *rule;
   }
 
+  // Whether code can return to `address`: a call ends there, or it is a signal's trampoline.
+  bool can_return_to(std::uint64_t address);
+
   const FrameSection& eh_frame() const { return eh_frame_; }
   std::size_t bytes_held() const;
 
@@ -37,6 +40,7 @@ class UnwindTable {
   std::optional<FrameSection> debug_frame_;
   std::unordered_set<UnwindRule, absl::Hash<UnwindRule>> rules_;  // few, and they never move
   absl::flat_hash_map<std::uint64_t, const UnwindRule*> rule_by_address_;
+  absl::flat_hash_map<std::uint64_t, bool> follows_call_;
 };
 
 }  // namespace flamewright

@@ -106,9 +106,8 @@ class StackWalk {
     const std::uint64_t next = (*caller)[Register::ip];
     const Mapping* mapping = process_.mappings.find(next - 1);
     if (mapping == nullptr) return false;
-    const ElfFile* elf = mapping->binary ? mapping->binary->elf() : nullptr;
-    return elf == nullptr || rule_for(mapping, next, true).is_signal_frame ||
-           x86_64::follows_call(*elf, next - mapping->bias);
+    UnwindTable* table = mapping->binary ? mapping->binary->unwind_table() : nullptr;
+    return table == nullptr || table->can_return_to(next - mapping->bias);
   }
 
   bool move_to(const std::optional<Registers>& caller, const UnwindRule& rule) {

@@ -72,8 +72,8 @@ TEST_F(Symbols, AStrippedFunctionIsNotNamedAfterItsNeighbour) {
   load_after("strip lib.so");
   EXPECT_EQ(rig.name_of(inside("before_hidden")), "before_hidden");
   EXPECT_EQ(rig.name_of(inside("into_hidden")), "[lib.so]");
-  EXPECT_THAT(rig.notes(), HasSubstr("missing for " + folder / "lib.so" +
-                                     ", in 1 of 1 sample. The file is stripped. Install"));
+  EXPECT_THAT(rig.notes(),
+              HasSubstr("missing for " + folder / "lib.so" + " (in 1 of 1 sample). Stripped files need"));
 }
 
 TEST_F(Symbols, FindsACompressedDebugFileByBuildId) {
@@ -90,7 +90,7 @@ TEST_F(Symbols, ReadsSectionsCompressedWithZstd) {
 
 TEST_F(Symbols, FindsWhatDwzMovedToASharedFile) {
   NEEDS(std::filesystem::exists("/usr/bin/dwz"), "dwz");
-  load_after("dwz -m shared.debug -M $PWD/shared.debug lib.so other.so");
+  load_after("dwz -m shared.debug -M $PWD/shared.debug lib.so other.so && grep -q gnu_debugaltlink lib.so");
   EXPECT_EQ(rig.name_of(inside("with_inlines")), kInlinedChain);
 }
 
