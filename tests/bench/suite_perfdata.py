@@ -72,7 +72,7 @@ def run(rounds: int) -> None:
     DATA.mkdir(parents=True, exist_ok=True)
     os.environ.pop("DEBUGINFOD_URLS", None)
     os.environ["PERF_BUILDID_DIR"] = str(DATA / "build-ids")
-    deep = [busy_program(), int(40_000 * SCALE), 30]
+    deep = [busy_program(), int(20_000 * SCALE), 30]
     python = ["/usr/bin/python3", "-c", PYTHON_WORK, 6 * SCALE]
     rows = [
         row("frame pointers, 30 deep", recording("pointers", ["-F", "20000", "-g"], deep), rounds),
