@@ -5,6 +5,7 @@
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
+#include "analyzer/formats/events.hpp"
 #include "analyzer/query/pattern.hpp"
 #include "analyzer/store/reading.hpp"
 
@@ -91,6 +92,8 @@ LoadedProfile Selection::load(const std::vector<std::string>& files, Observer& o
   const std::size_t rows_before = loaded.profile.row_count();
   try {
     Filter applied = filter;
+    if (const auto event = filter.metric.empty() ? std::nullopt : find_event(loaded.profile, filter.metric))
+      applied.metric = loaded.profile.metric(*event).name;
     if (period_left)
       applied.time = within_period(filter.time.value_or(TimeRange{}), *period, loaded.profile.facts());
     loaded.profile = apply_filter(loaded.profile, applied, detail);

@@ -39,6 +39,7 @@ const EventMetrics::Event& EventMetrics::event_for(std::string_view spelling, bo
   }
   if (events_.size() == limits::kMetrics / 2) throw too_many_metrics();
   Event added{std::string(spelling), on_any_core(spelling), has_period};
+  if (ignore_modifiers_) added.name = std::string(plain_event_name(added.name));
   const auto twin = std::ranges::find_if(events_, [&](const Event& event) {
     return event.name == added.name && event.has_period == has_period;
   });
@@ -56,7 +57,8 @@ void EventMetrics::add_metrics(Event& event) {
   const std::string_view plain = plain_event_name(event.name);
   const bool nanoseconds = event.has_period && is_clock_event(plain);
   std::string name(nanoseconds ? "cpu" : !plain.empty() ? plain : event.has_period ? "events" : "samples");
-  if (builder.peek().find_metric(name)) name = event.name;
+  if (builder.peek().find_metric(name) && !event.name.empty()) name = event.name;
+  if (builder.peek().find_metric(name)) name += fmt::format(" #{}", events_.size() + 1);
   event.count = static_cast<MetricId>(builder.peek().metrics().size());
   if (event.has_period) {
     builder.add_metric(
@@ -96,6 +98,11 @@ void EventMetrics::finish() {
       {reading_.input.name(),
        fmt::format("holds {} events, which are kept apart: {}", metrics.size(), fmt::join(metrics, ", ")),
        "The first is used unless you choose another."});
+}
+
+bool has_modifiers(std::string_view event) {
+  const std::string name = on_any_core(event);
+  return plain_event_name(name) != name;
 }
 
 std::optional<MetricId> find_event(const Profile& profile, std::string_view event) {

@@ -14,7 +14,9 @@ namespace flamewright {
 // default.
 class EventMetrics {
  public:
-  explicit EventMetrics(Reading& reading) : reading_(reading) {}
+  // With `ignore_modifiers`, "cycles:u" and "cycles:k" are one as well.
+  explicit EventMetrics(Reading& reading, bool ignore_modifiers = false)
+      : reading_(reading), ignore_modifiers_(ignore_modifiers) {}
 
   // `event` is spelled as perf prints it, and is empty when unknown.
   void add_sample(std::string_view event, std::optional<std::int64_t> period, StackId stack, ThreadId thread,
@@ -44,9 +46,12 @@ class EventMetrics {
   void add_metrics(Event& event);
 
   Reading& reading_;
+  bool ignore_modifiers_;
   std::vector<Event> events_;
   std::vector<std::int64_t> values_;
 };
+
+bool has_modifiers(std::string_view event);
 
 // The metric of an event, named with or without its modifiers: "cycles", "cycles:u", "cpu_core/cycles/u".
 std::optional<MetricId> find_event(const Profile& profile, std::string_view event);

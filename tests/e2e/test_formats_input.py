@@ -41,6 +41,7 @@ MESSY = {
     "utf-32": lambda: CLEAN.encode("utf-32"),
     "comments": lambda: "# rate; in Hz 99\n#took 5\n\n \t\n" + CLEAN,
     "blanks": lambda: "  " + CLEAN.replace(" ", " \t ").replace("\n", " \n"),
+    "lined up": lambda: "  " + CLEAN.replace(" ", " " * 20),
     "gzip": lambda: gzip.compress(CLEAN.encode()),
     "gzip members": lambda: b"".join(gzip.compress(line.encode()) for line in CLEAN.splitlines(True))
     + b"\0\0",
@@ -129,6 +130,13 @@ def test_limits(tmp_path):
     )
     assert "limit of 1,024 levels" in refusal(
         tmp_path, '{"shared": {"frames": ' + "[" * 2000 + "]" * 2000 + "}}"
+    )
+
+
+def test_limits_of_svg_and_events(tmp_path):
+    assert "limit of 256 levels" in refusal(tmp_path, "<svg>" + "<g>" * 100_000)
+    assert "limit of 256 events" in refusal(
+        tmp_path, "".join(f"app 4100 1.000000: 1 e{n}:\n\n" for n in range(200))
     )
 
 

@@ -77,6 +77,10 @@ def test_cpuprofile_samples_last_until_the_next(tmp_path):
     assert read_cleanly(tmp_path, content) == {"run": 30, "run;(anonymous app.js:5)": 60}
     assert read_cleanly(tmp_path, content, "--metric", "samples") == {"run": 1, "run;(anonymous app.js:5)": 2}
     assert read_cleanly(tmp_path, (SEEDS / "cpuprofile/nested").read_bytes()) == {"run": 3}
+    assert (
+        read_cleanly(tmp_path, content.replace(b"[3,3,2]", b'[3.0,"3",2]').replace(b"50", b'"50"'))["run"]
+        == 30
+    )
     assert "circle" in refusal(tmp_path, content.replace(b'"children":[]', b'"children":[1]'))
     assert "cut off" in refusal(tmp_path, content[:-20])
 

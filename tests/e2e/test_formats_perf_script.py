@@ -120,6 +120,18 @@ def test_events_are_kept_apart(tmp_path):
     assert "500 ns" in flamewright("info", tmp_path / "input").stdout
 
 
+def test_modifiers_make_another_event_except_for_collapse(tmp_path):
+    text = sample("app 4100 1.000000: 1 cpu-clock:u:", "f (/bin/app)") + sample(
+        "app 4100 1.000000: 2 cpu-clock:k:", "f (/bin/app)"
+    )
+    assert "2 events" in convert(tmp_path, text).stderr
+    assert stacks_of(tmp_path / "input", "--event", "cpu-clock:u") == {"app;f": 1}
+    assert stacks_of(tmp_path / "input", "--event", "cpu-clock:k") == {"app;f": 2}
+    assert "2 events" in convert(tmp_path, text.replace("cpu-clock", "cycles").replace(":k", "")).stderr
+    assert flamewright("collapse", input=text).stdout == "app;f 3\n"
+    assert flamewright("collapse", "--event-filter", "cpu-clock:k", input=text).stdout == "app;f 2\n"
+
+
 def test_damage_is_reported(tmp_path):
     whole = sample("app 4100 1.000000: 1 cycles:", "f (/bin/app)", "main (/bin/app)")
     text = (

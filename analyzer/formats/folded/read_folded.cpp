@@ -1,5 +1,8 @@
+#include <algorithm>
 #include <array>
+#include <cstring>
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "analyzer/base/limits.hpp"
@@ -87,39 +90,51 @@ class FoldedRows {
   std::string waiting_leaves_;
 };
 
+std::size_t common_prefix_size(std::string_view a, std::string_view b) {
+  const std::size_t most = std::min(a.size(), b.size());
+  std::size_t same = 0;
+  for (const std::size_t step : {256, 16, 1}) {
+    while (same + step <= most && std::memcmp(a.data() + same, b.data() + same, step) == 0) same += step;
+  }
+  return same;
+}
+
+// Takes a chunk's stacks in sorted order. Each then has most of its text in common with the one before, and
+// only the frames after that need looking up. Rows are still added in the order of the file.
 class FoldedParser final : public ChunkParser {
  public:
   FoldedParser(Reading& reading, FoldedRows& rows) : reading_(reading), rows_(rows) {}
 
   std::uint64_t parse(std::string_view text) override {
     lines_.clear();
-    new_names_.clear();
-    last_names_.clear();
     std::uint32_t number = 0;
     while (!text.empty()) {
       ++number;
       const std::string_view line = folded_content(scan::take_line(text));
       if (!line.empty()) parse_line(line, number);
     }
+    sorted_.clear();
+    for (Line& line : lines_) {
+      if (line.has_frames) sorted_.push_back(&line);
+    }
+    if (!std::ranges::is_sorted(sorted_, {}, &Line::frames)) std::ranges::sort(sorted_, {}, &Line::frames);
+    new_names_.clear();
+    last_frames_.clear();
+    std::string_view last;
+    for (Line* line : sorted_) parse_frames(*line, std::exchange(last, line->frames));
     return number;
   }
 
   void commit(std::uint64_t lines_before) override {
     reading_.unread.take(unread_, lines_before);
-    frames_.resize(names_.size(), kUnseen);
-    const PieceTable::Id* name = new_names_.data();
+    add_stacks();
     for (const Line& line : lines_) {
       try {
         if (line.depth > limits::kStackDepth) throw stack_too_deep();
-        if (path_.size() <= line.depth) path_.resize(line.depth + 1);
-        StackId stack = path_[line.shared];
-        for (std::size_t depth = line.shared; depth < line.depth; ++depth) {
-          path_[depth + 1] = stack = reading_.builder.stack(stack, frame_of(*name++));
-        }
         if (line.doubtful_leaf.empty()) {
-          rows_.add(stack, line.weight);
+          rows_.add(line.stack, line.weight);
         } else {
-          rows_.add_doubtful(stack, line.doubtful_leaf, line.weight);
+          rows_.add_doubtful(line.stack, line.doubtful_leaf, line.weight);
         }
       } catch (const Error& error) {
         throw Error(file_line(reading_.input.name(), lines_before + line.number), error.problem().what,
@@ -133,10 +148,18 @@ class FoldedParser final : public ChunkParser {
 
   struct Line {
     std::uint32_t number;
-    std::uint32_t shared;  // frames in common with the line before
-    std::uint32_t depth;
     Decimal weight;
+    std::string_view frames;  // without the doubtful leaf
     std::string_view doubtful_leaf;
+    bool has_frames = true;
+    std::uint32_t shared = 0;  // frames in common with the line sorted before it
+    std::uint32_t depth = 0;
+    StackId stack = StackId::root;
+  };
+
+  struct ParsedFrame {
+    PieceTable::Id name;
+    std::uint32_t end;  // in the line
   };
 
   void parse_line(std::string_view line, std::uint32_t number) {
@@ -144,34 +167,45 @@ class FoldedParser final : public ChunkParser {
     const auto weight = take_weight(stack);
     if (!weight) return unread_.add(number, line, "is not a stack followed by a weight");
     if (weight->digits < 0) return unread_.add(number, line, "has a negative weight");
-    Line& parsed = lines_.emplace_back(Line{.number = number, .weight = *weight});
-    if (std::string_view shorter = stack; scan::is_digit(stack.back()) && take_weight(shorter)) {
-      const std::size_t leaf = stack.rfind(';') + 1;
-      parsed.doubtful_leaf = stack.substr(leaf);
-      if (leaf == 0) return last_names_.clear();
-      stack = stack.substr(0, leaf - 1);
-    }
-    parse_frames(stack, parsed);
+    Line& parsed = lines_.emplace_back(Line{number, *weight, stack});
+    if (!scan::is_digit(stack.back())) return;
+    std::string_view shorter = stack;
+    const auto first_column = take_weight(shorter);
+    if (!first_column || first_column->digits < 0) return;
+    const std::size_t leaf = stack.rfind(';') + 1;
+    parsed.doubtful_leaf = stack.substr(leaf);
+    parsed.has_frames = leaf > 0;
+    parsed.frames = stack.substr(0, leaf - 1);
   }
 
-  void parse_frames(std::string_view stack, Line& line) {
-    const std::size_t first = new_names_.size();
-    PieceTable::Id name = PieceTable::kStart;
-    for (bool sharing = true; line.depth <= limits::kStackDepth;
-         stack.remove_prefix(names_[name].size() + 1)) {
-      name = names_.next(stack, ';', name);
-      sharing = sharing && line.depth < last_names_.size() && last_names_[line.depth] == name;
-      ++line.depth;
-      if (sharing) {
-        ++line.shared;
-      } else {
-        new_names_.push_back(name);
-      }
-      if (names_[name].size() == stack.size()) break;
+  void parse_frames(Line& line, std::string_view last) {
+    const std::string_view text = line.frames;
+    const std::size_t same = common_prefix_size(text, last);
+    const bool same_ends_frame = same == text.size() || text[same] == ';';
+    while (!last_frames_.empty() && last_frames_.back().end >= same + (same_ends_frame ? 1 : 0))
+      last_frames_.pop_back();
+    line.shared = static_cast<std::uint32_t>(last_frames_.size());
+    std::size_t start = last_frames_.empty() ? 0 : last_frames_.back().end + 1;
+    PieceTable::Id name = last_frames_.empty() ? PieceTable::kStart : last_frames_.back().name;
+    for (; start <= text.size() && last_frames_.size() <= limits::kStackDepth; ++start) {
+      name = names_.next(text.substr(start), ';', name);
+      start += names_[name].size();
+      new_names_.push_back(name);
+      last_frames_.push_back({name, static_cast<std::uint32_t>(start)});
     }
-    last_names_.resize(line.shared);
-    last_names_.insert(last_names_.end(), new_names_.begin() + static_cast<std::ptrdiff_t>(first),
-                       new_names_.end());
+    line.depth = static_cast<std::uint32_t>(last_frames_.size());
+  }
+
+  void add_stacks() {
+    frames_.resize(names_.size(), kUnseen);
+    const PieceTable::Id* name = new_names_.data();
+    for (Line* line : sorted_) {
+      if (path_.size() <= line->depth) path_.resize(line->depth + 1);
+      for (std::size_t depth = line->shared; depth < line->depth; ++depth) {
+        path_[depth + 1] = reading_.builder.stack(path_[depth], frame_of(*name++));
+      }
+      line->stack = path_[line->depth];
+    }
   }
 
   FrameId frame_of(PieceTable::Id name) {
@@ -184,9 +218,10 @@ class FoldedParser final : public ChunkParser {
   PieceTable names_;
   std::vector<FrameId> frames_;  // by name
   std::vector<Line> lines_;
-  std::vector<PieceTable::Id> new_names_;   // of each line in turn, after those that it shares
-  std::vector<PieceTable::Id> last_names_;  // of the line parsed last
-  std::vector<StackId> path_;               // of the line committed last, by depth
+  std::vector<Line*> sorted_;
+  std::vector<PieceTable::Id> new_names_;  // of each sorted line in turn, after those that it shares
+  std::vector<ParsedFrame> last_frames_;   // of the line parsed last
+  std::vector<StackId> path_;              // of the stack added last, by depth
   UnreadLines unread_;
 };
 

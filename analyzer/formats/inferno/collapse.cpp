@@ -30,8 +30,9 @@ Profile load_for_collapse(const std::string& path, const CollapseOptions& option
   const ReadOptions how{.threads = options.threads};
   Reading reading(input, how, observer);
   if (format.read == read_perf_script) {
-    read_perf_script_naming(reading,
-                            [&](const auto& line) { return inferno_unknown_name(line, options.addresses); });
+    read_perf_script_as(reading,
+                        {[&](const auto& line) { return inferno_unknown_name(line, options.addresses); },
+                         !has_modifiers(options.event)});
   } else {
     format.read(reading);
   }

@@ -21,6 +21,7 @@ namespace {
 constexpr std::size_t kChunkBytes = std::size_t{512} << 10;
 // Reading and committing are serial, so more threads would only wait.
 constexpr unsigned kMostChunkThreads = 8;
+constexpr unsigned kChunksPerReport = 16;
 
 unsigned usable_cores() {
   cpu_set_t allowed;
@@ -38,15 +39,15 @@ class ChunkPipeline {
     {
       std::vector<std::jthread> others;
       while (!small && others.size() + 1 < std::min(wanted, kMostChunkThreads)) {
-        others.emplace_back([this] { work(false); });
+        others.emplace_back([this] { work(); });
       }
-      work(true);
+      work();
     }
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
-  void work(bool reports_progress) {
+  void work() {
     std::unique_ptr<ChunkParser> parser;
     std::string buffer;
     for (;;) {
@@ -70,7 +71,7 @@ class ChunkPipeline {
         if (failure) std::rethrow_exception(failure);
         parser->commit(lines_committed_);
         lines_committed_ += lines;
-        if (reports_progress && ++chunks_since_progress_ % 16 == 0) {
+        if (turn % kChunksPerReport == kChunksPerReport - 1) {
           const std::scoped_lock lock(input_mutex_);
           reading_.report_progress();
         }
@@ -135,7 +136,6 @@ class ChunkPipeline {
   std::condition_variable turn_changed_;
   std::uint64_t turns_taken_ = 0;
   std::uint64_t lines_committed_ = 0;
-  unsigned chunks_since_progress_ = 0;
   std::exception_ptr failure_;
 };
 

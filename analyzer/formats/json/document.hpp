@@ -9,6 +9,7 @@
 #include "analyzer/base/limits.hpp"
 #include "analyzer/formats/input/scan.hpp"
 #include "analyzer/formats/reading.hpp"
+#include "analyzer/formats/weights.hpp"
 
 // What the readers of JSON share.
 namespace flamewright::json {
@@ -38,6 +39,27 @@ inline Error invalid(std::string_view format, std::string_view how) {
   return {{}, fmt::format("is not a valid {} file: {}", format, how), "Export the profile again."};
 }
 
+// A number, which some writers put in quotes.
+inline Decimal decimal_of(Value value) {
+  if (value.is_int64()) return {value.get_int64().value()};
+  if (value.is_number()) return to_decimal(value.get_double().value());
+  const auto quoted = value.is_string() ? parse_decimal(value.get_string().value()) : std::nullopt;
+  if (!quoted) throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
+  return *quoted;
+}
+
+// The same for an index or id, which some write as 3.0.
+inline std::int64_t integer_of(Value value) {
+  const Decimal number = decimal_of(value);
+  if (number.scale != 0 || number.too_large) throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
+  return number.digits;
+}
+
+inline std::optional<std::int64_t> integer_member(Value object, std::string_view key) {
+  const auto value = member<Value>(object, key);
+  return value && !value->is_null() ? std::optional(integer_of(*value)) : std::nullopt;
+}
+
 // Parses the input and gives it to `read`, turning what simdjson throws in there into Error.
 template <class Read>
 void read_document(Reading& reading, std::string_view format, const Read& read) {
@@ -58,7 +80,10 @@ void read_document(Reading& reading, std::string_view format, const Read& read) 
   try {
     read(root);
   } catch (const simdjson::simdjson_error& error) {
-    throw invalid(format, error.what());
+    const simdjson::error_code code = error.error();
+    throw invalid(format, code == simdjson::NUMBER_ERROR ? "a weight, time or index is not a fitting number"
+                          : code == simdjson::NO_SUCH_FIELD ? "a member that it needs is missing"
+                                                            : "a member has the wrong type");
   }
 }
 

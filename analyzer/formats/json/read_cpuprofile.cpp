@@ -31,7 +31,8 @@ class CpuProfileReader {
     // The older, nested form gives its start and end in seconds.
     const double factor = head ? 1e6 : 1;
     const auto moment = [&](const char* key) {
-      return whole(json::member<double>(root, key).value_or(0) * factor);
+      const auto value = json::member<json::Value>(root, key);
+      return whole(value ? real(*value) * factor : 0);
     };
     const std::int64_t start = moment("startTime");
     builder_.facts().duration = std::max<std::int64_t>(moment("endTime") - start, 0) * kNanosPerMicrosecond;
@@ -57,6 +58,12 @@ class CpuProfileReader {
 
   static Error invalid(std::string_view how) { return json::invalid(".cpuprofile", how); }
 
+  static double real(json::Value value) {
+    if (value.is_number()) return value.get_double().value();
+    const Decimal quoted = json::decimal_of(value);
+    return static_cast<double>(quoted.digits) / std::pow(10.0, quoted.scale);
+  }
+
   static std::int64_t whole(double microseconds) {
     constexpr double kLatest = 4e15;  // keeps differences, as nanoseconds, within 64 bits
     if (std::abs(microseconds) > kLatest) throw invalid("a time is out of range");
@@ -64,18 +71,18 @@ class CpuProfileReader {
   }
 
   void add_node(json::Value value, std::optional<std::int64_t> parent) {
-    const std::int64_t id = json::member<std::int64_t>(value, "id").value_or(-std::ssize(order_) - 1);
+    const std::int64_t id = json::integer_member(value, "id").value_or(-std::ssize(order_) - 1);
     if (!nodes_.try_emplace(id, Node{value, parent}).second)
       throw invalid(fmt::format("node {} appears twice", id));
     order_.push_back(id);
   }
 
   void read_listed_nodes(json::Array nodes) {
-    for (const json::Value value : nodes) add_node(value, json::member<std::int64_t>(value, "parent"));
+    for (const json::Value value : nodes) add_node(value, json::integer_member(value, "parent"));
     for (const std::int64_t id : order_) {
       const auto children = json::member<json::Array>(node(id).value, "children");
       if (!children) continue;
-      for (const json::Value child : *children) node(child.get_int64().value()).parent = id;
+      for (const json::Value child : *children) node(json::integer_of(child)).parent = id;
     }
   }
 
@@ -103,7 +110,7 @@ class CpuProfileReader {
     const std::string_view url = json::text_member(call, "url");
     // Lines count from 0 in the listed form.
     const std::int64_t line =
-        std::clamp<std::int64_t>(json::member<std::int64_t>(call, "lineNumber").value_or(-1), -1, INT32_MAX) +
+        std::clamp<std::int64_t>(json::integer_member(call, "lineNumber").value_or(-1), -1, INT32_MAX) +
         (listed ? 1 : 0);
     if (name.empty())
       name = url.empty() ? "(anonymous)" : fmt::format("(anonymous {}:{})", module_basename(url), line);
@@ -138,9 +145,9 @@ class CpuProfileReader {
     double now = 0;
     for (const json::Value sample : samples) {
       if (time == times->end()) throw invalid("it has more samples than times");
-      const double value = (*time).get_double().value();
+      const double value = real(*time);
       now = deltas ? now + value : value - static_cast<double>(start);
-      hits.push_back({whole(now), sample.get_int64().value()});
+      hits.push_back({whole(now), json::integer_of(sample)});
       ++time;
     }
     return hits;
@@ -160,7 +167,7 @@ class CpuProfileReader {
 
   void add_hit_counts() {
     for (const std::int64_t id : order_) {
-      const std::int64_t count = json::member<std::int64_t>(node(id).value, "hitCount").value_or(0);
+      const std::int64_t count = json::integer_member(node(id).value, "hitCount").value_or(0);
       if (count != 0) builder_.add_row(stack_of(id), ThreadId::none, {&count, 1});
     }
   }

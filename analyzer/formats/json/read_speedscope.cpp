@@ -45,10 +45,6 @@ class SpeedscopeReader {
  private:
   static Error invalid(std::string_view how) { return json::invalid("speedscope", how); }
 
-  static Decimal decimal_from(json::Value number) {
-    return number.is_int64() ? Decimal{number.get_int64().value()} : to_decimal(number.get_double().value());
-  }
-
   // "kind" and "module" are what we add.
   FrameId frame_from(json::Value value) {
     const std::string_view name = json::text_member(value, "name");
@@ -78,7 +74,7 @@ class SpeedscopeReader {
   }
 
   FrameId frame_at(json::Value index) const {
-    const std::uint64_t position = index.get_uint64().value();
+    const auto position = static_cast<std::size_t>(json::integer_of(index));
     if (position >= frames_.size()) throw invalid(fmt::format("frame {} is missing", position));
     return frames_[position];
   }
@@ -99,7 +95,7 @@ class SpeedscopeReader {
       if (indexes.size() > limits::kStackDepth) throw stack_too_deep();
       StackId stack = root;
       for (const json::Value index : indexes) stack = builder_.stack(stack, frame_at(index));
-      add(stack, decimal_from(*weight));
+      add(stack, json::decimal_of(*weight));
       ++weight;
     }
     if (weight != weights.end()) throw invalid("it has more weights than samples");
@@ -111,7 +107,7 @@ class SpeedscopeReader {
     std::size_t depth = 0;
     Decimal last;
     for (const json::Value event : events) {
-      const Decimal at = decimal_from(event["at"].value());
+      const Decimal at = json::decimal_of(event["at"].value());
       const Decimal elapsed = difference(at, std::exchange(last, at));
       if (depth > 0 && elapsed.digits < 0) throw invalid("its events are out of order");
       if (depth > 0 && (elapsed.digits > 0 || elapsed.too_large)) add(stack, elapsed);

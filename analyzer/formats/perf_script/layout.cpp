@@ -37,7 +37,10 @@ struct Census {
       sure_samples += alone || framed || !header->frame.empty() ? 1 : 0;
       return count_frame(header->frame);
     }
-    const std::string_view frame = line.starts_with(' ') ? parse_bare_header(line).frame : std::string_view();
+    // Folded stacks may be indented, and have their weights lined up.
+    const bool folded = scan::contains(line, ";") && scan::is_digit(line.back());
+    const std::string_view frame =
+        line.starts_with(' ') && !folded ? parse_bare_header(line).frame : std::string_view();
     bare_frames += is_padded_frame(line) || !frame.empty() ? 1 : 0;
     count_frame(frame.empty() ? line : frame);
   }

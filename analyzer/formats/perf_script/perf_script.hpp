@@ -13,8 +13,12 @@ namespace flamewright {
 bool sniff_perf_script(std::string_view head);
 void read_perf_script(Reading& reading);
 
-// The same, with the caller's names for frames that have no symbol, in place of "[module]".
-using NameUnknown = std::function<std::string(const perf_script::FrameLine&)>;
-void read_perf_script_naming(Reading& reading, const NameUnknown& name_unknown);
+// Where a reading may depart from ours, as Inferno's does.
+struct PerfScriptDialect {
+  std::function<std::string(const perf_script::FrameLine&)> name_unknown;  // for frames without a symbol
+  bool ignore_modifiers = false;                                           // of events
+};
+
+void read_perf_script_as(Reading& reading, const PerfScriptDialect& dialect);
 
 }  // namespace flamewright

@@ -20,8 +20,11 @@ namespace {
 // What the parsers of all threads add to, one at a time.
 class Samples {
  public:
-  Samples(Reading& reading, const NameUnknown& name_unknown)
-      : reading_(reading), builder_(reading.builder), name_unknown_(name_unknown), events_(reading) {}
+  Samples(Reading& reading, const PerfScriptDialect& dialect)
+      : reading_(reading),
+        builder_(reading.builder),
+        dialect_(dialect),
+        events_(reading, dialect.ignore_modifiers) {}
 
   struct Origin {
     ThreadId thread;
@@ -42,7 +45,7 @@ class Samples {
   FrameId frame_of(const FrameLine& line, const SourceLine& source) {
     const bool named = !line.symbol.empty() && line.symbol != "[unknown]";
     return builder_.frame(
-        {.function = named ? builder_.string(line.symbol) : builder_.string(name_unknown_(line)),
+        {.function = named ? builder_.string(line.symbol) : builder_.string(dialect_.name_unknown(line)),
          .module = builder_.module(line.module),
          .file = builder_.string(source.file),
          .line = source.line,
@@ -76,7 +79,7 @@ class Samples {
  private:
   Reading& reading_;
   ProfileBuilder& builder_;
-  const NameUnknown& name_unknown_;
+  const PerfScriptDialect& dialect_;
   EventMetrics events_;
   PieceTable thread_texts_;
   std::vector<Origin> origins_{Origin{}};  // by thread text
@@ -252,19 +255,19 @@ class SampleParser final : public ChunkParser {
 
 bool sniff_perf_script(std::string_view head) { return perf_script::layout_of(head).has_value(); }
 
-void read_perf_script_naming(Reading& reading, const NameUnknown& name_unknown) {
+void read_perf_script_as(Reading& reading, const PerfScriptDialect& dialect) {
   using namespace perf_script;
   const Layout layout = layout_of(reading.input.head()).value_or(Layout{});
   read_header_facts(reading.input.head(), reading.builder.facts());
-  Samples samples(reading, name_unknown);
+  Samples samples(reading, dialect);
   read_in_chunks(reading, {[&](std::string_view text) { return whole_samples(text, layout); },
                            [&] { return std::make_unique<SampleParser>(reading, samples, layout); }});
   samples.finish();
 }
 
 void read_perf_script(Reading& reading) {
-  read_perf_script_naming(reading,
-                          [](const perf_script::FrameLine& line) { return unnamed_function(line.module); });
+  read_perf_script_as(reading,
+                      {[](const perf_script::FrameLine& line) { return unnamed_function(line.module); }});
 }
 
 }  // namespace flamewright

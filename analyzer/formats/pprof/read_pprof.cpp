@@ -201,6 +201,12 @@ class Decoder {
 
   void split_into_rows(std::string_view sample, StackId stack, ThreadId thread) {
     const std::size_t first = timed_values_.size();
+    if ((first + times_.size() * metric_count_) * sizeof(std::int64_t) > limits::kDocumentBytes) {
+      throw Error(
+          {},
+          fmt::format("its samples' values are over the size limit of {} GiB", limits::kDocumentBytes >> 30),
+          "Record for a shorter time.");
+    }
     std::uint64_t time = 0;
     for (const std::int64_t step : times_) {
       time += static_cast<std::uint64_t>(protozero::decode_zigzag64(static_cast<std::uint64_t>(step)));

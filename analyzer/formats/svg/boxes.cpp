@@ -115,6 +115,9 @@ XmlDocument parse_xml(Reading& reading) {
       xmlCtxtReadMemory(parser.get(), start, static_cast<int>(std::min<std::size_t>(text.size(), INT32_MAX)),
                         nullptr, encoding, kOptions),
       xmlFreeDoc);
+  if (parser->lastError.message != nullptr && scan::contains(parser->lastError.message, "Excessive depth")) {
+    throw Error({}, "nesting is over the limit of 256 levels", "Check that the file is a flame graph.");
+  }
   const xmlNode* root = document ? xmlDocGetRootElement(document.get()) : nullptr;
   if (root == nullptr || view(root->name) != "svg") {
     throw Error({}, "is not an SVG document",

@@ -1,0 +1,1 @@
+flamewright_test(formats_test LINKS fw_formats)

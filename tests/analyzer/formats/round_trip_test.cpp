@@ -1,0 +1,184 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "analyzer/formats/load.hpp"
+#include "analyzer/formats/save.hpp"
+#include "tests/support/environment.hpp"
+#include "tests/support/profiles.hpp"
+
+namespace flamewright::test {
+namespace {
+
+std::string saved_as(const Profile& profile, std::string_view format) {
+  StringSink sink;
+  save_profile(profile, format, sink);
+  return sink.text;
+}
+
+Profile loaded_from(std::string_view bytes, const ReadOptions& options = {}) {
+  CollectingObserver observer;
+  return load_bytes("test", bytes, options, observer).profile;
+}
+
+// Each row with all that is known of it, free of ids.
+std::vector<std::string> spelled_rows(const Profile& profile) {
+  std::vector<std::string> rows;
+  std::vector<FrameId> frames;
+  for (std::size_t row = 0; row < profile.row_count(); ++row) {
+    const Thread& thread = profile.thread(profile.row_threads()[row]);
+    std::string text = fmt::format("{} {}/{}/{}/{}/{}", profile.has_times() ? profile.row_times()[row] : -1,
+                                   profile.string(thread.name), profile.string(thread.process),
+                                   profile.string(thread.cgroup), thread.pid, thread.tid);
+    profile.stacks().frames_of(profile.row_stacks()[row], frames);
+    for (const FrameId id : frames) {
+      const Frame& frame = profile.frame(id);
+      const Module& module = profile.module(frame.module);
+      text += fmt::format(";{}|{}|{}|{}|{}:{}", profile.string(frame.function), kind_name(frame.kind),
+                          profile.string(module.path), profile.string(module.build_id),
+                          profile.string(frame.file), frame.line);
+    }
+    for (std::size_t metric = 0; metric < profile.metrics().size(); ++metric) {
+      text += fmt::format(" {}", profile.row_values(static_cast<MetricId>(metric))[row]);
+    }
+    rows.push_back(std::move(text));
+  }
+  std::ranges::sort(rows);
+  return rows;
+}
+
+// Uses every part of the model, with awkward names.
+Profile rich_profile(unsigned seed, RowDetail detail) {
+  constexpr std::array kNames{"main", "a;b", "caf\xe9", "", "f_[k]", "two\nlines", "[unknown]"};
+  constexpr std::array kModules{"", "/usr/lib/libc.so.6", "[kernel.kallsyms]", "/tmp/perf-1.map"};
+  std::mt19937 random(seed);
+  const auto pick = [&](const auto& choices) { return choices[random() % choices.size()]; };
+  ProfileBuilder builder(detail);
+  builder.add_metric({"samples", "count", 0, MetricId{0}});
+  builder.set_default_metric(builder.add_metric({"cpu", "nanoseconds", 0, MetricId{0}}));
+  builder.add_metric({"energy", "joules", 3});
+  builder.facts() = {.command = "a=b \xff",
+                     .host = "h",
+                     .kernel = "6.1",
+                     .cpu_model = "m",
+                     .commit = "c",
+                     .event = "cpu-clock",
+                     .mode = "cpu",
+                     .frequency_hz = 997,
+                     .start_time = 5,
+                     .duration = 7,
+                     .work_done = 9,
+                     .work_unit = "request",
+                     .account = SampleAccount{8, 0, 2, 1},
+                     .labels = {{"k=%3D", "v=w"}, {"empty", ""}},
+                     .notes = {"One.", "Two."}};
+  for (int row = 0; row < 200; ++row) {
+    const auto id = static_cast<std::int32_t>(random() % 3);
+    const ThreadId thread = builder.thread({builder.string(pick(std::array{"", "worker 1"})),
+                                            builder.string(id == 1 ? "app" : ""),
+                                            builder.string(id == 2 ? "/a.slice" : ""), id, id * 2});
+    StackId stack = random() % 8 == 0 ? StackId::root : builder.thread_root(thread);
+    for (auto depth = random() % 5; depth > 0; --depth) {
+      stack = builder.stack(
+          stack,
+          builder.frame({builder.string(pick(kNames)),
+                         builder.module(pick(kModules), pick(std::array{"", "ab12"})),
+                         builder.string(pick(std::array{"", "a.c"})),
+                         static_cast<std::uint32_t>(random() % 2), static_cast<FrameKind>(random() % 7)}));
+    }
+    const std::array<std::int64_t, 3> values{1, static_cast<std::int64_t>(random() % 2 * 1000),
+                                             static_cast<std::int64_t>(random()) << 20};
+    builder.add_row(stack, thread, values, static_cast<std::int64_t>(random()) - 1000);
+  }
+  return std::move(builder).build();
+}
+
+TEST(RoundTrip, PprofKeepsEverything) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const RowDetail detail = seed % 2 == 0 ? RowDetail::summed : RowDetail::per_sample;
+    const Profile original = rich_profile(seed, detail);
+    const Profile copy = loaded_from(saved_as(original, "pprof"), {.detail = detail});
+    ASSERT_EQ(spelled_rows(copy), spelled_rows(original)) << "seed " << seed;
+    EXPECT_TRUE(copy.facts() == original.facts());
+    EXPECT_TRUE(std::ranges::equal(copy.metrics(), original.metrics()));
+    EXPECT_EQ(copy.default_metric(), original.default_metric());
+    EXPECT_TRUE(std::ranges::is_sorted(copy.row_times()));
+  }
+}
+
+TEST(RoundTrip, TimedPprofCanBeReadSummed) {
+  const Profile copy = loaded_from(saved_as(rich_profile(1, RowDetail::per_sample), "pprof"));
+  EXPECT_EQ(spelled_rows(copy), spelled_rows(rich_profile(1, RowDetail::summed)));
+}
+
+TEST(RoundTrip, EveryWrittenFormatKeepsStacksAndWeights) {
+  for (const std::string& format : writable_formats()) {
+    for (unsigned seed = 0; seed < 20; ++seed) {
+      const Profile original = profile_of(random_weights(seed, 60));
+      ASSERT_EQ(weights_of(loaded_from(saved_as(original, format))), weights_of(original))
+          << format << ", seed " << seed;
+    }
+  }
+}
+
+TEST(RoundTrip, AnEmptyRecordingKeepsItsFacts) {
+  const Profile copy = loaded_from(saved_as(profile_of({}, {.host = "idle"}), "pprof"));
+  EXPECT_EQ(copy.row_count(), 0U);
+  EXPECT_EQ(copy.facts().host, "idle");
+}
+
+TEST(RoundTrip, FoldedLinesAreSortedByTheirBytes) {
+  const Profile profile = profile_of({{"a", 1}, {"a;b", 2}, {"a.b", 3}, {"a b;c", 4}, {"ab", 5}});
+  EXPECT_EQ(saved_as(profile, "folded"), "a 1\na b;c 4\na.b 3\na;b 2\nab 5\n");
+}
+
+// Several megabytes, so that there are many chunks.
+std::string long_text(bool perf_script) {
+  std::mt19937 random(7);
+  std::string text;
+  for (int sample = 0; text.size() < (3U << 20); ++sample) {
+    if (perf_script)
+      text += fmt::format("app {} 1.{:06}: {} cycles:\n", 4000 + random() % 3, sample, random() % 100);
+    for (auto depth = 1 + random() % 12; depth > 0; --depth) {
+      const std::string name = fmt::format("function_with_a_long_name_{}", random() % (depth * 3));
+      text += perf_script ? fmt::format("\t{:16x} {}+0x1 (/bin/app)\n", random() % 4, name) : name + ';';
+    }
+    text += perf_script ? "\n" : fmt::format("leaf {}\n", random() % 100);
+    if (sample % 1000 == 999) text += "stray words\n";
+  }
+  return text;
+}
+
+TEST(Threads, OneAndManyGiveTheSameBytesAndWarnings) {
+  for (const bool perf_script : {false, true}) {
+    const std::string text = long_text(perf_script);
+    const auto read_with = [&](unsigned threads) {
+      CollectingObserver observer;
+      const LoadedProfile loaded = load_bytes("test", text, {RowDetail::per_sample, threads}, observer);
+      return std::pair(saved_as(loaded.profile, "pprof"), observer.warnings);
+    };
+    const auto alone = read_with(1);
+    const auto together = read_with(5);
+    EXPECT_TRUE(alone.first == together.first);
+    EXPECT_EQ(alone.second, together.second);
+    EXPECT_EQ(alone.second.size(), 6U);
+  }
+}
+
+TEST(Threads, CancellingStopsThemAll) {
+  struct Impatient final : Observer {
+    void warn(const Problem& /*problem*/) override {}
+    void progress(std::string_view /*activity*/, std::uint64_t /*done*/, std::uint64_t /*total*/) override {
+      throw Cancelled();
+    }
+  } observer;
+  std::string text;
+  while (text.size() < (12U << 20)) text += "main;" + std::string(1000, 'f') + " 1\n";
+  EXPECT_THROW(load_bytes("test", text, {.threads = 4}, observer), Cancelled);
+}
+
+}  // namespace
+}  // namespace flamewright::test
