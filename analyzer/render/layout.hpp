@@ -35,6 +35,7 @@ template <class ForEachChild>
 std::vector<Box> lay_out(std::span<const std::uint32_t> path, std::int64_t weight, const LayoutLimits& limits,
                          const ForEachChild& for_each_child) {
   std::vector<Box> boxes;
+  boxes.reserve(path.size());
   for (std::uint32_t depth = 0; depth < path.size(); ++depth)
     boxes.push_back({path[depth], depth, 0, weight});
   std::vector<Box> pending{boxes.back()};
