@@ -41,7 +41,7 @@ class ByteCursor {
   Plain read() {
     Plain value{};
     const std::string_view bytes = take(sizeof value);
-    if (!bytes.empty()) std::memcpy(&value, bytes.data(), sizeof value);
+    if (!bytes.empty()) std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
   std::uint8_t u8() { return read<std::uint8_t>(); }

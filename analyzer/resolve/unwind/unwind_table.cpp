@@ -12,7 +12,9 @@ UnwindRule rule_for_go(const GoFunction& function, bool is_caller) {
   // These start the scheduler's own stack, and never return.
   const bool starts_stack = function.name == "runtime.mcall" || function.name == "runtime.morestack" ||
                             function.name == "runtime.clone";
-  if ((function.is_top_frame && function.name != "runtime.sigtramp") || (starts_stack && is_caller)) {
+  const bool starts_process = function.name == "_rt0_amd64" || function.name == "_rt0_amd64_linux";
+  if (starts_process || (function.is_top_frame && function.name != "runtime.sigtramp") ||
+      (starts_stack && is_caller)) {
     return {UnwindRule::Kind::outermost};
   }
   if (function.switches_stack) return {};

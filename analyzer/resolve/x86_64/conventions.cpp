@@ -105,7 +105,12 @@ bool follows_call(const ElfFile& elf, std::uint64_t return_address) {
 }
 
 bool follows_start_of_thread(const ElfFile& elf, std::uint64_t return_address) {
-  const std::string code = elf.read_loaded(return_address, kStoreThreadResult.size());
+  std::string code = elf.read_loaded(return_address, kStoreThreadResult.size());
+  // The compiler may have moved the call out of line.
+  if (const auto jump = decode(code); jump && (jump->opcode == 0xe9 || jump->opcode == 0xeb)) {
+    code = elf.read_loaded(return_address + jump->length + static_cast<std::uint64_t>(jump->immediate),
+                           code.size());
+  }
   return (code.starts_with(kExitWithResult) || code == kStoreThreadResult) &&
          ends_call(elf, return_address, true);
 }

@@ -60,12 +60,12 @@ class StackEffects {
  public:
   void apply(const Instruction& instruction) {
     const int opcode = instruction.opcode;
-    if (opcode >= 0x50 && opcode <= 0x57) {
+    const bool pushes_value =
+        opcode == 0x68 || opcode == 0x6a || (opcode == 0xff && (instruction.reg & 7) == 6);
+    if ((opcode >= 0x50 && opcode <= 0x57) || pushes_value) {
       push();
     } else if (opcode >= 0x58 && opcode <= 0x5f) {
       pop(instruction.opcode_register);
-    } else if (opcode == 0x68 || opcode == 0x6a || (opcode == 0xff && (instruction.reg & 7) == 6)) {
-      push();
     } else if (opcode == 0xc9) {  // leave
       stack_ = frame_;
       pop(kFramePointerNumber);

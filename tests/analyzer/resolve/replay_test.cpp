@@ -1,5 +1,8 @@
 // Replays every instruction of programs/stepper.c, which needs no privilege.
+#include <dlfcn.h>
+#include <elf.h>
 #include <gmock/gmock.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <array>
@@ -176,6 +179,31 @@ TEST(Replay, DoesNotGuessThroughAMissingFile) {
   ResolverRig rig(kReplayOptions);
   EXPECT_THAT(run.stacks(rig), Each("[incomplete];[program]"));
   EXPECT_THAT(rig.notes(), HasSubstr("Symbols are missing for /no/such/program"));
+}
+
+// The two places that can't be stepped through: signals are blocked around clone, and the loader has
+// finished.
+TEST(Replay, KnowsWhereProcessesAndThreadsBegin) {
+  const std::uint64_t loader = ::getauxval(AT_BASE);
+  const std::uint64_t entry = loader + reinterpret_cast<const Elf64_Ehdr*>(loader)->e_entry;
+  const std::string_view clone(static_cast<const char*>(::dlsym(RTLD_DEFAULT, "__clone")), 128);
+  const auto after_system_call =
+      reinterpret_cast<std::uint64_t>(clone.substr(clone.find("\x0f\x05") + 2).begin());
+
+  const std::array<std::uint64_t, 1> stack{entry + 8};  // the return address of the loader's first call
+  ResolverRig rig({.source_lines = false});
+  const auto depth_at = [&](std::uint64_t address, std::uint64_t result) {
+    SampleEvent sample{
+        .pid = ::getpid(), .tid = ::getpid(), .stack = {0x1000, std::as_bytes(std::span(stack))}};
+    sample.registers.set(Register::ip, address);
+    sample.registers.set(Register::sp, sample.stack.address);
+    sample.registers.set(Register::ax, result);
+    EXPECT_EQ(rig.add(sample), StackQuality::whole);
+    return 1 + std::ranges::count(rig.stacks().front(), ';');
+  };
+  EXPECT_EQ(depth_at(entry, 1), 1);
+  EXPECT_EQ(depth_at(after_system_call, 0), 1);
+  EXPECT_EQ(depth_at(after_system_call, 77), 2);
 }
 
 // Headers, unwind tables, symbols, DWARF and code are all damaged in turn.
