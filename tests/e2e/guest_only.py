@@ -1,0 +1,78 @@
+"""Tests that record a whole machine or change its settings. Only `./run test-vm` runs them, in its guest."""
+
+import contextlib
+import signal
+from pathlib import Path
+
+import pytest
+from harness import run, tool
+from recording import RECORD, WORKLOADS, Recording, finish, go, record, recorder, waiting
+from test_record_privileges import as_nobody, home  # noqa: F401
+
+if "flamewright_guest" not in Path("/proc/cmdline").read_text():
+    pytest.skip("needs the guest of ./run test-vm", allow_module_level=True)
+
+
+@contextlib.contextmanager
+def kernel_setting(name, value):
+    setting = Path("/proc/sys/kernel", name)
+    before = setting.read_text()
+    setting.write_text(str(value))
+    yield
+    setting.write_text(before)
+
+
+@pytest.mark.parametrize("mode", ["cpu", "wall"])
+def test_the_whole_machine(tmp_path, mode):
+    path = tmp_path / "machine.pprof"
+    with waiting(WORKLOADS / "ratio") as older, waiting(WORKLOADS / "waits"):
+        with recorder(path, "-a", "-F", 199, "--mode", mode) as process:
+            go(older)
+            run(WORKLOADS / "recursion", 50, 200)
+            finish(process, signal.SIGINT)
+    profile = Recording(path)
+    profile.always("_start;.*main;three_parts", within="^ratio;.*three_parts")
+    profile.always("main;large_frame;(descend;){50}bottom", within="^recursion;.*bottom")
+    assert not profile.weight("^swapper") and profile.samples["whole_share"] > 0.9
+    assert mode == "cpu" or profile.weight(r"^waits;\[off-cpu\];.*sleeps_throughout") > 0.4e9
+
+
+def test_a_probe_in_every_process(tmp_path):
+    path = tmp_path / "calls.pprof"
+    with recorder(path, "-a", "--event", f"uprobe:{WORKLOADS}/events:probed") as process:
+        for _ in range(2):
+            run(WORKLOADS / "events", 30)
+        finish(process, signal.SIGINT)
+    assert Recording(path).weight("probed") == 80
+
+
+def test_the_whole_machine_from_a_pid_namespace_says_what_it_cannot_see(tmp_path):
+    with waiting(WORKLOADS / "ratio", 100_000) as outsider:
+        outsider.stdin.close()
+        profile = record(tmp_path, "-a", "-d", "300ms", launcher=[tool("unshare"), "-pf", "--mount-proc"])
+    assert "outside the recorder's PID namespace" in profile.notes and not profile.weight("three_parts")
+
+
+def test_the_whole_machine_takes_a_capability(home):  # noqa: F811
+    done = run(*as_nobody(), home / RECORD.name, "-a", exits=2, cwd=home)
+    assert "CAP_PERFMON" in done.stderr and "perf_event_paranoid=0" in done.stderr
+
+
+def test_debians_default_setting_is_explained(home):  # noqa: F811
+    with kernel_setting("perf_event_paranoid", 3):
+        done = run(*as_nobody(), home / RECORD.name, "--", "true", exits=2, cwd=home)
+        assert "perf_event_paranoid is 3" in done.stderr and "sudo" in done.stderr
+        assert "perf_event_paranoid=2" in run(*as_nobody(), home / "flamewright-doctor", exits=1).stdout
+
+
+def test_two_capabilities_under_debians_default_setting(home):  # noqa: F811
+    with kernel_setting("perf_event_paranoid", 3):
+        launcher = as_nobody("bpf", "perfmon")
+        profile = record(home, "--", home / "ratio", launcher=launcher, program=home / RECORD.name)
+    assert profile.weight("three_parts")
+
+
+def test_a_rate_above_the_kernels_limit_is_lowered(tmp_path):
+    with kernel_setting("perf_event_max_sample_rate", 250):
+        profile = record(tmp_path, "-F", 999, "--", WORKLOADS / "ratio")
+    assert profile.info["run"]["frequency_hz"] == 250 and "perf_event_max_sample_rate" in profile.notes
