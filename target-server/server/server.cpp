@@ -1,6 +1,5 @@
 #include "target-server/server/server.hpp"
 
-#include <algorithm>
 #include <cstdio>
 #include <iterator>
 #include <stdexcept>
@@ -17,7 +16,6 @@ constexpr auto kShutdownGrace = std::chrono::seconds(5);
 ServerSettings completed(ServerSettings settings, std::int64_t cpus) {
   if (settings.loops == 0) settings.loops = cpus;
   if (settings.instances == 0) settings.instances = settings.loops;
-  settings.loops = std::min(settings.loops, settings.instances);  // a loop without a handler has no work
   settings.pin |= settings.steer;
   if (settings.steer && (settings.loops > cpus || settings.instances != settings.loops)) {
     throw std::runtime_error("--steer needs one instance for each loop, and no more loops than the " +

@@ -187,10 +187,11 @@ def test_stats_give_counts_blocking_time_and_effective_settings():
         ]
         wait_until(lambda: server.stats()["pools"]["db"]["jobs"] == 1)
         stats = server.stats()
-        names = [path.read_text().strip() for path in Path(f"/proc/{server.process.pid}/task").glob("*/comm")]
+        names = Path(f"/proc/{server.process.pid}/task")
+        wait_until(lambda: [path.read_text() for path in names.glob("*/comm")].count("pool-db\n") == 2)
     assert (stats["requests"], stats["errors"], list(stats["pools"])) == (3, 1, ["db"])
     assert stats["pools"]["db"]["blocked_seconds"] >= 0.03
-    assert (stats["settings"]["loops"], names.count("loop"), names.count("pool-db")) == (3, 3, 2)
+    assert (stats["settings"]["loops"], len(stats["requests_by_instance"])) == (8, 3)
 
 
 def test_steering_gives_a_connection_to_the_loop_on_its_cpu():
