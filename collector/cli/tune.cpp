@@ -1,0 +1,137 @@
+#include "collector/cli/tune.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "analyzer/base/installation.hpp"
+#include "analyzer/base/output.hpp"
+#include "analyzer/base/spelling.hpp"
+#include "analyzer/base/subprocess.hpp"
+#include "analyzer/base/text.hpp"
+#include "collector/experiment/conditions/host.hpp"
+#include "collector/experiment/conditions/system.hpp"
+#include "collector/experiment/lab.hpp"
+#include "collector/experiment/report/reports.hpp"
+#include "collector/experiment/report/wording.hpp"
+
+namespace flamewright {
+namespace {
+
+struct TuneArguments {
+  std::string plan;
+  lab::LabOptions options;
+  std::optional<std::int64_t> duration, warm_up, repeats, frequency;
+  bool restore_host = false;
+  bool strict = false;
+  bool json = false;
+};
+
+// A file, or else the name of a bundled plan.
+std::string locate_plan(const std::string& name) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if ((fs::exists(name, ignored) && !fs::is_directory(name, ignored)) || name.find('/') != std::string::npos)
+    return name;
+  const std::string folder = data_folder() + "/plans";
+  std::vector<std::string> bundled;
+  for (const fs::path file : lab::names_in(folder)) {
+    if (file == name || file.stem() == name) return folder / file;
+    bundled.push_back(file.stem());
+  }
+  throw Error(
+      name, "is neither a file nor a bundled plan",
+      fmt::format("{}The bundled plans are {}.", did_you_mean(name, bundled), fmt::join(bundled, ", ")));
+}
+
+lab::Plan plan_as_asked(const TuneArguments& arguments) {
+  if (arguments.plan.empty() || arguments.options.folder.empty()) {
+    throw Error({}, "a plan and a folder for its results are needed",
+                "As in: flamewright tune worker-pool -o results");
+  }
+  lab::Plan plan = lab::read_plan(locate_plan(arguments.plan), arguments.options.overrides);
+  lab::Timing& timing = plan.timing;
+  timing = {arguments.duration.value_or(timing.duration), arguments.warm_up.value_or(timing.warm_up),
+            arguments.repeats.value_or(timing.repeats), arguments.frequency.value_or(timing.frequency)};
+  if (timing.duration <= 0) throw Error("--duration", "must be above 0");
+  return plan;
+}
+
+int tune(const TuneArguments& arguments, Observer& observer) {
+  if (arguments.restore_host) {
+    const lab::Host restored(arguments.options.host_root, true, observer);
+    fmt::print(stderr, "No change to the host is left.\n");
+    return kExitSuccess;
+  }
+  const tuning::Results results = lab::run_plan(plan_as_asked(arguments), arguments.options, observer);
+  fmt::print(stderr, "\n");
+  write_file("-", arguments.json ? tuning::results_as_json(results) : lab::text_report(results));
+  fmt::print(stderr, "\nWrote {}, report.md and results.json\n",
+             printable((std::filesystem::path(arguments.options.folder) / "report.html").string()));
+  for (const tuning::Step& step : results.steps) {
+    if (step.status != "waiting") continue;
+    fmt::print(
+        stderr,
+        "\nThe next step is yours: {}\nThen run this command again with --confirm {}, or else --skip it.\n",
+        printable(step.reason), printable(quote_command({step.name})));
+  }
+  return arguments.strict && !lab::failed_checks(results).empty() ? kExitGateFailed : kExitSuccess;
+}
+
+void add_tune_flags(Command& command, TuneArguments& arguments) {
+  lab::LabOptions& options = arguments.options;
+  command.option("PLAN", "FILE", "A plan, or a bundled one: demo, ladder, event-loops, worker-pool, nginx",
+                 arguments.plan);
+  command.option("-o,--output", "DIR", "Where results go. An unfinished plan there is resumed",
+                 options.folder);
+  command.flag("--restart", "Remove the results that are there, and start again", options.restart);
+  command.option("--skip", "STEP", "Leave a step out; may be repeated", options.skipped);
+  command.option("--confirm", "STEP", "Say that this manual step has been done", options.confirmed);
+  command.flag("--sudo", "Run the recorder, and nothing else, through sudo", options.sudo_recorder);
+  command.flag("--strict", "Exit with 1 when a check fails", arguments.strict);
+  command.flag("--json", "Print results.json in place of the summary", arguments.json);
+
+  command.current_group = "In place of the plan's";
+  command.option("-d,--duration", "TIME", "Length of each run",
+                 [&](const std::string& text) { arguments.duration = parse_duration(text); });
+  command.option("--warm-up", "TIME", "Load before each run; 0 for none",
+                 [&](const std::string& text) { arguments.warm_up = parse_duration(text); });
+  command.option("--repeats", "N", "Runs of each step", [&](const std::string& text) {
+    arguments.repeats = parse_integer(text, 1, lab::kMostRepeats);
+  });
+  command.option("-F,--frequency", "HZ", "Samples a second; 0 records nothing", [&](const std::string& text) {
+    arguments.frequency = parse_integer(text, 0, lab::kHighestFrequency);
+  });
+  command.option("--set", "KNOB=VALUE", "A knob's starting value; may be repeated", options.overrides);
+
+  command.current_group = "Changes to the whole machine";
+  command.flag("--allow-host-changes", "Apply host.* conditions, and undo them after each run",
+               options.allow_host_changes);
+  command.flag("--restore-host", "Only undo the changes that a killed plan left", arguments.restore_host);
+  command.option("--host-root", "DIR",
+                 "Make them in a copy of /proc, /sys, /run and /usr/sbin below this folder",
+                 [&](const std::string& text) { options.host_root = std::filesystem::absolute(text); });
+}
+
+}  // namespace
+
+Command tune_command() {
+  const auto arguments = std::make_shared<TuneArguments>();
+  Command command{.name = "tune",
+                  .summary = "Run a server through tuning steps or a sweep, and check every figure",
+                  .description =
+                      "A plan names a server, a load generator, and steps or knobs to sweep. Each run starts "
+                      "a fresh server,\n"
+                      "warms it up and records it. A plan runs the commands that it names, so trust it as "
+                      "you would a script.",
+                  .examples = {"sudo flamewright tune ladder -o results/ladder",
+                               "flamewright tune worker-pool -o results/pool -d 2s --repeats 2 -F 0",
+                               "flamewright tune my-server.toml -o results/mine --sudo"},
+                  .run = [arguments](Observer& observer) { return tune(*arguments, observer); }};
+  add_tune_flags(command, *arguments);
+  return command;
+}
+
+}  // namespace flamewright

@@ -1,0 +1,159 @@
+#include "collector/experiment/conditions/host.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "analyzer/base/json.hpp"
+#include "analyzer/base/output.hpp"
+#include "collector/experiment/conditions/system.hpp"
+
+namespace flamewright::lab {
+namespace {
+
+constexpr int kJournalVersion = 1;
+
+void perform(const Words& action) {
+  if (action.at(0) == "write") return write_setting(action.at(1), action.at(2));
+  run_tool({action.begin() + 1, action.end()});
+}
+
+// Where `ethtool -c` shows what `ethtool -C` calls `name`.
+std::string moderation_pattern(const std::string& name) {
+  if (name == "adaptive-rx") return R"(^Adaptive RX: (on|off))";
+  if (name == "adaptive-tx") return R"(^Adaptive RX: \S+\s+TX: (on|off))";
+  return fmt::format(R"(^{}:\s*(\d+))", name);
+}
+
+}  // namespace
+
+Host::Host(std::string root, bool allowed, Observer& observer)
+    : root_(std::move(root)), journal_(root_ + "/run/flamewright-tune.journal"), observer_(observer) {
+  const bool left_over = ::access(journal_.c_str(), F_OK) == 0;
+  if (!allowed) {
+    if (left_over) {
+      observer.warn({journal_, "a plan has changed this machine's settings",
+                     "If none is running, undo that with 'sudo flamewright tune --restore-host'."});
+    }
+    return;
+  }
+  const std::string lock = root_ + "/run/flamewright-tune.lock";
+  lock_.reset(::open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!lock_) throw system_error(errno, lock, "cannot be made", "Changing the host needs sudo.");
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
+    throw Error(lock, "another plan is changing this machine", "Wait for it to end.");
+  }
+  if (::access(journal_.c_str(), F_OK) == 0)
+    observer.warn({journal_, "undoing changes that an earlier plan left"});
+  if (!restore())
+    throw Error(journal_, "some changes are not undone", "Undo them by hand, then remove this file.");
+}
+
+std::vector<Host::Action> Host::read_journal() const {
+  if (::access(journal_.c_str(), F_OK) != 0) return {};
+  try {
+    const Json journal = Json::parse(read_setting(journal_));
+    if (journal.at("version") != kJournalVersion)
+      throw Error(journal_, "is from another version of Flamewright");
+    return journal.at("undo").get<std::vector<Action>>();
+  } catch (const Json::exception&) {
+    throw Error(journal_, "is damaged", "Undo what it lists by hand, then remove it.");
+  }
+}
+
+void Host::write_journal(const std::vector<Action>& undo) const {
+  if (undo.empty()) {
+    ::unlink(journal_.c_str());
+  } else {
+    write_file(journal_, to_text({{"version", kJournalVersion}, {"undo", undo}}));
+  }
+}
+
+bool Host::restore() const {
+  if (!lock_) return true;
+  std::vector<Action> undo = read_journal();
+  for (std::size_t index = undo.size(); index-- > 0;) {
+    try {
+      perform(undo[index]);
+      undo.erase(undo.begin() + static_cast<std::ptrdiff_t>(index));
+    } catch (const Error& error) {
+      observer_.warn(
+          {error.problem().where, error.problem().what, "It is still changed, and listed in " + journal_});
+    }
+  }
+  write_journal(undo);
+  return undo.empty();
+}
+
+void Host::change(const Action& action, Action undo) const {
+  std::vector<Action> journal = read_journal();
+  journal.push_back(std::move(undo));
+  write_journal(journal);
+  try {
+    perform(action);
+  } catch (const Error&) {
+    journal.pop_back();  // refused, as its undoing would be
+    write_journal(journal);
+    throw;
+  }
+}
+
+void Host::change_file(const std::string& path, const std::string& value) const {
+  const std::string before = read_setting(root_ + path);
+  if (before.empty()) throw Error(root_ + path, "cannot be read");
+  change({"write", root_ + path, value}, {"write", root_ + path, before});
+}
+
+void Host::set_audit(const std::string& truth) const {
+  const std::string before = first_match(run_tool({tool("auditctl"), "-s"}), "^enabled ([01])");
+  if (before.empty()) throw Error({}, "auditing is locked until the next boot");
+  change({"run", tool("auditctl"), "-e", truth == "true" ? "1" : "0"},
+         {"run", tool("auditctl"), "-e", before});
+}
+
+void Host::spread_interrupts(const std::string& device) const {
+  const std::string folder = fmt::format("{}/sys/class/net/{}/device/", root_, device);
+  Words interrupts = names_in(folder + "msi_irqs");
+  if (interrupts.empty()) interrupts = names_in(folder + "../msi_irqs");  // virtio's belong to its PCI parent
+  if (interrupts.empty()) throw Error(device, "is not a device with interrupts of its own");
+  std::ranges::stable_sort(interrupts, {}, &std::string::size);  // by number
+  const std::vector<int> cpus = cpus_of(0);
+  for (std::size_t index = 0; index < interrupts.size(); ++index) {
+    change_file(fmt::format("/proc/irq/{}/smp_affinity_list", interrupts[index]),
+                std::to_string(cpus[index % cpus.size()]));
+  }
+}
+
+void Host::set_moderation(const Words& settings) const {
+  const std::string& device = settings[0];
+  const std::string shown = run_tool({tool("ethtool"), "-c", device});
+  for (std::size_t index = 1; index + 1 < settings.size(); index += 2) {
+    const std::string& name = settings[index];
+    const std::string before = first_match(shown, moderation_pattern(name));
+    if (before.empty()) throw Error(device, fmt::format("has no setting '{}'", name));
+    if (before == settings[index + 1]) continue;
+    change({"run", tool("ethtool"), "-C", device, name, settings[index + 1]},
+           {"run", tool("ethtool"), "-C", device, name, before});
+  }
+}
+
+void Host::apply(const Knobs& knobs) const {
+  for (const std::string& name : condition_names()) {
+    if (lock_ || !name.starts_with("host.") || knob_text(knobs, name).empty()) continue;
+    throw Unavailable(name, "it would change the whole machine", "Allow that with --allow-host-changes.");
+  }
+  if_set(knobs, "host.audit", [&](const std::string& truth) { set_audit(truth); });
+  if_set(knobs, "host.busy_poll", [&](const std::string& microseconds) {
+    change_file("/proc/sys/net/core/busy_poll", microseconds);
+    change_file("/proc/sys/net/core/busy_read", microseconds);
+  });
+  if_set(knobs, "host.irq_affinity", [&](const std::string& device) { spread_interrupts(device); });
+  if_set(knobs, "host.interrupt_moderation",
+         [&](const std::string& text) { set_moderation(split_words(text)); });
+}
+
+}  // namespace flamewright::lab

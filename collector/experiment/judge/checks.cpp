@@ -1,0 +1,158 @@
+#include "collector/experiment/judge/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/base/text.hpp"
+
+namespace flamewright::lab {
+namespace {
+
+using tuning::Run;
+
+constexpr double kCeilingSlack = 1.05;
+constexpr double kLittleSlack = 1.25;
+// wrk leaves out the time between a response and the next request, and pads its latencies after a stall.
+constexpr double kLittleSlackForWrk = 2.5;
+constexpr double kSaturated = 0.9;
+constexpr double kHarmlessCores = 0.25;
+constexpr double kHarmlessShareOfMachine = 0.05;
+
+struct Outcome {
+  std::optional<bool> passed;  // empty when the check can't be made
+  std::string detail;
+};
+
+std::string rounded(double number) { return with_commas(std::llround(number)); }
+
+Outcome check_ceiling(const Run& run) {
+  const std::optional<double> ceiling = ceiling_of(run);
+  if (!ceiling) return {{}, "the plan gives no [ceiling]"};
+  return {run.requests_per_second <= *ceiling * kCeilingSlack,
+          fmt::format("{} requests a second, where at most {} are possible", rounded(run.requests_per_second),
+                      rounded(*ceiling))};
+}
+
+Outcome check_littles_law(const Run& run) {
+  if (run.offered_rate > 0) return {{}, "at a fixed rate, the number in flight is not known"};
+  if (!run.latency_us.mean || run.concurrency == 0) return {{}, "the load generator gave no mean latency"};
+  const double in_flight = run.requests_per_second * *run.latency_us.mean / 1e6;
+  const double ratio = in_flight / static_cast<double>(run.concurrency);
+  return {std::max(ratio, 1 / ratio) <= (run.load_tool == "wrk" ? kLittleSlackForWrk : kLittleSlack),
+          fmt::format("throughput times mean latency puts {:.1f} requests in flight, and the client kept {}",
+                      in_flight, run.concurrency)};
+}
+
+Outcome check_count(const Run& run) {
+  if (!run.server_requests) return {{}, "the plan gives no 'requests' in [server]"};
+  // Those in flight when the client stops, and the lab's own request for the count.
+  const std::int64_t slack = run.concurrency + 2 + run.requests / 1000;
+  return {std::abs(*run.server_requests - run.requests) <= slack,
+          fmt::format("the server counted {} requests and the client {}", with_commas(*run.server_requests),
+                      with_commas(run.requests))};
+}
+
+Outcome check_settings(const Run& run) {
+  if (run.settings_verified == 0) return {{}, "the plan gives no [server.expect]"};
+  if (run.settings_unmet.empty()) return {true, counted(run.settings_verified, "setting") + " read back"};
+  return {false, fmt::to_string(fmt::join(run.settings_unmet, "; "))};
+}
+
+Outcome check_errors(const Run& run) {
+  return {run.errors == 0,
+          fmt::format("{} in {}", counted(run.errors, "error"), counted(run.requests, "request"))};
+}
+
+Outcome check_load_headroom(const Run& run) {
+  if (!run.load.busiest_thread) return {{}, "the load generator ran out of the lab's sight"};
+  return {*run.load.busiest_thread <= kSaturated,
+          fmt::format("its busiest thread wanted a CPU {:.0f}% of the time", 100 * *run.load.busiest_thread)};
+}
+
+Outcome check_separate_cores(const Run& run) {
+  std::vector<int> shared;
+  std::ranges::set_intersection(run.server.cpus, run.load.cpus, std::back_inserter(shared));
+  if (shared.empty()) return {true, "the load generator ran on none of the server's CPUs"};
+  const double wanted = std::max(run.load.cores, run.load.busiest_thread.value_or(0));
+  return {wanted <= kHarmlessCores,
+          fmt::format("the load generator wanted {:.2f} cores, and could run on {} of the server's {}",
+                      wanted, shared.size(), counted(std::ssize(run.server.cpus), "CPU"))};
+}
+
+Outcome check_quiet_machine(const Run& run) {
+  const double limit =
+      std::max(kHarmlessCores, kHarmlessShareOfMachine * static_cast<double>(run.server.cpus.size()));
+  return {run.other_cores <= limit, fmt::format("other work used {:.2f} cores", run.other_cores)};
+}
+
+struct CheckKind {
+  const char* name;
+  Outcome (*make)(const Run&);
+  const char* meaning;
+};
+
+constexpr CheckKind kCheckKinds[] = {
+    {"ceiling", check_ceiling,
+     "Throughput is above what is possible, so the server is not set up as the plan says."},
+    {"littles-law", check_littles_law,
+     "Throughput and latency contradict each other, so the load generator stalled or one of them is wrong."},
+    {"request-count", check_count,
+     "Server and client disagree on the number of requests, so some went elsewhere or came from elsewhere."},
+    {"knob-effect", check_settings, "A setting did not take effect, so the step did not test what it says."},
+    {"errors", check_errors, "Requests failed, and failing is often cheaper than serving."},
+    {"load-saturation", check_load_headroom,
+     "The load generator was saturated, so throughput may be its limit. Judge by CPU per request."},
+    {"shared-cores", check_separate_cores,
+     "The load generator shared the server's cores, so throughput is that of both. Judge by CPU per "
+     "request."},
+    {"other-load", check_quiet_machine, "Other work ran on the machine. Repeat the plan when it is quiet."},
+};
+
+}  // namespace
+
+std::optional<double> ceiling_of(const Run& run) {
+  std::optional<double> ceiling;
+  if (run.workers && run.service_seconds.value_or(0) > 0) {
+    const double clients = run.concurrency > 0 ? static_cast<double>(run.concurrency) : *run.workers;
+    ceiling = std::min(*run.workers, clients) / *run.service_seconds;
+  }
+  if (run.offered_rate > 0) ceiling = std::min(ceiling.value_or(run.offered_rate), run.offered_rate);
+  return ceiling;
+}
+
+bool bound_by_cpu(const Run& run) {
+  return run.server.busiest_thread.value_or(0) >= kSaturated - 0.05 ||
+         run.server.cores >= (kSaturated - 0.05) * static_cast<double>(run.server.cpus.size()) ||
+         (run.idle_share < 1 - kSaturated && run.server.cores > run.other_cores);
+}
+
+std::vector<tuning::Check> check_runs(const std::vector<Run>& runs) {
+  std::vector<tuning::Check> checks;
+  for (const CheckKind& kind : kCheckKinds) {
+    Outcome shown;
+    int failures = 0;
+    for (const Run& run : runs) {
+      const Outcome outcome = kind.make(run);
+      if (failures == 0 && (outcome.passed.has_value() || !shown.passed.has_value())) shown = outcome;
+      if (outcome.passed == false) ++failures;
+    }
+    if (failures > 0 && runs.size() > 1)
+      shown.detail += fmt::format(" (failed in {} of {} runs)", failures, runs.size());
+    checks.push_back({kind.name,
+                      failures > 0               ? "failed"
+                      : shown.passed.has_value() ? "passed"
+                                                 : "unchecked",
+                      shown.detail});
+  }
+  return checks;
+}
+
+std::string meaning_of_failure(const std::string& check) {
+  const auto* kind = std::ranges::find(kCheckKinds, check, &CheckKind::name);
+  if (kind != std::end(kCheckKinds)) return kind->meaning;
+  return "The sweep is flat: either the knob does not matter here, or it never moved.";
+}
+
+}  // namespace flamewright::lab

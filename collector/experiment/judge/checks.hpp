@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/tuning/results.hpp"
+
+// Each check sets a figure against something that did not come down the same pipe.
+namespace flamewright::lab {
+
+// A check fails when it fails in any run.
+std::vector<tuning::Check> check_runs(const std::vector<tuning::Run>& runs);
+
+// The most requests a second that the run's workers, or its fixed rate, allow.
+std::optional<double> ceiling_of(const tuning::Run& run);
+
+bool bound_by_cpu(const tuning::Run& run);
+
+// What a failure means for the reader.
+std::string meaning_of_failure(const std::string& check);
+
+}  // namespace flamewright::lab

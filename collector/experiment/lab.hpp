@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "analyzer/base/observer.hpp"
+#include "analyzer/tuning/results.hpp"
+#include "collector/experiment/plan/plan.hpp"
+
+namespace flamewright::lab {
+
+struct LabOptions {
+  std::string folder;
+  Words overrides;  // as given to read_plan()
+  bool restart = false;
+  Words skipped;
+  std::string confirmed;  // the manual step that has been done
+  bool allow_host_changes = false;
+  std::string host_root;
+  bool sudo_recorder = false;
+};
+
+// Makes the runs that the folder still lacks, up to the next manual step, and writes the reports.
+// Tells of each run on standard error. Throws Error; the runs made by then are kept.
+tuning::Results run_plan(const Plan& plan, const LabOptions& options, Observer& observer);
+
+}  // namespace flamewright::lab

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "analyzer/tuning/results.hpp"
+
+// The kernel's own account of who used the CPUs.
+namespace flamewright::lab {
+
+double steady_seconds();
+
+// A process and its living descendants.
+std::vector<pid_t> process_tree(pid_t root);
+
+// What such a tree has used so far.
+struct TreeReading {
+  explicit TreeReading(pid_t root = 0);
+
+  double time = steady_seconds();
+  double cpu_seconds = 0;                    // with that of ended threads, and of children waited for
+  std::map<pid_t, double> runnable_seconds;  // by thread: on a CPU or queued for one
+  std::set<int> cpus;                        // where threads that did real work may run
+};
+
+tuning::Usage usage_between(const TreeReading& before, const TreeReading& after);
+
+struct MachineReading {
+  MachineReading();
+
+  double time = steady_seconds();
+  int cpus = 0;
+  double idle_seconds = 0;
+  double lab_seconds = 0;  // of this process and the children that it has waited for
+};
+
+}  // namespace flamewright::lab

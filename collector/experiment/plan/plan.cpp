@@ -1,0 +1,318 @@
+#include "collector/experiment/plan/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "analyzer/advise/rules.hpp"
+#include "analyzer/base/spelling.hpp"
+#include "analyzer/base/text_file.hpp"
+#include "collector/experiment/measure/stats_page.hpp"
+#include "collector/experiment/plan/section.hpp"
+
+namespace flamewright::lab {
+namespace {
+
+constexpr std::int64_t kPlanVersion = 1;
+constexpr std::size_t kMostSteps = 1000;
+
+struct Entry {
+  std::string name;
+  const toml::node* node;
+};
+
+bool is_among(const std::string& name, const Words& names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+// In the order written, with `net.qdisc = …` under that whole name.
+std::vector<Entry> knob_entries(const toml::node& node, std::string_view table_name) {
+  std::vector<Entry> entries;
+  for (const auto& [key, value] : as_table(node, table_name)) {
+    if (!value.is_table()) {
+      entries.push_back({std::string(key.str()), &value});
+      continue;
+    }
+    for (const auto& [inner, setting] : *value.as_table()) {
+      entries.push_back({fmt::format("{}.{}", key.str(), inner.str()), &setting});
+    }
+  }
+  std::ranges::sort(entries, [](const Entry& left, const Entry& right) {
+    return left.node->source().begin < right.node->source().begin;
+  });
+  return entries;
+}
+
+class PlanReader {
+ public:
+  PlanReader(Plan& plan, const toml::table& root)
+      : plan_(plan),
+        top_(root, "the plan",
+             {"version", "name", "description", "duration", "warm_up", "repeats", "frequency", "network",
+              "server", "load", "ceiling", "knobs", "steps", "sweep"}) {}
+
+  void read(const Words& overrides) {
+    read_heading();
+    const toml::node* sweep = top_.find("sweep");
+    if (const toml::node* knobs = top_.find("knobs")) declare(knob_entries(*knobs, "[knobs]"));
+    if (sweep != nullptr) declare(knob_entries(*sweep, "[sweep]"));
+    read_server(top_.require("server"));
+    read_load(top_.require("load"));
+    if (const toml::node* ceiling = top_.find("ceiling")) read_ceiling(*ceiling);
+    if (const toml::node* knobs = top_.find("knobs")) plan_.knobs = read_knobs(*knobs, "[knobs]");
+    if (sweep != nullptr && top_.find("steps") != nullptr) {
+      throw error_at(*sweep, "a plan has either [[steps]] or a [sweep]", "Make two plans of it.");
+    }
+    sweep != nullptr ? read_sweep(*sweep) : read_steps(top_.require("steps"));
+    for (const std::string& text : overrides) apply_override(text);
+    choose_network();
+  }
+
+ private:
+  void read_heading() {
+    std::int64_t version = kPlanVersion;
+    top_.read("version", version, 1, 1 << 20);
+    if (version > kPlanVersion) throw Error(plan_.path, "is for a later Flamewright", "Upgrade to run it.");
+    top_.read("name", plan_.name);
+    top_.read("description", plan_.description);
+    top_.read_duration("duration", plan_.timing.duration);
+    if (plan_.timing.duration <= 0) throw error_at(top_.require("duration"), "the duration must be above 0");
+    top_.read_duration("warm_up", plan_.timing.warm_up);
+    top_.read("repeats", plan_.timing.repeats, 1, kMostRepeats);
+    top_.read("frequency", plan_.timing.frequency, 0, kHighestFrequency);
+  }
+
+  void declare(const std::vector<Entry>& entries) {
+    for (const Entry& entry : entries) {
+      if (is_among(entry.name, built_in_names())) {
+        throw error_at(*entry.node, fmt::format("the lab fills in {{{}}} itself", entry.name),
+                       "Rename the knob.");
+      }
+      if (entry.name.find('.') == std::string::npos) declared_.push_back(entry.name);
+    }
+  }
+
+  static void check_placeholders(const Words& words, const Words& known) {
+    for (const std::string& word : words) {
+      for (const std::string& name : placeholders_in(word)) {
+        if (is_among(name, known)) continue;
+        throw Error({}, fmt::format("nothing fills in {{{}}}", name),
+                    fmt::format("{}Known here: {}.", did_you_mean(name, known), fmt::join(known, ", ")));
+      }
+    }
+  }
+
+  // For a value that may hold placeholders. A knob has an effect only if a `reaching` one names it.
+  void check_template(const toml::node* node, bool reaching = false) {
+    if (node == nullptr) return;
+    Words known = declared_;
+    known.insert(known.end(), built_in_names().begin(), built_in_names().end());
+    at_line_of(*node, [&] { check_placeholders(value_words(*node), known); });
+    for (const std::string& word : reaching ? value_words(*node) : Words{}) {
+      for (const std::string& name : placeholders_in(word)) used_.insert(name);
+    }
+  }
+
+  void note_selector(const toml::node& node, const std::string& selector) const {
+    if (plan_.server.stats_url.empty()) {
+      throw error_at(node, "this needs a page to read from", "Give its URL as 'stats' in [server].");
+    }
+    at_line_of(node, [&] { check_selector(selector); });
+  }
+
+  void read_selector(const Section& section, std::string_view key, std::string& target) const {
+    section.read(key, target);
+    if (!target.empty()) note_selector(section.require(key), target);
+  }
+
+  void read_server(const toml::node& node) {
+    const Section section(
+        node, "[server]",
+        {"command", "host", "port", "ready", "ready_timeout", "files", "stats", "requests", "expect"});
+    ServerPlan& server = plan_.server;
+    section.read("command", server.command);
+    check_template(&section.require("command"), true);
+    section.read("host", server.host);
+    section.read("port", server.port, 0, 65535);
+    const toml::node* ready = section.find("ready");
+    ready != nullptr && ready->is_array() ? section.read("ready", server.ready_command)
+                                          : section.read("ready", server.ready_url);
+    if (!server.ready_url.empty() && !server.ready_url.starts_with("http")) {
+      throw error_at(*ready, "'ready' must be a URL, or a command as a list of words");
+    }
+    check_template(ready);
+    section.read_duration("ready_timeout", server.ready_timeout);
+    section.read("stats", server.stats_url);
+    check_template(section.find("stats"));
+    read_selector(section, "requests", server.requests_selector);
+    if (const toml::node* files = section.find("files")) read_files(*files);
+    if (const toml::node* expect = section.find("expect")) {
+      for (const auto& [selector, value] : as_table(*expect, "[server.expect]")) {
+        note_selector(value, std::string(selector.str()));
+        check_template(&value);
+        server.expected[std::string(selector.str())] = scalar_text(value);
+      }
+    }
+  }
+
+  void read_files(const toml::node& node) {
+    for (const auto& [name, text] : as_table(node, "[server.files]")) {
+      if (name.str().find('/') != std::string_view::npos)
+        throw error_at(text, "a file's name cannot hold a '/'");
+      check_template(&text, true);
+      plan_.server.files[std::string(name.str())] = scalar_text(text);
+    }
+  }
+
+  void read_load(const toml::node& node) {
+    const Section section(node, "[load]", {"command"});
+    section.read("command", plan_.load_command);
+    check_template(&section.require("command"), true);
+    const auto timed = [](const std::string& word) { return is_among("seconds", placeholders_in(word)); };
+    if (std::ranges::none_of(plan_.load_command, timed)) {
+      throw error_at(section.require("command"), "the load command is not told how long to run",
+                     R"(Add "-d", "{seconds}s".)");
+    }
+  }
+
+  void read_ceiling(const toml::node& node) {
+    const Section section(node, "[ceiling]", {"workers", "service_time", "busy_seconds"});
+    plan_.ceiling.workers = scalar_text(section.require("workers"));
+    check_template(section.find("workers"));
+    read_selector(section, "busy_seconds", plan_.ceiling.busy_seconds_selector);
+    if (plan_.ceiling.busy_seconds_selector.empty()) section.require("service_time");
+    section.read("service_time", plan_.ceiling.service_time);
+    check_template(section.find("service_time"));
+  }
+
+  void check_knob(const std::string& name, const Words& value) {
+    uses_namespace_ |= name.starts_with("net.");
+    if (is_among(name, condition_names())) return check_condition(name, value);
+    if (!is_among(name, declared_)) {
+      Words known = declared_;
+      known.insert(known.end(), condition_names().begin(), condition_names().end());
+      throw Error({}, fmt::format("'{}' is neither a knob of [knobs] nor a condition", name),
+                  fmt::format("{}Known: {}.", did_you_mean(name, known), fmt::join(known, ", ")));
+    }
+    if (!used_.contains(name)) {
+      throw Error({}, fmt::format("the knob '{}' reaches no command or file, so it can have no effect", name),
+                  fmt::format("Put {{{}}} where it belongs.", name));
+    }
+    check_placeholders(value, built_in_names());
+  }
+
+  Knobs read_knobs(const toml::node& node, std::string_view table_name) {
+    Knobs knobs;
+    for (const Entry& entry : knob_entries(node, table_name)) {
+      at_line_of(*entry.node, [&] { check_knob(entry.name, knobs[entry.name] = value_words(*entry.node)); });
+    }
+    return knobs;
+  }
+
+  void add_step(PlannedStep step, const toml::node& node) {
+    if (step.name.empty() || std::ranges::count(plan_.steps, step.name, &PlannedStep::name) > 0) {
+      throw error_at(node, fmt::format("each step needs a name of its own, and '{}' is not one", step.name));
+    }
+    if (plan_.steps.size() == kMostSteps)
+      throw error_at(node, fmt::format("there are over {} steps", kMostSteps));
+    plan_.steps.push_back(std::move(step));
+  }
+
+  void check_rules(const Section& section, const Words& rules) {
+    if (!rules.empty() && rule_names_.empty()) {
+      for (const Rule& rule : load_rules().rules) rule_names_.push_back(rule.name);
+    }
+    for (const std::string& rule : rules) {
+      if (is_among(rule, rule_names_)) continue;
+      throw error_at(
+          section.require("rules"), fmt::format("'advise' has no rule '{}'", rule),
+          fmt::format("{}Its rules are {}.", did_you_mean(rule, rule_names_), fmt::join(rule_names_, ", ")));
+    }
+  }
+
+  void read_steps(const toml::node& node) {
+    if (!node.is_array_of_tables()) throw error_at(node, "each step must stand under a [[steps]] of its own");
+    for (const toml::node& element : *node.as_array()) {
+      const Section section(element, "a step", {"name", "description", "set", "manual", "rules"});
+      PlannedStep step{.name = scalar_text(section.require("name"))};
+      section.read("description", step.description);
+      section.read("manual", step.manual);
+      section.read("rules", step.rules);
+      check_rules(section, step.rules);
+      if (const toml::node* set = section.find("set")) step.changes = read_knobs(*set, "'set'");
+      add_step(std::move(step), element);
+    }
+  }
+
+  // Every combination, with the first knob changing fastest.
+  void read_sweep(const toml::node& node) {
+    plan_.steps = {{}};
+    for (const Entry& entry : knob_entries(node, "[sweep]")) {
+      if (!entry.node->is_array() || entry.node->as_array()->empty()) {
+        throw error_at(*entry.node, fmt::format("'{}' needs a list of values to try", entry.name));
+      }
+      plan_.swept.push_back(entry.name);
+      const std::vector<PlannedStep> so_far = std::exchange(plan_.steps, {});
+      for (const toml::node& value : *entry.node->as_array()) {
+        at_line_of(value, [&] { check_knob(entry.name, value_words(value)); });
+        for (PlannedStep step : so_far) {
+          step.changes[entry.name] = value_words(value);
+          step.name += fmt::format("{}{}={}", step.name.empty() ? "" : ",", entry.name,
+                                   knob_text(step.changes, entry.name));
+          add_step(std::move(step), value);
+        }
+      }
+    }
+    if (plan_.swept.empty())
+      throw error_at(node, "[sweep] names no knob", "Add one, as in pool = [4, 10, 20].");
+  }
+
+  void apply_override(const std::string& text) {
+    const std::size_t equals = text.find('=');
+    const std::string name = text.substr(0, equals);
+    try {
+      if (equals == std::string::npos) throw Error({}, fmt::format("'{}' is not KNOB=VALUE", text));
+      if (is_among(name, plan_.swept))
+        throw Error({}, fmt::format("the plan sweeps '{}'", name), "Edit a copy of it.");
+      check_knob(name, plan_.knobs[name] = {text.substr(equals + 1)});
+    } catch (const Error& error) {
+      throw Error("--set", error.problem().what, error.problem().remedy);
+    }
+  }
+
+  void choose_network() {
+    plan_.network = uses_namespace_ ? "loopback" : "host";
+    top_.read("network", plan_.network);
+    if (!is_among(plan_.network, {"host", "loopback", "veth"})) {
+      throw error_at(top_.require("network"), R"('network' must be "host", "loopback" or "veth")");
+    }
+    if (plan_.network == "host" && uses_namespace_) {
+      throw error_at(top_.require("network"), "net.* conditions are made only in the lab's own namespaces",
+                     R"(Use "loopback" or "veth".)");
+    }
+  }
+
+  Plan& plan_;
+  const Section top_;
+  Words declared_, rule_names_;
+  std::set<std::string> used_;
+  bool uses_namespace_ = false;
+};
+
+}  // namespace
+
+Plan read_plan(const std::string& path, const Words& overrides) {
+  Plan plan{.path = path, .text = read_text_file(path), .name = std::filesystem::path(path).stem()};
+  try {
+    const toml::table root = toml::parse(plan.text, std::string_view(path));
+    PlanReader(plan, root).read(overrides);
+  } catch (const toml::parse_error& error) {
+    throw Error(file_line(path, error.source().begin.line),
+                fmt::format("is not TOML: {}", error.description()));
+  }
+  return plan;
+}
+
+}  // namespace flamewright::lab

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analyzer/base/time.hpp"
+#include "collector/experiment/plan/knobs.hpp"
+
+// A tuning plan. docs/plans.md describes its file. Commands and most strings may hold placeholders.
+namespace flamewright::lab {
+
+inline constexpr std::int64_t kMostRepeats = 1000;
+inline constexpr std::int64_t kHighestFrequency = 100'000;
+
+struct PlannedStep {
+  std::string name;
+  std::string description;
+  Knobs changes;
+  std::string manual;  // what a person must do first
+  Words rules;         // of `advise`, whose cost this step should remove
+};
+
+struct Timing {
+  std::int64_t duration = 5 * kNanosPerSecond;
+  std::int64_t warm_up = kNanosPerSecond;
+  std::int64_t repeats = 3;
+  std::int64_t frequency = 499;  // 0 records nothing
+};
+
+// A selector picks a value from the server's stats page: a JSON pointer, or a pattern with one group.
+struct ServerPlan {
+  Words command;
+  std::string host = "127.0.0.1";
+  std::int64_t port = 0;  // 0 takes a free one
+  std::string ready_url;
+  Words ready_command;  // with neither, the server is ready when it accepts a connection
+  std::int64_t ready_timeout = 60 * kNanosPerSecond;
+  std::map<std::string, std::string> files;
+  std::string stats_url;
+  std::string requests_selector;
+  std::map<std::string, std::string> expected;  // by selector
+};
+
+// No more than `workers` requests are served at once, and each holds its worker for the service time.
+struct CeilingPlan {
+  std::string workers;
+  std::string service_time;
+  std::string busy_seconds_selector;  // the workers' measured time, which then replaces service_time
+};
+
+struct Plan {
+  std::string path;
+  std::string text;
+  std::string name;
+  std::string description;
+  Timing timing;
+  std::string network;  // "host", "loopback" or "veth"
+  ServerPlan server;
+  Words load_command;
+  CeilingPlan ceiling;
+  Knobs knobs;
+  std::vector<PlannedStep> steps;
+  Words swept;  // empty when the steps are cumulative
+};
+
+// `overrides` are "knob=value", and replace the plan's starting values. Throws Error, with the line.
+Plan read_plan(const std::string& path, const Words& overrides);
+
+}  // namespace flamewright::lab

@@ -1,0 +1,79 @@
+#include "collector/experiment/plan/section.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analyzer/base/spelling.hpp"
+#include "analyzer/base/time.hpp"
+
+namespace flamewright::lab {
+
+Error error_at(const toml::node& node, std::string what, std::string remedy) {
+  return {file_line(*node.source().path, node.source().begin.line), std::move(what), std::move(remedy)};
+}
+
+std::string scalar_text(const toml::node& node) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
+  if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
+  if (const auto* real = node.as_floating_point()) return fmt::to_string(real->get());
+  throw error_at(node, "a string, a number, true or false belongs here");
+}
+
+Words value_words(const toml::node& node) {
+  if (!node.is_array()) return {scalar_text(node)};
+  Words words;
+  for (const toml::node& element : *node.as_array()) words.push_back(scalar_text(element));
+  return words;
+}
+
+const toml::table& as_table(const toml::node& node, std::string_view name) {
+  if (!node.is_table()) throw error_at(node, fmt::format("{} must be a table", name));
+  return *node.as_table();
+}
+
+Section::Section(const toml::node& node, std::string name, const Words& keys)
+    : table_(as_table(node, name)), name_(std::move(name)) {
+  for (const auto& [key, value] : table_) {
+    if (std::ranges::find(keys, key.str()) != keys.end()) continue;
+    throw error_at(value, fmt::format("'{}' is not a key of {}", key.str(), name_),
+                   fmt::format("{}Its keys are {}.", did_you_mean(key.str(), keys), fmt::join(keys, ", ")));
+  }
+}
+
+const toml::node& Section::require(std::string_view key) const {
+  if (const toml::node* node = find(key)) return *node;
+  throw error_at(table_, fmt::format("{} lacks '{}'", name_, key),
+                 "The bundled plans show what a plan needs.");
+}
+
+void Section::read(std::string_view key, std::string& target) const {
+  if (const toml::node* node = find(key)) target = scalar_text(*node);
+}
+
+void Section::read(std::string_view key, Words& target) const {
+  const toml::node* node = find(key);
+  if (node == nullptr) return;
+  if (!node->is_array() || node->as_array()->empty()) {
+    throw error_at(*node, fmt::format("'{}' must be a list of words", key),
+                   R"(Write each word on its own, as in ["wrk", "-c", "64"]: no shell splits them.)");
+  }
+  target = value_words(*node);
+}
+
+void Section::read(std::string_view key, std::int64_t& target, std::int64_t least, std::int64_t most) const {
+  const toml::node* node = find(key);
+  if (node == nullptr) return;
+  target = node->is_integer() ? node->as_integer()->get() : least - 1;
+  if (target < least || target > most) {
+    throw error_at(*node, fmt::format("'{}' must be a whole number from {} to {}", key, least, most));
+  }
+}
+
+void Section::read_duration(std::string_view key, std::int64_t& target) const {
+  if (const toml::node* node = find(key))
+    target = at_line_of(*node, [&] { return parse_duration(scalar_text(*node)); });
+}
+
+}  // namespace flamewright::lab

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "analyzer/base/error.hpp"
+#include "collector/experiment/plan/knobs.hpp"
+
+namespace flamewright::lab {
+
+Error error_at(const toml::node& node, std::string what, std::string remedy = {});
+
+// Runs `work`, giving the node's file and line to an Error that has no place.
+template <class Work>
+auto at_line_of(const toml::node& node, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (!error.problem().where.empty()) throw;
+    throw error_at(node, error.problem().what, error.problem().remedy);
+  }
+}
+
+// A string, a number or a truth, as text.
+std::string scalar_text(const toml::node& node);
+
+// The same, or a list of them.
+Words value_words(const toml::node& node);
+
+const toml::table& as_table(const toml::node& node, std::string_view name);
+
+// A table of a plan that may hold only `keys`. Each reader leaves its target alone when the key is absent.
+class Section {
+ public:
+  Section(const toml::node& node, std::string name, const Words& keys);
+
+  const toml::node* find(std::string_view key) const { return table_.get(key); }
+  const toml::node& require(std::string_view key) const;
+
+  void read(std::string_view key, std::string& target) const;
+  void read(std::string_view key, Words& target) const;
+  void read(std::string_view key, std::int64_t& target, std::int64_t least, std::int64_t most) const;
+  void read_duration(std::string_view key, std::int64_t& target) const;
+
+ private:
+  const toml::table& table_;
+  std::string name_;
+};
+
+}  // namespace flamewright::lab

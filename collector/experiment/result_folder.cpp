@@ -1,0 +1,118 @@
+#include "collector/experiment/result_folder.hpp"
+
+#include <absl/strings/ascii.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "analyzer/base/output.hpp"
+#include "collector/experiment/conditions/system.hpp"
+#include "collector/experiment/judge/summary.hpp"
+#include "collector/experiment/report/chart.hpp"
+#include "collector/experiment/report/reports.hpp"
+
+namespace flamewright::lab {
+namespace {
+
+namespace fs = std::filesystem;
+
+// FNV-1a. The number of repeats is left out, so that more can be added later.
+std::string fingerprint_of(const Plan& plan, const Words& overrides) {
+  const Timing& timing = plan.timing;
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : fmt::format("{} {} {} {} {}", plan.text, timing.duration, timing.warm_up,
+                                              timing.frequency, fmt::join(overrides, " "))) {
+    hash = (hash ^ byte) * 0x100000001b3;
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+tuning::Results blank_results(const Plan& plan, const Words& overrides) {
+  utsname system{};
+  ::uname(&system);
+  tuning::Results results{.plan = plan.name,
+                          .description = plan.description,
+                          .fingerprint = fingerprint_of(plan, overrides),
+                          .kernel = system.release,
+                          .cpus = static_cast<int>(cpus_of(0).size()),
+                          .seconds_per_run = static_cast<double>(plan.timing.duration) / kNanosPerSecond,
+                          .repeats = static_cast<int>(plan.timing.repeats)};
+  for (const PlannedStep& step : plan.steps) {
+    results.steps.push_back({.position = static_cast<int>(results.steps.size()),
+                             .name = step.name,
+                             .description = step.description});
+  }
+  return results;
+}
+
+}  // namespace
+
+ResultFolder::ResultFolder(const std::string& path, const Plan& plan, const Words& overrides, bool restart)
+    : results(blank_results(plan, overrides)), path_(fs::absolute(path)), plan_(plan) {
+  std::error_code error;
+  fs::create_directories(path_, error);
+  if (error) throw system_error(error.value(), path, "cannot be made a folder");
+  lock_.reset(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error(path, "is in use by another plan", "Wait for it to end, or choose another folder.");
+  }
+  if (tuning::is_results(path_)) {
+    tuning::Results earlier = tuning::read_results(path_);
+    if (restart) {
+      remove_files_of(earlier);
+    } else if (earlier.fingerprint == results.fingerprint && earlier.steps.size() == results.steps.size()) {
+      results.steps = std::move(earlier.steps);
+    } else if (std::ranges::any_of(earlier.steps, &tuning::Step::measured)) {
+      throw Error(path, "holds the results of another plan, or of this one with other settings",
+                  "Choose another folder, or add --restart to remove them.");
+    }
+  } else {
+    for (const char* name :
+         {tuning::kResultsFile, kChartFile, "report.md", "report.html", "steps", "graphs", ".scratch"}) {
+      if (!fs::exists(fs::path(path_) / name)) continue;
+      throw Error(path, fmt::format("holds a '{}' that no plan wrote", name), "Choose another folder.");
+    }
+  }
+  save();
+  fs::create_directories(scratch());
+}
+
+std::string ResultFolder::folder_of(const tuning::Step& step) {
+  std::string name = step.name.substr(0, 100);
+  std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c) && c != '_'; }, '-');
+  return fmt::format("steps/{:02}-{}", step.position, name);
+}
+
+// By the names that the lab gives, not by paths read from the file.
+void ResultFolder::remove_files_of(const tuning::Results& earlier) const {
+  for (const tuning::Step& step : earlier.steps) {
+    const fs::path folder = fs::path(path_) / folder_of(step);
+    fs::remove_all(folder);
+    for (const char* ending : {".svg", ".diff.svg"})
+      fs::remove(fs::path(path_) / "graphs" / folder.filename() += ending);
+  }
+  for (const char* name : {kChartFile, "report.md", "report.html"}) fs::remove(fs::path(path_) / name);
+}
+
+void ResultFolder::save() {
+  summarise(results, plan_.swept);
+  write_file(path_ + '/' + tuning::kResultsFile, tuning::results_as_json(results));
+}
+
+void ResultFolder::publish(Observer& observer) {
+  save();
+  const std::map<std::string, InlineGraphs> graphs = study_profiles(plan_, path_, results, observer);
+  save();
+  write_file(path_ + '/' + kChartFile, draw_chart(results));
+  write_file(path_ + "/report.md", markdown_report(results));
+  write_file(path_ + "/report.html", html_report(results, graphs));
+  std::error_code ignored;
+  fs::remove_all(scratch(), ignored);
+}
+
+}  // namespace flamewright::lab

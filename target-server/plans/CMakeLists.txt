@@ -1,0 +1,6 @@
+file(GLOB plans CONFIGURE_DEPENDS *.toml)
+foreach(plan ${plans})
+  get_filename_component(name ${plan} NAME)
+  configure_file(${plan} ${PROJECT_BINARY_DIR}/share/flamewright/plans/${name} COPYONLY)
+endforeach()
+install(FILES ${plans} DESTINATION share/flamewright/plans COMPONENT recorder)
