@@ -1,0 +1,1 @@
+flamewright_test(experiment_test LINKS fw_experiment)
