@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <deque>
 #include <utility>
 #include <vector>
 
 #include "analyzer/base/limits.hpp"
 #include "analyzer/formats/folded/folded.hpp"
+#include "analyzer/formats/folded/prefix_order.hpp"
 #include "analyzer/formats/input/chunks.hpp"
 #include "analyzer/formats/input/piece_table.hpp"
 #include "analyzer/formats/input/scan.hpp"
@@ -90,38 +90,27 @@ class FoldedRows {
   std::string waiting_leaves_;
 };
 
-std::size_t common_prefix_size(std::string_view a, std::string_view b) {
-  const std::size_t most = std::min(a.size(), b.size());
-  std::size_t same = 0;
-  for (const std::size_t step : {256, 16, 1}) {
-    while (same + step <= most && std::memcmp(a.data() + same, b.data() + same, step) == 0) same += step;
-  }
-  return same;
-}
-
-// Takes a chunk's stacks in sorted order. Each then has most of its text in common with the one before, and
-// only the frames after that need looking up. Rows are still added in the order of the file.
+// Takes a chunk's stacks in an order in which each has most of its text in common with the one before, so
+// that only the frames after that need looking up. Rows are still added in the order of the file.
 class FoldedParser final : public ChunkParser {
  public:
   FoldedParser(Reading& reading, FoldedRows& rows) : reading_(reading), rows_(rows) {}
 
   std::uint64_t parse(std::string_view text) override {
     lines_.clear();
+    ordered_.clear();
     std::uint32_t number = 0;
     while (!text.empty()) {
       ++number;
       const std::string_view line = folded_content(scan::take_line(text));
       if (!line.empty()) parse_line(line, number);
     }
-    sorted_.clear();
-    for (Line& line : lines_) {
-      if (line.has_frames) sorted_.push_back(&line);
-    }
-    if (!std::ranges::is_sorted(sorted_, {}, &Line::frames)) std::ranges::sort(sorted_, {}, &Line::frames);
+    order_by_prefix(ordered_);
+    new_texts_.clear();
     new_names_.clear();
-    last_frames_.clear();
-    std::string_view last;
-    for (Line* line : sorted_) parse_frames(*line, std::exchange(last, line->frames));
+    frame_ends_.clear();
+    for (const OrderedText& stack : ordered_) split_frames(stack);
+    names_.intern_all(new_texts_, new_names_);
     return number;
   }
 
@@ -149,17 +138,10 @@ class FoldedParser final : public ChunkParser {
   struct Line {
     std::uint32_t number;
     Decimal weight;
-    std::string_view frames;  // without the doubtful leaf
     std::string_view doubtful_leaf;
-    bool has_frames = true;
-    std::uint32_t shared = 0;  // frames in common with the line sorted before it
+    std::uint32_t shared = 0;  // frames in common with the stack ordered before it
     std::uint32_t depth = 0;
     StackId stack = StackId::root;
-  };
-
-  struct ParsedFrame {
-    PieceTable::Id name;
-    std::uint32_t end;  // in the line
   };
 
   void parse_line(std::string_view line, std::uint32_t number) {
@@ -167,44 +149,49 @@ class FoldedParser final : public ChunkParser {
     const auto weight = take_weight(stack);
     if (!weight) return unread_.add(number, line, "is not a stack followed by a weight");
     if (weight->digits < 0) return unread_.add(number, line, "has a negative weight");
-    Line& parsed = lines_.emplace_back(Line{number, *weight, stack});
-    if (!scan::is_digit(stack.back())) return;
+    Line& parsed = lines_.emplace_back(Line{number, *weight});
     std::string_view shorter = stack;
-    const auto first_column = take_weight(shorter);
-    if (!first_column || first_column->digits < 0) return;
-    const std::size_t leaf = stack.rfind(';') + 1;
-    parsed.doubtful_leaf = stack.substr(leaf);
-    parsed.has_frames = leaf > 0;
-    parsed.frames = stack.substr(0, leaf - 1);
+    const auto first_column = scan::is_digit(stack.back()) ? take_weight(shorter) : std::nullopt;
+    if (first_column && first_column->digits >= 0) {
+      const std::size_t leaf = stack.rfind(';') + 1;
+      parsed.doubtful_leaf = stack.substr(leaf);
+      if (leaf == 0) return;
+      stack = stack.substr(0, leaf - 1);
+    }
+    ordered_.push_back({stack, static_cast<std::uint32_t>(lines_.size() - 1)});
   }
 
-  void parse_frames(Line& line, std::string_view last) {
-    const std::string_view text = line.frames;
-    const std::size_t same = common_prefix_size(text, last);
-    const bool same_ends_frame = same == text.size() || text[same] == ';';
-    while (!last_frames_.empty() && last_frames_.back().end >= same + (same_ends_frame ? 1 : 0))
-      last_frames_.pop_back();
-    line.shared = static_cast<std::uint32_t>(last_frames_.size());
-    std::size_t start = last_frames_.empty() ? 0 : last_frames_.back().end + 1;
-    PieceTable::Id name = last_frames_.empty() ? PieceTable::kStart : last_frames_.back().name;
-    for (; start <= text.size() && last_frames_.size() <= limits::kStackDepth; ++start) {
-      name = names_.next(text.substr(start), ';', name);
-      start += names_[name].size();
-      new_names_.push_back(name);
-      last_frames_.push_back({name, static_cast<std::uint32_t>(start)});
+  void split_frames(const OrderedText& stack) {
+    const std::string_view text = stack.text;
+    const std::size_t shared_end =
+        stack.same + (stack.same == text.size() || text[stack.same] == ';' ? 1 : 0);
+    while (!frame_ends_.empty() && frame_ends_.back() >= shared_end) frame_ends_.pop_back();
+    Line& line = lines_[stack.index];
+    line.shared = static_cast<std::uint32_t>(frame_ends_.size());
+    std::size_t start = frame_ends_.empty() ? 0 : frame_ends_.back() + 1;
+    while (start <= text.size() && frame_ends_.size() <= limits::kStackDepth) {
+      const std::size_t end = std::min(text.find(';', start), text.size());
+      new_texts_.push_back(text.substr(start, end - start));
+      frame_ends_.push_back(end);
+      start = end + 1;
     }
-    line.depth = static_cast<std::uint32_t>(last_frames_.size());
+    line.depth = static_cast<std::uint32_t>(frame_ends_.size());
   }
 
   void add_stacks() {
     frames_.resize(names_.size(), kUnseen);
-    const PieceTable::Id* name = new_names_.data();
-    for (Line* line : sorted_) {
-      if (path_.size() <= line->depth) path_.resize(line->depth + 1);
-      for (std::size_t depth = line->shared; depth < line->depth; ++depth) {
-        path_[depth + 1] = reading_.builder.stack(path_[depth], frame_of(*name++));
+    // In a loop of their own, these look-ups do not wait for each other.
+    new_frames_.resize(new_names_.size());
+    std::ranges::transform(new_names_, new_frames_.begin(),
+                           [this](PieceTable::Id name) { return frame_of(name); });
+    const FrameId* frame = new_frames_.data();
+    for (const OrderedText& stack : ordered_) {
+      Line& line = lines_[stack.index];
+      if (path_.size() <= line.depth) path_.resize(line.depth + 1);
+      for (std::size_t depth = line.shared; depth < line.depth; ++depth) {
+        path_[depth + 1] = reading_.builder.stack(path_[depth], *frame++);
       }
-      line->stack = path_[line->depth];
+      line.stack = path_[line.depth];
     }
   }
 
@@ -218,10 +205,13 @@ class FoldedParser final : public ChunkParser {
   PieceTable names_;
   std::vector<FrameId> frames_;  // by name
   std::vector<Line> lines_;
-  std::vector<Line*> sorted_;
-  std::vector<PieceTable::Id> new_names_;  // of each sorted line in turn, after those that it shares
-  std::vector<ParsedFrame> last_frames_;   // of the line parsed last
-  std::vector<StackId> path_;              // of the stack added last, by depth
+  std::vector<OrderedText> ordered_;  // the lines' stacks, without their doubtful leaves
+  // The frames of each ordered stack in turn, after those that it shares:
+  std::vector<std::string_view> new_texts_;
+  std::vector<PieceTable::Id> new_names_;
+  std::vector<FrameId> new_frames_;
+  std::vector<std::size_t> frame_ends_;  // in the stack split last
+  std::vector<StackId> path_;            // of the stack added last, by depth
   UnreadLines unread_;
 };
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <cstring>
 #include <memory_resource>
@@ -11,55 +9,50 @@
 namespace flamewright {
 
 // Numbers the distinct pieces of delimited text, such as frames, so that each is parsed only once.
-//
-// A frame is mostly followed by the one that followed it last time. Trying that first costs one comparison,
-// in place of a search for the delimiter, a hash and a look-up.
+// A look-up mostly waits for memory, and there are two ways to wait less.
 class PieceTable {
  public:
   using Id = std::uint32_t;
   // Stands before the first piece of a sequence.
   static constexpr Id kStart = 0;
 
-  // The piece at the start of `rest`, which ends at `delimiter` or with `rest`.
+  Id intern(std::string_view text);
+
+  // The piece at the start of `rest`, which ends at `delimiter` or with `rest`. For text in which a piece is
+  // mostly followed by the one that followed it last time: trying that first costs one comparison.
   Id next(std::string_view rest, char delimiter, Id previous) {
-    const Id guess = pieces_[previous].follower;
-    const Piece& piece = pieces_[guess];
+    const Id guess = pieces_[previous].id;
+    const Entry& piece = pieces_[guess];
     if (piece.size < rest.size() && rest[piece.size] == delimiter &&
         std::memcmp(rest.data(), piece.text, piece.size) == 0) {
       return guess;
     }
     const Id found = intern(rest.substr(0, rest.find(delimiter)));
-    pieces_[previous].follower = found;
+    pieces_[previous].id = found;
     return found;
   }
 
-  Id intern(std::string_view text) {
-    const auto known = ids_.find(text);
-    return known != ids_.end() ? known->second : add(text);
-  }
+  // Appends the id of each of `texts`. For pieces that can't be guessed: their memory is fetched side by
+  // side.
+  void intern_all(const std::vector<std::string_view>& texts, std::vector<Id>& ids);
 
   std::string_view operator[](Id id) const { return {pieces_[id].text, pieces_[id].size}; }
   std::size_t size() const { return pieces_.size(); }
 
  private:
-  struct Piece {
-    const char* text;
-    std::uint32_t size;
-    Id follower;
+  struct Entry {
+    const char* text = nullptr;
+    std::uint32_t size = 0;
+    Id id = kStart;  // in a slot, the piece's own; among the pieces, that of its follower
   };
 
-  Id add(std::string_view text) {
-    const auto id = static_cast<Id>(pieces_.size());
-    char* const copy = static_cast<char*>(storage_.allocate(text.size() + 1, 1));
-    text.copy(copy, text.size());
-    pieces_.push_back({copy, static_cast<std::uint32_t>(text.size()), kStart});
-    ids_.emplace(std::string_view(copy, text.size()), id);
-    return id;
-  }
+  Entry& first_slot(std::size_t hash) { return slots_[hash & (slots_.size() - 1)]; }
+  Entry& slot_for(std::string_view text, std::size_t hash);
+  Id intern(std::string_view text, std::size_t hash);
 
   std::pmr::monotonic_buffer_resource storage_;
-  std::vector<Piece> pieces_{{"", UINT32_MAX, kStart}};  // too long to match anything
-  absl::flat_hash_map<std::string_view, Id> ids_;
+  std::vector<Entry> pieces_{{"", UINT32_MAX}};        // the first is too long to match anything
+  std::vector<Entry> slots_ = std::vector<Entry>(64);  // open addressing, under half full
 };
 
 }  // namespace flamewright

@@ -135,6 +135,24 @@ TEST(RoundTrip, FoldedLinesAreSortedByTheirBytes) {
   EXPECT_EQ(saved_as(profile, "folded"), "a 1\na b;c 4\na.b 3\na;b 2\nab 5\n");
 }
 
+TEST(Folded, StacksThatStartAlikeAreToldApartInAnyOrder) {
+  constexpr std::array kNames{"a", "ab", "a!", "a b", "b"};
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    std::mt19937 random(seed);
+    Weights expected;
+    std::vector<std::string> lines;
+    while (lines.size() < 100) {
+      std::string stack = std::string(seed * 5 + 1, 'r');
+      for (auto depth = random() % 5; depth > 0; --depth)
+        stack += std::string(";") + kNames[random() % kNames.size()];
+      expected[stack] += 1;
+      lines.push_back(stack + " 1\n");
+    }
+    if (seed % 2 == 0) std::ranges::sort(lines);
+    ASSERT_EQ(weights_of(loaded_from(fmt::to_string(fmt::join(lines, "")))), expected) << "seed " << seed;
+  }
+}
+
 // Several megabytes, so that there are many chunks.
 std::string long_text(bool perf_script) {
   std::mt19937 random(7);
