@@ -40,12 +40,14 @@ function(flamewright_use_precompiled target pch)
   endif()
 endfunction()
 
-# flamewright_library(NAME [PUBLIC target...] [PRIVATE target...] [PCH name])
-# Every source below this folder, but for those named *main.cpp, which belong to programs.
+# flamewright_library(NAME [PUBLIC target...] [PRIVATE target...] [PCH name] [EXCEPT file...])
+# Every source below this folder, but for those named *main.cpp or after EXCEPT, which belong to programs.
 function(flamewright_library name)
-  cmake_parse_arguments(ARG "" "PCH" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "" "PCH" "PUBLIC;PRIVATE;EXCEPT" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
   list(FILTER sources EXCLUDE REGEX "[/_]main\\.cpp$")
+  list(TRANSFORM ARG_EXCEPT PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  list(REMOVE_ITEM sources ${ARG_EXCEPT})
   add_library(${name} STATIC ${sources})
   flamewright_export_headers(${name} PUBLIC)
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
