@@ -45,7 +45,8 @@ std::vector<std::string> explain(const Shortfalls& shortfalls, std::int64_t freq
   if (shortfalls.throttles == 0 && unsampled > 20 * period && unsampled > shortfalls.counted_nanos / 10) {
     notes.push_back(fmt::format(
         "Samples cover only {} of the {} of CPU time that the kernel counted. Each thread's last {} goes "
-        "unsampled, which adds up when threads are many or short-lived: raise -F, or record their cgroup.",
+        "unsampled, which adds up when threads are many or short-lived: raise -F, or record their cgroup. "
+        "A hypervisor that takes the CPU away has the same effect.",
         format_duration(static_cast<double>(shortfalls.sampled_nanos)),
         format_duration(static_cast<double>(shortfalls.counted_nanos)),
         format_duration(static_cast<double>(period))));

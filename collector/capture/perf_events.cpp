@@ -46,7 +46,9 @@ PerfEvents::EventSet PerfEvents::open_set(int target, unsigned long flags, bool 
       if (!event && errno == ESRCH) return {};
       if (!event && flags != 0 && (errno == ENOENT || errno == EBADF)) {
         throw Error(where, "perf events can't follow this cgroup",
-                    "Name one in the cgroup2 hierarchy or, where it is mounted, in the perf_event one.");
+                    "Name one in the perf_event hierarchy if that is mounted, else in cgroup2. There, some "
+                    "controller "
+                    "must be enabled in the root's cgroup.subtree_control, as systemd sees to.");
       }
       if (!event) throw perf_refusal(errno, where, !one_thread);
       attach_program(event, program, where);

@@ -46,6 +46,15 @@ Error perf_refusal(int code, const std::string& where, bool beyond_own) {
   }
   const std::int64_t paranoid = read_sysctl("kernel/perf_event_paranoid").value_or(2);
   const int needed = beyond_own ? 0 : 2;
+  // Levels above 2 are Debian's and Ubuntu's own, and CAP_PERFMON does not lift them.
+  if (paranoid > 2 && !has_capability(CAP_SYS_ADMIN)) {
+    return {
+        where,
+        fmt::format("kernel.perf_event_paranoid is {}, which allows perf events only with CAP_SYS_ADMIN",
+                    paranoid),
+        "Run it with sudo. Or, after 'sudo sysctl kernel.perf_event_paranoid=2', anyone may record their own "
+        "programs, and CAP_BPF with CAP_PERFMON allows the rest."};
+  }
   if (has_capability(CAP_PERFMON)) {
     return {where,
             "perf events are refused even with CAP_PERFMON, so a container or security policy forbids them",

@@ -78,7 +78,8 @@ Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch
     const std::int64_t elapsed = monotonic_now() - started;
     if (duration != 0 && elapsed >= duration) return Ending::time_up;
     // A command has the terminal to itself.
-    if (command == nullptr) observer.progress("Recording", elapsed, duration);
+    if (command == nullptr && duration != 0) observer.progress("Recording", elapsed, duration);
+    if (command == nullptr && duration == 0) observer.progress("Samples:", session.counters().samples, 0);
     session.wait(std::span(&signal_descriptor, 1), duration != 0 ? duration - elapsed : kNanosPerSecond);
     session.poll();
   }

@@ -80,9 +80,9 @@ def under(recorder: Words, program: Program, folder: Path) -> Run:
     return Run(cost, sum(map(float, (folder / "times").read_text().split()[-2:])))
 
 
-def ours(rate: int | None, program: Program, folder: Path) -> Run:
+def ours(rate: int | None, program: Program, folder: Path, mode: str = "cpu") -> Run:
     profile = folder / "ours.pprof"
-    flags = ["-o", profile, "-o", folder / "ours.svg", *(["-F", rate] if rate else [])]
+    flags = ["--mode", mode, "-o", profile, "-o", folder / "ours.svg", *(["-F", rate] if rate else [])]
     recorded = under([BIN / "flamewright", "record", "--stay-root", *flags, "--"], program, folder)
     samples = json.loads(subprocess.check_output([BIN / "flamewright", "info", profile, "--json"]))["samples"]
     return replace(
@@ -141,6 +141,25 @@ def measure(name: str, program: Program, folder: Path, rounds: int) -> tuple[Wor
     return picture, target
 
 
+def measure_switching(folder: Path, rounds: int) -> list[Words]:
+    switches = int(200_000 * SCALE)
+    cpu = min(os.sched_getaffinity(0))
+    program = Program([peer("taskset"), "-c", cpu, BUILD / "workloads" / "pingpong", switches // 2])
+    modes = {mode: partial(ours, None, program, folder, mode) for mode in ("cpu", "off-cpu", "wall")}
+    runs = interleave({"alone": partial(under, [], program, folder), **modes}, rounds)
+    best = {key: min(each.own_cpu_seconds for each in group) for key, group in runs.items()}
+    return [
+        [
+            mode,
+            f"{switches / best[mode]:,.0f}",
+            f"{best[mode] / best['alone'] - 1:+.1%}",
+            f"{(best[mode] - best['alone']) / switches * 1e6:.2f} µs",
+            sum(each.lost for each in runs[mode]),
+        ]
+        for mode in modes
+    ]
+
+
 def run(rounds: int) -> None:
     if os.geteuid() != 0:
         raise Missing("recording takes root")
@@ -150,6 +169,7 @@ def run(rounds: int) -> None:
         folder = Path(scratch)
         rows = [measure(name, program, folder, rounds) for name, program in programs(folder).items()]
         lengths = [ours(FAST_HZ, deep_program(SCALE * times), folder) for times in (1, 10)]
+        switching = measure_switching(folder, rounds)
     print(f"From start to finished SVG, at {PICTURE_HZ} Hz:")
     print_table(
         ["program", "alone", "we add", "perf adds", "ratio", "our file", "perf.data", "ratio"],
@@ -168,6 +188,8 @@ def run(rounds: int) -> None:
         ],
         [target for _, target in rows],
     )
+    print("Two threads that wake each other without pause:")
+    print_table(["mode", "switches a second", "their CPU time", "added to a switch", "lost"], switching)
     print(f"Memory against length, at {FAST_HZ} Hz:")
     print_table(
         ["recording", "our memory"],

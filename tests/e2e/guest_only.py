@@ -18,8 +18,10 @@ def kernel_setting(name, value):
     setting = Path("/proc/sys/kernel", name)
     before = setting.read_text()
     setting.write_text(str(value))
-    yield
-    setting.write_text(before)
+    try:
+        yield
+    finally:
+        setting.write_text(before)
 
 
 @pytest.mark.parametrize("mode", ["cpu", "wall"])
@@ -60,16 +62,17 @@ def test_the_whole_machine_takes_a_capability(home):  # noqa: F811
 
 def test_debians_default_setting_is_explained(home):  # noqa: F811
     with kernel_setting("perf_event_paranoid", 3):
-        done = run(*as_nobody(), home / RECORD.name, "--", "true", exits=2, cwd=home)
-        assert "perf_event_paranoid is 3" in done.stderr and "sudo" in done.stderr
+        for user in (as_nobody(), as_nobody("bpf", "perfmon")):
+            done = run(*user, home / RECORD.name, "--", "true", exits=2, cwd=home)
+            assert "perf_event_paranoid is 3" in done.stderr and "perf_event_paranoid=2" in done.stderr
         assert "perf_event_paranoid=2" in run(*as_nobody(), home / "flamewright-doctor", exits=1).stdout
 
 
-def test_two_capabilities_under_debians_default_setting(home):  # noqa: F811
-    with kernel_setting("perf_event_paranoid", 3):
-        launcher = as_nobody("bpf", "perfmon")
-        profile = record(home, "--", home / "ratio", launcher=launcher, program=home / RECORD.name)
-    assert profile.weight("three_parts")
+def test_kernel_frames_have_names_without_privileges_where_the_kernel_shows_them(home):  # noqa: F811
+    with kernel_setting("perf_event_paranoid", 1):
+        command = ["dd", "if=/dev/zero", "of=/dev/null", "count=20000"]
+        profile = record(home, "--", *command, launcher=as_nobody(), program=home / RECORD.name)
+    profile.always("__libc_start_main", within=r"read_zero_\[k\]")
 
 
 def test_a_rate_above_the_kernels_limit_is_lowered(tmp_path):

@@ -7,6 +7,8 @@ mount -t 9p -o ro,trans=virtio,version=9p2000.L,cache=loose,msize=512000 host /h
 mount -t proc proc /host/proc
 mount -t sysfs sysfs /host/sys
 mount -t cgroup2 cgroup2 /host/sys/fs/cgroup
+# Until a controller is enabled, as systemd would, perf events can't follow a cgroup.
+echo +pids >/host/sys/fs/cgroup/cgroup.subtree_control
 mount -t devtmpfs devtmpfs /host/dev
 mount -t tmpfs -o mode=1777 tmpfs /host/run
 # The kernel's own default. Debian's is stricter, and has tests of its own.

@@ -1,0 +1,1 @@
+flamewright_test(capture_test LINKS fw_capture)

@@ -1,0 +1,109 @@
+#include "collector/capture/session.hpp"
+
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <set>
+
+#include "analyzer/base/time.hpp"
+#include "collector/capture/accounting.hpp"
+#include "collector/capture/machine.hpp"
+#include "tests/support/environment.hpp"
+
+namespace flamewright {
+namespace {
+
+// A process that spins or sleeps until it goes out of scope.
+class Subject {
+ public:
+  explicit Subject(bool spins) : pid_(::fork()) {
+    while (pid_ == 0) spins ? ::getppid() : ::pause();
+  }
+  Subject(const Subject&) = delete;
+  Subject& operator=(const Subject&) = delete;
+  ~Subject() {
+    ::kill(pid_, SIGKILL);
+    ::waitpid(pid_, nullptr, 0);
+  }
+
+  std::int32_t pid() const { return pid_; }
+  bool is_asleep() const {
+    return read_kernel_file("/proc/" + std::to_string(pid_) + "/wchan").find("pause") != std::string::npos;
+  }
+
+ private:
+  std::int32_t pid_;
+};
+
+template <class Condition>
+void sample_until(Session& session, Condition&& condition) {
+  const std::int64_t deadline = monotonic_now() + 120 * kNanosPerSecond;
+  while (!condition()) {
+    ASSERT_LT(monotonic_now(), deadline);
+    session.wait({}, kNanosPerSecond);
+    session.poll();
+  }
+}
+
+Profile next_profile(Session& session) {
+  const std::int64_t goal = session.counters().samples + 10;
+  sample_until(session, [&] { return session.counters().samples >= goal; });
+  return session.cut().build();
+}
+
+std::set<std::int32_t> sampled_pids(const Profile& profile) {
+  std::set<std::int32_t> pids;
+  for (const ThreadId thread : profile.row_threads()) pids.insert(profile.thread(thread).pid);
+  return pids;
+}
+
+constexpr bool kSpins = true, kSleeps = false;
+
+TEST(Session, ProfilesFollowEachOtherWithoutAGapAndShareOutALongSleep) {
+  NEEDS(::geteuid() == 0, "root");
+  const Subject sleeper(kSleeps);
+  test::CollectingObserver observer;
+  Session session({.pids = {sleeper.pid()}}, {.mode = CaptureMode::off_cpu, .without_lines = true}, observer);
+  sample_until(session, [&] { return sleeper.is_asleep(); });
+
+  Profile earlier = session.cut().build();
+  for (int slice = 0; slice < 3; ++slice) {
+    Profile later = session.cut().build();
+    EXPECT_EQ(later.facts().start_time, earlier.facts().start_time + earlier.facts().duration);
+    EXPECT_EQ(later.total(later.default_metric()), later.facts().duration);
+    EXPECT_EQ(later.facts().account, SampleAccount{.kept = 1});
+    earlier = std::move(later);
+  }
+}
+
+TEST(Session, ProcessesComeAndGoWhileItRuns) {
+  NEEDS(::geteuid() == 0, "root");
+  const Subject first(kSpins);
+  std::optional<Subject> second(kSpins);
+  test::CollectingObserver observer;
+  Session session({}, {.without_lines = true}, observer);
+  EXPECT_FALSE(session.has_targets());
+
+  session.add_process(first.pid());
+  EXPECT_EQ(sampled_pids(next_profile(session)), std::set{first.pid()});
+  session.drop_process(first.pid());
+  session.cut();
+  session.add_process(second->pid());
+  EXPECT_EQ(sampled_pids(next_profile(session)), std::set{second->pid()});
+
+  EXPECT_TRUE(session.has_targets());
+  second.reset();
+  sample_until(session, [&] { return !session.has_targets(); });
+  EXPECT_EQ(session.counters().lost, 0);
+}
+
+TEST(Shortfalls, OnlyThoseOfItsOwnTimeAreToldInAProfile) {
+  const Shortfalls earlier{.lost = 5, .throttles = 1}, now{.lost = 5, .throttles = 4};
+  const std::vector<std::string> notes = explain(now.since(earlier), 499);
+  ASSERT_EQ(notes.size(), 1U);
+  EXPECT_TRUE(notes[0].starts_with("The kernel paused sampling 3 times")) << notes[0];
+}
+
+}  // namespace
+}  // namespace flamewright
