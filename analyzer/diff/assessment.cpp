@@ -6,7 +6,7 @@
 namespace flamewright {
 namespace {
 
-// The trials of one row, kept until the weight of the whole family is known.
+// The trials of one row, kept until the claims of the whole family are known.
 struct RowTrials {
   Trial self;
   Trial total;
@@ -18,25 +18,25 @@ class Family {
 
   RowTrials test(const Series& self, const Series& total) {
     const Trial of_total = yardstick_.test(total);
-    weight_ += of_total.weight;
+    claims_ += of_total.claim;
     if (self == total) return {of_total, of_total};
     const Trial of_self = yardstick_.test(self);
-    weight_ += of_self.weight;
+    claims_ += of_self.claim;
     return {of_self, of_total};
   }
 
   void judge(const std::vector<RowTrials>& trials, std::vector<NamedChange>& rows) const {
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      rows[row].self = yardstick_.judge(trials[row].self, weight_);
-      rows[row].total = yardstick_.judge(trials[row].total, weight_);
+      rows[row].self = yardstick_.judge(trials[row].self, claims_);
+      rows[row].total = yardstick_.judge(trials[row].total, claims_);
     }
   }
 
-  double weight() const { return weight_; }
+  const Claim& claims() const { return claims_; }
 
  private:
   const Yardstick& yardstick_;
-  double weight_ = 0;
+  Claim claims_;
 };
 
 // Whether the change in a function's self cost is missing from its total, beyond what noise explains.
@@ -49,13 +49,18 @@ bool is_reshuffled(const NamedChange& function) {
 
 void add_suspects(FrameId frame, const NamedChange& function, const RowTrials& trials,
                   std::vector<Suspect>& suspects) {
-  const bool one_sided = function.total.presence() != Presence::both;
-  if (function.total.stands_out())
-    suspects.push_back({frame, false, function.total.points.value, trials.total.size, one_sided});
-  if (function.self.stands_out()) {
-    suspects.push_back(
-        {frame, true, function.self.points.value, trials.self.size, one_sided, is_reshuffled(function)});
-  }
+  const auto add = [&](bool in_self, const Change& change, double size) {
+    if (!change.stands_out()) return;
+    suspects.push_back({.frame = frame,
+                        .in_self = in_self,
+                        .points = change.points.value,
+                        .margin = change.points.margin(),
+                        .size = size,
+                        .one_sided = function.total.presence() != Presence::both,
+                        .reshuffled = in_self && is_reshuffled(function)});
+  };
+  add(false, function.total, trials.total.size);
+  add(true, function.self, trials.self.size);
 }
 
 bool both_sides(const Runs& runs, bool Run::* have) {
@@ -101,7 +106,7 @@ Assessment::Assessment(const RunCollector& collected, const Runs& runs, Yardstic
     of_spaces = {family.test(user, user), family.test(collected.kernel, collected.kernel)};
   }
 
-  family_weight = family.weight();
+  claims = family.claims();
   family.judge(of_functions, functions);
   family.judge(of_modules, modules);
   family.judge(of_spaces, spaces);

@@ -10,7 +10,7 @@ struct Assessment {
   Assessment(const RunCollector& collected, const Runs& runs, Yardstick scale);
 
   Yardstick yardstick;
-  double family_weight = 0;
+  Claim claims;
   std::vector<NamedChange> functions;  // by FrameId. Threads and markers are there, but not tested
   std::vector<NamedChange> modules;
   std::vector<NamedChange> spaces;

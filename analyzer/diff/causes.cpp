@@ -7,17 +7,18 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 namespace flamewright {
 namespace {
 
 constexpr std::size_t kMostCauses = 40;
 constexpr std::size_t kMostPaths = 3;
-constexpr double kNearlyAsGood = 0.85;
+constexpr double kNearlyAsGood = 0.93;
 // A suspect with less than this of its change left has been explained by others.
 constexpr double kLeastLeft = 0.4;
 // A cause is a move when this much of its change is made up for by the same code elsewhere.
-constexpr double kMostlyMoved = 0.7;
+constexpr double kMostlyMoved = 0.5;
 
 using PointsByFrame = absl::flat_hash_map<FrameId, double>;
 
@@ -198,6 +199,23 @@ void mark_moves(std::vector<Finding>& findings) {
   }
 }
 
+// Along a path that moved, a new function and a gone one of like cost are one function under two names.
+// What is left of such a pair is the difference between them, if that is more than noise.
+void cancel_renames(std::span<Finding> findings) {
+  const auto size = [](const Finding& finding) { return std::abs(finding.cause.points); };
+  std::ranges::stable_sort(findings, std::greater(), size);
+  for (auto larger = findings.begin(); larger != findings.end(); ++larger) {
+    const auto partner = std::find_if(larger + 1, findings.end(), [&](const Finding& other) {
+      return other.suspect->one_sided && other.cause.points * larger->cause.points < 0;
+    });
+    if (!larger->suspect->one_sided || partner == findings.end() || size(*partner) < size(*larger) / 2)
+      continue;
+    larger->cause.points += std::exchange(partner->cause.points, 0);
+    if (size(*larger) <= std::hypot(larger->suspect->margin, partner->suspect->margin))
+      larger->cause.points = 0;
+  }
+}
+
 }  // namespace
 
 std::vector<Cause> find_causes(const Profile& merged, const RunRows& rows, const Series& points_per_weight,
@@ -216,14 +234,16 @@ std::vector<Cause> find_causes(const Profile& merged, const RunRows& rows, const
     for (const Finding& finding : findings) {
       if (!hides_changes(finding)) second.take(*finding.suspect);
     }
+    const std::size_t known = findings.size();
     explain(second, true, findings);
+    cancel_renames(std::span(findings).subspan(known));
   }
 
   std::vector<Cause> causes;
   causes.reserve(findings.size());
   for (Finding& finding : findings) {
     finding.cause.moved = finding.cause.moved || finding.suspect->reshuffled;
-    causes.push_back(std::move(finding.cause));
+    if (finding.cause.points != 0) causes.push_back(std::move(finding.cause));
   }
   std::ranges::stable_sort(
       causes, {}, [](const Cause& cause) { return std::pair(cause.moved, -std::abs(cause.points)); });

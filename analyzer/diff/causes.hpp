@@ -12,6 +12,7 @@ struct Suspect {
   FrameId frame{};
   bool in_self = false;
   double points = 0;
+  double margin = 0;        // half of its interval
   double size = 0;          // both sides' cost added up, in points
   bool one_sided = false;   // the function is new or gone
   bool reshuffled = false;  // its self changed while its total did not, as after inlining

@@ -46,7 +46,7 @@ std::vector<FrameId> prime_suspects(const Assessment& by_share) {
   const double best = std::ranges::max(by_share.suspects, {}, &Suspect::score).score();
   std::vector<FrameId> frames;
   for (const Suspect& suspect : by_share.suspects) {
-    if (!suspect.in_self && suspect.score() >= best / 2) frames.push_back(suspect.frame);
+    if (!suspect.in_self && suspect.score() >= best / 4) frames.push_back(suspect.frame);
   }
   return frames;
 }
@@ -63,7 +63,7 @@ std::optional<Yardstick> better_yardstick(const Runs& runs, const StackTree& tre
     // true. By the second it may just have been given the time that something else no longer needs.
     Yardstick absolute = Yardstick::absolute(runs, exposures);
     if (!steady) return absolute;
-    const Change drift = absolute.judge(absolute.test(steady->weights), 0);
+    const Change drift = absolute.test_alone(steady->weights);
     const bool like_whole = result.whole->stands_out() && drift.points.value * result.whole->points.value > 0;
     if (drift.stands_out() && (same_work || like_whole)) return absolute;
   }
@@ -112,10 +112,8 @@ Comparison compare_wholes(const Runs& runs, const RunCollector& collected, const
   const Series exposures = runs.exposures(result.basis);
   result.base = summarise_side(runs, Side::base, exposures);
   result.head = summarise_side(runs, Side::head, exposures);
-  if (result.basis != Basis::share) {
-    const Yardstick absolute = Yardstick::absolute(runs, exposures);
-    result.whole = absolute.judge(absolute.test(runs.totals()), 0);
-  }
+  if (result.basis != Basis::share)
+    result.whole = Yardstick::absolute(runs, exposures).test_alone(runs.totals());
 
   const double limit = options.fail_above.value_or(0);
   const double resolution = limit > 0 ? std::max(limit, kLeastPoints) : 1;
@@ -131,7 +129,7 @@ Comparison compare_wholes(const Runs& runs, const RunCollector& collected, const
 }
 
 MergedRuns::Judgement judgement_of(const Assessment& assessment) {
-  MergedRuns::Judgement judgement{assessment.yardstick, assessment.family_weight};
+  MergedRuns::Judgement judgement{assessment.yardstick, assessment.claims};
   for (const Suspect& suspect : assessment.suspects) {
     if (!suspect.in_self) judgement.changed_totals[suspect.frame] = suspect.points;
   }

@@ -67,7 +67,7 @@ Profile MergedRuns::add_views(ProfileBuilder builder) const {
 
 Change MergedRuns::change_at(StackId stack) const {
   const Trial trial = judgement_.yardstick.test(rows_.weights_below(stack));
-  Change change = judgement_.yardstick.judge(trial, judgement_.family_weight);
+  Change change = judgement_.yardstick.judge(trial, {.size = judgement_.claims.size});
   // There are far more paths than functions, so a path stands out only where some function does.
   if (judgement_.changed_totals.empty()) change.evidence = Evidence::noise;
   if (change.stands_out() || stack == StackId::root || trial.change.p_value > kPathChance) return change;

@@ -15,7 +15,7 @@ class MergedRuns {
   // How the functions were judged. Call paths are held to that.
   struct Judgement {
     Yardstick yardstick;
-    double family_weight = 0;
+    Claim claims;
     absl::flat_hash_map<FrameId, double> changed_totals;  // in points, of those that stand out
   };
 

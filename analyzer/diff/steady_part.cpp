@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "analyzer/diff/yardstick.hpp"
@@ -16,9 +17,10 @@ constexpr double kLeastBranchShare = 0.01;
 constexpr double kLeastVoterShare = 0.005;
 constexpr double kSplitChance = 0.002;
 // A function with no more than this of its cost in one place is a branch of its own.
-constexpr double kScattered = 0.6;
+constexpr double kScattered = 0.9;
 // Factors this close agree, however precise they are.
 constexpr double kAgreement = 0.02;
+constexpr double kLeastTurnout = 0.5;
 constexpr double kCloseVote = 0.7;
 
 struct Branch {
@@ -27,6 +29,7 @@ struct Branch {
   Series total;
   std::vector<std::size_t> children;
   bool moves_as_one = true;
+  double standing = 1;  // scales its claim on its parent's vote
   double vote = 0;
 };
 
@@ -43,14 +46,17 @@ void add_to(Series& sum, const Series& added) {
   std::ranges::transform(sum, added, sum.begin(), std::plus());
 }
 
-// By node: the mean of its shares of the two sides.
-std::vector<float> node_shares(const Runs& runs, const StackTree& tree, const RunRows& rows) {
+// By side. With these, a cost's weights add up to the mean of its shares of the two sides.
+std::array<double, 2> share_per_weight(const Runs& runs) {
   const Series totals = runs.totals();
-  const double base = 2 * runs.sum(totals, Side::base);
-  const double head = 2 * runs.sum(totals, Side::head);
+  return {0.5 / runs.sum(totals, Side::base), 0.5 / runs.sum(totals, Side::head)};
+}
+
+std::vector<float> node_shares(const Runs& runs, const StackTree& tree, const RunRows& rows) {
+  const std::array parts = share_per_weight(runs);
   std::vector<float> shares(tree.size());
   for (const RunRow& row : rows.below())
-    shares[index_of(row.stack)] += static_cast<float>(row.weight / (row.run < runs.base_count ? base : head));
+    shares[index_of(row.stack)] += static_cast<float>(row.weight * parts[index_of(runs.side_of(row.run))]);
   for (std::size_t node = shares.size() - 1; node > 0; --node)
     shares[index_of(tree.parent(static_cast<StackId>(node)))] += shares[node];
   return shares;
@@ -76,12 +82,28 @@ absl::flat_hash_map<FrameId, std::uint32_t> scattered_functions(const StackTree&
   return scattered;
 }
 
+template <class OwnerOf>
+void weigh_branches(const Runs& runs, const RunRows& rows, const OwnerOf& owner_of,
+                    std::vector<Branch>& branches) {
+  for (Branch& branch : branches) branch.own = branch.total = Series(runs.size());
+  for (const RunRow& row : rows.below()) branches[owner_of(row.stack)].own[row.run] += row.weight;
+  for (std::size_t index = branches.size(); index-- > 0;) {
+    Branch& branch = branches[index];
+    add_to(branch.total, branch.own);
+    if (index == 0) break;
+    add_to(branches[branch.parent].total, branch.total);
+    branches[branch.parent].children.push_back(index);
+  }
+}
+
 // The tree's large nodes, each parent before its children. The first is the root.
 std::vector<Branch> large_branches(const Runs& runs, const StackTree& tree, const RunRows& rows,
                                    const std::vector<FrameId>& suspects) {
   const std::vector<float> shares = node_shares(runs, tree, rows);
   const auto scattered = scattered_functions(tree, shares, suspects);
   std::vector<Branch> branches(1 + scattered.size());
+  // One function is likelier to have changed than all that lies around its many calls.
+  for (const auto& [frame, index] : scattered) branches[index].standing = 0.5;
   std::vector<std::uint32_t> owners(tree.size());
   for (std::size_t node = 1; node < owners.size(); ++node) {
     const auto stack = static_cast<StackId>(node);
@@ -95,15 +117,23 @@ std::vector<Branch> large_branches(const Runs& runs, const StackTree& tree, cons
       branches.push_back({.parent = above});
     }
   }
-  for (Branch& branch : branches) branch.own = branch.total = Series(runs.size());
-  for (const RunRow& row : rows.below()) branches[owners[index_of(row.stack)]].own[row.run] += row.weight;
-  for (std::size_t index = branches.size(); index-- > 0;) {
-    Branch& branch = branches[index];
-    add_to(branch.total, branch.own);
-    if (index == 0) break;
-    add_to(branches[branch.parent].total, branch.total);
-    branches[branch.parent].children.push_back(index);
+  weigh_branches(runs, rows, [&](StackId stack) { return owners[index_of(stack)]; }, branches);
+  return branches;
+}
+
+// The root, and a branch for the self cost of each large function, wherever it is called from.
+std::vector<Branch> leaf_branches(const Runs& runs, const StackTree& tree, const RunRows& rows) {
+  const std::array parts = share_per_weight(runs);
+  absl::flat_hash_map<FrameId, double> shares;
+  for (const RunRow& row : rows.below())
+    shares[tree.frame(row.stack)] += row.weight * parts[index_of(runs.side_of(row.run))];
+  absl::flat_hash_map<FrameId, std::size_t> owners;
+  for (const RunRow& row : rows.below()) {
+    const FrameId leaf = tree.frame(row.stack);
+    if (shares[leaf] >= kLeastVoterShare / 2) owners.try_emplace(leaf, owners.size() + 1);
   }
+  std::vector<Branch> branches(1 + owners.size());
+  weigh_branches(runs, rows, [&](StackId stack) { return owners[tree.frame(stack)]; }, branches);
   return branches;
 }
 
@@ -145,6 +175,7 @@ void mark_what_moves_as_one(const Runs& runs, std::vector<Branch>& branches) {
 }
 
 std::vector<Voter> hand_down_votes(const Runs& runs, std::vector<Branch>& branches) {
+  mark_what_moves_as_one(runs, branches);
   const Series totals = runs.totals();
   const Yardstick shares = Yardstick::relative_to(runs, totals);
   // Size counts for little: one large function is likelier to have changed than two small ones alike.
@@ -152,7 +183,7 @@ std::vector<Voter> hand_down_votes(const Runs& runs, std::vector<Branch>& branch
     const double base = runs.sum(weights, Side::base) / runs.sum(totals, Side::base);
     const double head = runs.sum(weights, Side::head) / runs.sum(totals, Side::head);
     const bool votes = std::min(base, head) >= kLeastVoterShare && std::ranges::min(weights) > 0;
-    return votes ? std::pow(base + head, 0.25) : 0;
+    return votes ? std::pow(base + head, 0.2) : 0;
   };
   std::vector<Voter> voters;
   const auto enrol = [&](const Series& weights, double vote) {
@@ -167,21 +198,36 @@ std::vector<Voter> hand_down_votes(const Runs& runs, std::vector<Branch>& branch
       continue;
     }
     double claims = claim(branch.own);
-    for (const std::size_t child : branch.children) claims += claim(branches[child].total);
+    for (const std::size_t child : branch.children)
+      claims += branches[child].standing * claim(branches[child].total);
     if (claims == 0) continue;
     enrol(branch.own, branch.vote * claim(branch.own) / claims);
     for (const std::size_t child : branch.children)
-      branches[child].vote = branch.vote * claim(branches[child].total) / claims;
+      branches[child].vote = branch.vote * branches[child].standing * claim(branches[child].total) / claims;
   }
   return voters;
+}
+
+// The voters' share of the side of which they make up more.
+double turnout(const Runs& runs, const std::vector<Voter>& voters) {
+  Series sum(runs.size());
+  for (const Voter& voter : voters) add_to(sum, *voter.weights);
+  const auto share = [&](Side side) { return runs.sum(sum, side) / runs.sum(runs.totals(), side); };
+  return std::max(share(Side::base), share(Side::head));
 }
 
 // Higher for a piece whose weights, and not only whose share, stayed as they were.
 double length_support(const Runs& runs, const Voter& voter, const Series& exposures, bool same_work) {
   if (exposures.empty()) return 1;
-  const Difference change = Yardstick::absolute(runs, exposures).log_change(*voter.weights);
-  const double distance = change.change.value / std::hypot(change.standard_error, kAgreement);
-  return (same_work ? 0.02 : 0.3) + 1 / (1 + distance * distance / 4);
+  const Yardstick absolute = Yardstick::absolute(runs, exposures);
+  const auto squared_distance = [&](const Series& weights) {
+    const Difference change = absolute.log_change(weights);
+    return std::pow(change.change.value / std::hypot(change.standard_error, kAgreement), 2);
+  };
+  if (same_work) return 0.02 + 1 / (1 + squared_distance(*voter.weights) / 4);
+  // Equal totals are what runs of a fixed time give, whichever piece changed, so they favour none.
+  return 0.1 + std::exp(-squared_distance(*voter.weights) / 4) +
+         3 * std::exp(-squared_distance(runs.totals()) / 8);
 }
 
 }  // namespace
@@ -190,15 +236,19 @@ std::optional<SteadyPart> find_steady_part(const Runs& runs, const StackTree& tr
                                            const std::vector<FrameId>& suspects, const Series& exposures,
                                            bool same_work) {
   std::vector<Branch> branches = large_branches(runs, tree, rows, suspects);
-  mark_what_moves_as_one(runs, branches);
-  const std::vector<Voter> voters = hand_down_votes(runs, branches);
+  std::vector<Voter> voters = hand_down_votes(runs, branches);
+  if (turnout(runs, voters) < kLeastTurnout) {
+    // Most call paths are new or gone, but the code at their ends may be the same.
+    branches = leaf_branches(runs, tree, rows);
+    voters = hand_down_votes(runs, branches);
+  }
   if (voters.empty()) return std::nullopt;
 
   std::vector<double> scores;
   for (const Voter& candidate : voters) {
     double votes = 0;
     for (const Voter& voter : voters)
-      votes += voter.vote * std::exp(-std::pow(voter.distance_to(candidate.shift), 2) / 2);
+      votes += voter.vote * std::exp(-std::pow(voter.distance_to(candidate.shift), 2) / 8);
     scores.push_back(votes * length_support(runs, candidate, exposures, same_work));
   }
   const auto best = std::ranges::max_element(scores);

@@ -111,7 +111,7 @@ void pass_on_notes(const Runs& runs, Sentences& warnings) {
 void warn_of_unequal_totals(const Runs& runs, Sentences& warnings) {
   if (!runs.same_unit()) return;
   const Yardstick by_run = Yardstick::absolute(runs, runs.exposures(Basis::run));
-  const Change whole = by_run.judge(by_run.test(runs.totals()), 0);
+  const Change whole = by_run.test_alone(runs.totals());
   if (!whole.stands_out() || std::abs(whole.points.value) < 10) return;
   warnings.push_back(fmt::format(
       "The head's runs weigh {:.0f}% {} than the base's, which is put down to their length or rate. If each "

@@ -11,8 +11,9 @@ constexpr double kPointsPerWhole = 100;
 constexpr double kOffsetSamples = 5;
 constexpr double kLeastOffset = 2.5e-4;
 constexpr double kLeastSamplesToTest = 10;
-// Costs of this share and above have equal claims on the chance of a false alarm, and smaller ones less.
-constexpr double kFullWeightShare = 0.02;
+// Claims grow no further, so that one large cost or change leaves something for the others.
+constexpr double kFullClaimShare = 0.02;
+constexpr double kFullClaimVariation = 0.005;
 // How far costs are assumed to swing between runs when there is only one a side.
 constexpr double kAssumedSwing = 0.08;
 // Of the correction that a reference makes to the shares, the part that may be wrong.
@@ -29,6 +30,7 @@ Yardstick::Yardstick(const Runs& runs, const Series& divisors) : runs_(&runs), t
   const double base_whole = runs.mean(scaled(totals_), Side::base);
   for (double& factor : factors_) factor /= base_whole;
   sample_costs_ = scaled(sample_weights);
+  offset_ = std::max(kLeastOffset, kOffsetSamples * std::ranges::max(sample_costs_));
   whole_ = (1 + runs.mean(scaled(totals_), Side::head)) / 2;
 }
 
@@ -44,6 +46,11 @@ Yardstick Yardstick::absolute(const Runs& runs, const Series& exposures) { retur
 Series Yardstick::scaled(const Series& weights) const {
   Series costs(weights.size());
   std::ranges::transform(weights, factors_, costs.begin(), std::multiplies());
+  return costs;
+}
+
+Series Yardstick::logarithms(Series costs) const {
+  for (double& cost : costs) cost = std::log(cost + offset_);
   return costs;
 }
 
@@ -68,11 +75,10 @@ double Yardstick::least_variance(double cost, Side side) const {
 Difference Yardstick::log_change(const Series& weights) const {
   Series costs = scaled(weights);
   const double pooled = (runs_->mean(costs, Side::base) + runs_->mean(costs, Side::head)) / 2;
-  const double offset = std::max(kLeastOffset, kOffsetSamples * std::ranges::max(sample_costs_));
-  for (double& cost : costs) cost = std::log(cost + offset);
+  costs = logarithms(std::move(costs));
   const auto moments = [&](Side side) {
     Moments own = moments_of(runs_->part(costs, side));
-    own.variance = std::max(own.variance, least_variance(pooled, side) / std::pow(pooled + offset, 2));
+    own.variance = std::max(own.variance, least_variance(pooled, side) / std::pow(pooled + offset_, 2));
     return own;
   };
   return runs_->single() ? z_test(moments(Side::base), moments(Side::head))
@@ -100,7 +106,13 @@ Trial Yardstick::test(const Series& weights) const {
   for (std::size_t run = 0; run < costs.size(); ++run)
     samples += sample_costs_[run] > 0 ? costs[run] / sample_costs_[run] : kLeastSamplesToTest;
   if (trial.size < kLeastPoints || std::round(samples) < kLeastSamplesToTest) return trial;
-  trial.weight = std::min((base.mean + head.mean) / 2, kFullWeightShare);
+  const double pooled = (base.mean + head.mean) / 2;
+  trial.claim.size = std::min(pooled, kFullClaimShare);
+  // Two runs vary only by the very difference that is tested.
+  if (!runs_->single()) {
+    trial.claim.variation =
+        std::pow(std::min(pooled * moments_of(logarithms(costs)).variance, kFullClaimVariation), 2);
+  }
 
   const Difference logarithm = log_change(weights);
   if (logarithm.change.value * change.value > 0 && std::abs(logarithm.change.value) > tolerance_)
@@ -108,10 +120,17 @@ Trial Yardstick::test(const Series& weights) const {
   return trial;
 }
 
-Change Yardstick::judge(const Trial& trial, double family_weight) const {
+Change Yardstick::test_alone(const Series& weights) const {
+  const Trial trial = test(weights);
+  return judge(trial, trial.claim);
+}
+
+Change Yardstick::judge(const Trial& trial, const Claim& family) const {
   Change change = trial.change;
-  if (trial.weight == 0) return change;
-  change.p_value = std::min(1.0, change.p_value * std::max(1.0, family_weight / trial.weight));
+  if (trial.claim.size == 0) return change;
+  double part = trial.claim.size / std::max(family.size, trial.claim.size);
+  if (family.variation > 0) part = (part + trial.claim.variation / family.variation) / 2;
+  change.p_value = std::min(1.0, change.p_value / part);
   if (change.p_value > kFalseAlarmChance || std::abs(change.points.value) < kLeastPoints) return change;
   if (runs_->single()) {
     change.evidence = Evidence::unconfirmed;
