@@ -69,6 +69,8 @@ void record_in_turns(const CompareArguments& arguments, const RunRecorder& recor
 }
 
 Comparison record_and_compare(const CompareArguments& arguments, Observer& observer) {
+  if (arguments.flags.compare.basis == Basis::work && !arguments.counts_work)
+    throw Error("--by work", "nothing counts the work", "Give --work or --work-file too.");
   const RunRecorder recorder;
   const std::filesystem::path folder = arguments.keep.empty() ? recorder.scratch().string() : arguments.keep;
   make_side_folders(folder);

@@ -31,7 +31,8 @@ std::string side_card(const Comparison& comparison, std::string_view title, cons
                   escape_markup(describe_cost(comparison, side, side.cost.value)), describe_side(side));
   if (!side.facts.commit.empty()) card += " at " + html_code(side.facts.commit);
   const std::string& source = side.facts.command.empty() ? side.runs.front() : side.facts.command;
-  return card + "<br>" + html_code(elide(printable(source), 120)) + "</div>\n";
+  const bool more = side.facts.command.empty() && side.runs.size() > 1;
+  return card + "<br>" + html_code(elide(printable(source), 120)) + (more ? " and others" : "") + "</div>\n";
 }
 
 std::string html_summary(const Comparison& comparison) {

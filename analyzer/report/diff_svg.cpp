@@ -36,7 +36,7 @@ void paint_change(const Change& change, FrameLook& look) {
   look.fill = change_colour(change.points.value / 100, change.stands_out());
   if (look.kind == FrameKind::kernel) look.underline = kKernelUnderline;
   if (marked_presence(change) == Presence::added) look.label = "+" + look.name;
-  if (marked_presence(change) == Presence::removed) look.attributes = {{"text-decoration", "line-through"}};
+  if (marked_presence(change) == Presence::removed) look.label = "−" + look.name;
 }
 
 }  // namespace

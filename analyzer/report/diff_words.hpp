@@ -9,8 +9,7 @@
 // What every report says of a comparison, so that all say the same.
 namespace flamewright {
 
-inline constexpr std::string_view kDiffGraphKey =
-    "A stack is as wide as on its costlier side. New code is marked +, and removed code is struck through.";
+inline constexpr std::string_view kDiffGraphKey = "Widths are of the costlier side; + is new, − is gone.";
 
 // Makes a function's name fit the medium.
 using QuoteName = std::function<std::string(std::string_view)>;
