@@ -24,6 +24,8 @@ mapfile -d '' typed < <(sources '*.py' ':!tests/e2e')
 python_tool mypy --cache-dir "$2/mypy" "${typed[@]}"
 echo "lint: JavaScript"
 sources '*.js' | NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs xargs -0r /usr/bin/eslint --format unix
+echo "lint: workflows"
+scripts/lint-workflows.sh "$2"
 echo "lint: clang-tidy"
 run-clang-tidy-19 -quiet -p "$2" -j "$(nproc)" -config-file .clang-tidy \
   -extra-arg=-Wno-unknown-warning-option -extra-arg=-Wno-error '^(?!.*_autogen)'

@@ -1,0 +1,84 @@
+name: Flamewright compare
+description: Profile two builds in turns, and report on the pull request what changed beyond noise.
+
+inputs:
+  base:
+    description: Shell command that runs the code before the change.
+    required: true
+  head:
+    description: Shell command that runs the code after it.
+    required: true
+  runs:
+    description: Runs of each command.
+    default: "5"
+  fail-above:
+    description: Fail when a significant regression exceeds this many percentage points. Empty never fails.
+    default: ""
+  arguments:
+    description: More arguments for `flamewright compare`, one on each line.
+    default: ""
+  name:
+    description: Names the artifact and the comment. Give each comparison in a workflow its own.
+    default: flamewright
+  program:
+    description: The flamewright program. By default the one on PATH, else this action's own source is built.
+    default: ""
+  sudo:
+    description: Whether to record through sudo. The commands still run as the job's user.
+    default: "true"
+  comment:
+    description: Whether to keep a comment on the pull request.
+    default: "true"
+  token:
+    description: Token for that comment. It needs to write to pull requests.
+    default: ${{ github.token }}
+
+outputs:
+  verdict:
+    description: unchanged, improvement, regression, mixed or inconclusive.
+    value: ${{ steps.compare.outputs.verdict }}
+  reports:
+    description: The folder that holds report.md, report.html, report.json, diff.svg and the profiles.
+    value: ${{ steps.compare.outputs.reports }}
+
+# Inputs reach the scripts through the environment, so that none is read as shell code on the way.
+runs:
+  using: composite
+  steps:
+    - id: compare
+      name: Record and compare
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/compare.sh"'
+      env:
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_HEAD: ${{ inputs.head }}
+        INPUT_RUNS: ${{ inputs.runs }}
+        INPUT_FAIL_ABOVE: ${{ inputs.fail-above }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_PROGRAM: ${{ inputs.program }}
+        INPUT_SUDO: ${{ inputs.sudo }}
+
+    - name: Upload the reports
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.name }}
+        path: ${{ steps.compare.outputs.reports }}
+        overwrite: true
+
+    - name: Publish the report
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/publish.sh"'
+      env:
+        REPORT: ${{ steps.compare.outputs.reports }}/report.md
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        GH_TOKEN: ${{ inputs.token }}
+        GH_ENTERPRISE_TOKEN: ${{ inputs.token }}
+
+    - name: Apply the gate
+      if: steps.compare.outputs.gate == 'failed'
+      shell: bash
+      run: |
+        echo "::error title=Flamewright::A significant regression is above the limit. The job summary has the report."
+        exit 1

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# usage: lint-workflows.sh BUILD_DIR
+# Checks the GitHub Action and the example workflow with actionlint, which Debian does not package.
+set -euo pipefail
+build_dir=$(realpath "$1")
+cd "$(dirname "$0")/.."
+
+actionlint=$(command -v actionlint || echo "$build_dir/actionlint/bin/actionlint")
+if [[ ! -x $actionlint ]]; then
+  if ! command -v micromamba >/dev/null; then
+    echo "lint: workflows were skipped: actionlint is not on PATH, nor is micromamba to install it" >&2
+    if [[ -n ${CI:-} ]]; then exit 1; fi
+    exit 0
+  fi
+  micromamba create --quiet --yes --prefix "$build_dir/actionlint" --channel conda-forge actionlint
+fi
+
+# actionlint reads an action only when a workflow in the same repository uses it.
+project=$(mktemp -d)
+trap 'rm -rf "$project"' EXIT
+mkdir -p "$project/.git" "$project/.github/workflows"
+cp -r actions "$project"
+sed 's|OWNER/flamewright/\(.*\)@.*|./\1|' docs/examples/github-workflow.yml >"$project/.github/workflows/example.yml"
+(cd "$project" && "$actionlint")
