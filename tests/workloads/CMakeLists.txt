@@ -21,6 +21,8 @@ foreach(name children clocks events pingpong plugins ratio recursion signals thr
   workload(${name} ${name}.c)
 endforeach()
 workload(inlined inlined.cpp)
+workload(planted-base planted.c)
+workload(planted-head planted.c -DPLANTED)
 workload(ratio-fixed ratio.c -no-pie)
 workload(ratio-static ratio.c -static)
 workload(ratio-lld ratio.c -fuse-ld=lld)

@@ -1,0 +1,1 @@
+flamewright_test(diff_test LINKS fw_diff)

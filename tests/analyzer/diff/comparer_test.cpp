@@ -1,0 +1,277 @@
+#include "analyzer/diff/comparer.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "analyzer/base/time.hpp"
+#include "analyzer/diff/diff_tree.hpp"
+#include "analyzer/model/builder.hpp"
+#include "tests/support/profiles.hpp"
+
+namespace flamewright {
+namespace {
+
+using test::Weights;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+struct Recorded {
+  Weights weights;
+  RunFacts facts;
+  double length = 1;
+};
+
+// Five runs a side, in which each weight is off by up to 2%.
+Comparison compared(const Recorded& base, const Recorded& head, std::optional<Basis> basis = {}) {
+  std::mt19937 random(1);
+  Comparer comparer;
+  for (const auto& [side, recorded] : {std::pair(Side::base, &base), std::pair(Side::head, &head)}) {
+    for (int run = 0; run < 5; ++run) {
+      Weights weights = recorded->weights;
+      for (auto& [path, weight] : weights) {
+        weight = std::llround(static_cast<double>(weight) * recorded->length *
+                              std::uniform_real_distribution(0.98, 1.02)(random));
+      }
+      comparer.add(side, test::profile_of(weights, recorded->facts), "run");
+    }
+  }
+  return std::move(comparer).finish({.basis = basis, .fail_above = 1});
+}
+
+std::vector<std::string> cause_names(const Comparison& result, bool moved = false) {
+  std::vector<std::string> names;
+  for (const Cause& cause : result.causes) {
+    if (cause.moved == moved) names.push_back(result.functions[cause.function].name);
+  }
+  return names;
+}
+
+const NamedChange& row_named(const std::vector<NamedChange>& rows, const std::string& name) {
+  return rows.at(static_cast<std::size_t>(std::ranges::find(rows, name, &NamedChange::name) - rows.begin()));
+}
+
+Weights server(const Weights& changes = {}) {
+  Weights weights{{"main;serve;parse", 2000},
+                  {"main;serve;render", 3000},
+                  {"main;serve;send_[k]", 4000},
+                  {"main;log", 1000}};
+  for (const auto& [path, weight] : changes) weights[path] = weight;
+  return weights;
+}
+
+TEST(Comparer, NamesTheFunctionThatGrewAndNotItsAncestors) {
+  std::string deep = "main";
+  for (int depth = 0; depth < 20; ++depth) deep += ";caller" + std::to_string(depth);
+  const Comparison result = compared({server({{deep + ";leaf", 500}})}, {server({{deep + ";leaf", 1550}})});
+  EXPECT_THAT(cause_names(result), ElementsAre("leaf"));
+  EXPECT_EQ(result.functions[0].name, "leaf");
+  EXPECT_NEAR(result.causes[0].points, 10, 0.4);
+  EXPECT_EQ(result.causes[0].paths.at(0).names.size(), 22);
+  EXPECT_TRUE(result.gate->failed);
+}
+
+TEST(Comparer, NamesTheCallerWhenItsCalleesGrewAlike) {
+  Weights before;
+  Weights after;
+  for (int callee = 0; callee < 8; ++callee) {
+    before["main;serve;check;rule" + std::to_string(callee)] = 300;
+    after["main;serve;check;rule" + std::to_string(callee)] = 600;
+  }
+  EXPECT_THAT(cause_names(compared({server(before)}, {server(after)})), ElementsAre("check"));
+}
+
+TEST(Comparer, NamesNewCodeByItsEntryEvenWhenItCallsOldCode) {
+  const Comparison result = compared({server()}, {server({{"main;audit;format;render", 600}})});
+  EXPECT_THAT(cause_names(result), ElementsAre("audit"));
+  EXPECT_EQ(result.functions[0].total.presence(), Presence::added);
+}
+
+TEST(Comparer, KeepsALossAndAGainApart) {
+  const Comparison result = compared({server()}, {server({{"main;log", 1500}, {"main;serve;parse", 1000}})});
+  EXPECT_THAT(cause_names(result), ElementsAre("parse", "log"));
+  EXPECT_EQ(result.verdict, Verdict::mixed);
+  EXPECT_NEAR(result.gate->worst, 5, 0.4);
+}
+
+TEST(Comparer, AGainMakesNoOtherFunctionARegression) {
+  // The second is a run of fixed time, which does more of everything else.
+  for (const double length : {1.0, 1 / 0.7}) {
+    const Comparison result = compared({server()}, {server({{"main;serve;send_[k]", 1000}}), {}, length});
+    EXPECT_EQ(result.verdict, Verdict::improvement);
+    EXPECT_THAT(cause_names(result), ElementsAre("send"));
+    const Change& render = row_named(result.functions, "render").total;
+    EXPECT_GT(render.head_share, render.base_share + 0.1);
+    EXPECT_FALSE(render.significant());
+  }
+}
+
+TEST(Comparer, AGainInAFunctionCalledFromEverywhereIsNoRegression) {
+  const auto with_copies = [](std::int64_t cost) {
+    Weights weights;
+    for (int caller = 0; caller < 10; ++caller) {
+      weights["main;f" + std::to_string(caller)] = 1000 - cost;
+      weights["main;f" + std::to_string(caller) + ";memcpy"] = cost;
+    }
+    return weights;
+  };
+  const Comparison result = compared({with_copies(600)}, {with_copies(300)});
+  EXPECT_EQ(result.verdict, Verdict::improvement);
+  EXPECT_THAT(cause_names(result), ElementsAre("memcpy"));
+}
+
+TEST(Comparer, SaysWhenALossAndAGainLookAlike) {
+  const Recorded base{{{"main;a", 5000}, {"main;b", 5000}}};
+  EXPECT_THAT(compared(base, {{{"main;a", 3500}, {"main;b", 6500}}}).warnings,
+              Contains(HasSubstr("would look alike")));
+  // With the work known there is no doubt.
+  const Comparison result = compared(base, {{{"main;a", 5000}, {"main;b", 9000}}}, Basis::run);
+  EXPECT_THAT(cause_names(result), ElementsAre("b"));
+  EXPECT_THAT(result.warnings, ElementsAre());
+}
+
+TEST(Comparer, EverythingSlowingAlikeIsCaughtWhenTheWorkIsKnown) {
+  const Comparison result = compared({server(), {.work_done = 100}}, {server(), {.work_done = 100}, 1.2});
+  EXPECT_EQ(result.basis, Basis::work);
+  EXPECT_NEAR(result.whole->points.value, 20, 1.5);
+  EXPECT_TRUE(result.gate->failed);
+  EXPECT_THAT(cause_names(result), ElementsAre());
+}
+
+TEST(Comparer, LongerRunsAndHigherRatesAreNoRegression) {
+  const RunFacts facts{.frequency_hz = 100, .duration = kNanosPerSecond, .work_done = 10};
+  const RunFacts longer{.frequency_hz = 300, .duration = 2 * kNanosPerSecond, .work_done = 20};
+  for (const Basis basis : {Basis::share, Basis::second, Basis::work})
+    EXPECT_EQ(compared({server(), facts}, {server(), longer, 6}, basis).verdict, Verdict::unchanged);
+  EXPECT_NEAR(compared({server(), facts}, {server(), longer, 6}, Basis::run).whole->points.value, 100, 3);
+}
+
+TEST(Comparer, LostSamplesAreNoGain) {
+  const RunFacts lossy{.account = SampleAccount{.kept = 5000, .lost = 5000}};
+  const Comparison result = compared({server()}, {server(), lossy, 0.5}, Basis::run);
+  EXPECT_EQ(result.verdict, Verdict::unchanged);
+  EXPECT_THAT(result.warnings, Contains(HasSubstr("50.00% in the head")));
+}
+
+TEST(Comparer, WorkThatOnlyMovedFailsNoGate) {
+  const auto through = [](const std::string& wrapper) {
+    return server(
+        {{"main;" + wrapper, 300}, {"main;" + wrapper + ";copy", 2000}, {"main;" + wrapper + ";sum", 900}});
+  };
+  const Comparison result = compared({through("write")}, {through("sendto")});
+  EXPECT_EQ(result.verdict, Verdict::unchanged);
+  EXPECT_THAT(cause_names(result, true), ::testing::UnorderedElementsAre("write", "sendto"));
+
+  Weights slower = through("sendto");
+  slower["main;sendto;sum"] = 1500;
+  EXPECT_THAT(cause_names(compared({through("write")}, {slower})), ElementsAre("sum"));
+}
+
+TEST(Comparer, InliningFailsNoGateEitherWay) {
+  const Recorded inlined{server()};
+  const Recorded apart{server({{"main;serve;render", 2000}, {"main;serve;render;escape", 1000}})};
+  EXPECT_EQ(compared(inlined, apart).verdict, Verdict::unchanged);
+  EXPECT_EQ(compared(apart, inlined).verdict, Verdict::unchanged);
+}
+
+TEST(Comparer, RecursionAndSplitFunctionsCountOnce) {
+  const Comparison result = compared({{{"main;f;f;g;f", 3000}, {"main;h;h.part.0", 1000}}},
+                                     {{{"main;f;g;f", 3000}, {"main;h.isra.0", 1000}}});
+  EXPECT_NEAR(row_named(result.functions, "f").total.base_share, 0.75, 0.01);
+  EXPECT_NEAR(row_named(result.functions, "h").self.base_share, 0.25, 0.01);
+  EXPECT_EQ(result.functions.size(), 4);
+  EXPECT_EQ(result.verdict, Verdict::unchanged);
+}
+
+TEST(Comparer, ThreadsAndMarkersAreNoFunctionsAndProgramsMayBeRenamed) {
+  const Comparison result =
+      compared({{{"@old;main;f", 5000}}}, {{{"@new;main;f", 4000}, {"@new;[truncated];main;f", 1000}}});
+  EXPECT_EQ(result.functions.size(), 2);
+  EXPECT_EQ(result.verdict, Verdict::unchanged);
+  EXPECT_THAT(result.warnings, Contains(HasSubstr("100.0% in the base and 80.")));
+  DiffTree diff(result);
+  EXPECT_EQ(diff.tree().children(NodeId::root).count, 1);
+}
+
+TEST(Comparer, MatchesKernelCodeThatOnlyOneSideMarks) {
+  const Comparison result =
+      compared({{{"main;send", 4000}, {"main", 900}}}, {{{"main;send_[k]", 4000}, {"main", 900}}});
+  EXPECT_EQ(result.verdict, Verdict::unchanged);
+  EXPECT_EQ(row_named(result.functions, "send").kind, FrameKind::kernel);
+  EXPECT_TRUE(result.spaces.empty());
+}
+
+TEST(Comparer, WarnsOfOtherConditions) {
+  const Comparison result = compared({server(), {.host = "a", .kernel = "6.1", .event = "cpu-clock"}},
+                                     {server(), {.host = "b", .kernel = "6.8", .event = "cycles"}});
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("kernel differs: 6.1"), HasSubstr("machine differs: a"),
+                                           HasSubstr("event differs: cpu-clock")));
+}
+
+TEST(Comparer, ComparesModulesAndSpacesAcrossUnitsOfTime) {
+  const auto run = [](const std::string& unit, std::int64_t in_libc, std::int64_t in_kernel) {
+    ProfileBuilder builder;
+    builder.add_metric({.name = "cpu", .unit = unit});
+    const StackId write = builder.stack(
+        StackId::root, builder.frame("write", FrameKind::user, builder.module("/lib/libc.so.6")));
+    builder.add_row(write, ThreadId::none, {&in_libc, 1});
+    builder.add_row(builder.stack(write, builder.frame("vfs_write", FrameKind::kernel)), ThreadId::none,
+                    {&in_kernel, 1});
+    return std::move(builder).build();
+  };
+  Comparer comparer;
+  for (int step = 0; step < 5; ++step) comparer.add(Side::base, run("milliseconds", 499 + step, 501), "base");
+  for (int step = 0; step < 5; ++step)
+    comparer.add(Side::head, run("microseconds", 501'001, 749'000 + 1000 * step), "head");
+  const Comparison result = std::move(comparer).finish({.basis = Basis::run});
+  EXPECT_NEAR(result.base.cost.value, 1.002e9, 1);
+  EXPECT_NEAR(row_named(result.modules, "[kernel]").self.points.value, 25, 0.1);
+  EXPECT_NEAR(row_named(result.modules, "libc.so.6").total.points.value, 25, 0.1);
+  EXPECT_FALSE(row_named(result.modules, "libc.so.6").self.significant());
+  EXPECT_TRUE(row_named(result.spaces, "kernel").significant());
+  EXPECT_FALSE(row_named(result.spaces, "user").significant());
+}
+
+TEST(DiffTree, ShowsRemovedAndNewCodeAtFullWidth) {
+  DiffTree diff(compared({server({{"main;gone", 1000}})}, {server({{"main;new", 2000}})}));
+  CallTree& tree = diff.tree();
+  const auto node = [&](NodeId parent, const char* name) {
+    return tree.child(parent, tree.functions().find(name, FrameKind::user).value()).value();
+  };
+  const NodeId main = node(NodeId::root, "main");
+  const auto width = [&](const char* name) { return static_cast<double>(tree[node(main, name)].total); };
+  EXPECT_NEAR(width("gone") / width("log"), 1, 0.05);
+  EXPECT_NEAR(width("new") / width("log"), 2, 0.1);
+  EXPECT_TRUE(diff.change(node(main, "gone")).significant());
+  EXPECT_EQ(diff.change(node(main, "gone")).presence(), Presence::removed);
+  EXPECT_FALSE(diff.change(node(node(main, "serve"), "parse")).stands_out());
+}
+
+TEST(DiffTree, EachSidesViewHoldsExactlyItsStacks) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const Weights before = test::random_weights(seed, 60);
+    const Weights after = test::random_weights(seed + 100, 60);
+    Comparer comparer;
+    comparer.add(Side::base, test::profile_of(before), "before");
+    comparer.add(Side::head, test::profile_of(after), "after");
+    const Comparison result = std::move(comparer).finish();
+    for (const auto& [view, weights] :
+         {std::pair(DiffView::before, before), std::pair(DiffView::after, after)}) {
+      DiffTree diff(result, view);
+      CallTree& tree = diff.tree();
+      EXPECT_EQ(test::weights_of(tree.profile(), tree.stacks().metric()), weights);
+      const NodeId callee = tree.children(tree.children(NodeId::root)[0])[0];
+      const Change& change = diff.change(callee);
+      EXPECT_NEAR((view == DiffView::before ? change.base_share : change.head_share) *
+                      static_cast<double>(tree.stacks().total()),
+                  static_cast<double>(tree[callee].total), 1e-6);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace flamewright

@@ -1,0 +1,164 @@
+"""The diff command: its gate, its inputs and its JSON."""
+
+import json
+import os
+import subprocess
+
+import jsonschema
+import pytest
+from agents import plant_slice
+from diffing import SERVER, diff_json, sides, significant, write_runs
+from harness import BIN, SHARED, SOURCE, flamewright, needs, run
+
+ADDED = {"app;main;serve;validate": 500}
+
+
+def test_conformance():
+    needs((SHARED / "conformance").exists(), "../shared")
+    run(SHARED / "conformance", "--bin", BIN, "gate", timeout=900)
+
+
+def test_gate_fails_only_above_its_limit(tmp_path):
+    base, head = sides(tmp_path, head=ADDED)
+    table = flamewright("diff", base, head, "--fail-above", 4, exits=1).stdout
+    assert table.startswith("Regression: validate (new) adds 5.0 points.\nThe gate failed")
+    assert "app › main › serve › validate" in table
+    assert "The gate passed" in flamewright("diff", base, head, "--fail-above", 6).stdout
+    assert flamewright("diff", head, base, "--fail-above", 0).stdout.startswith(
+        "Improvement: validate (gone)"
+    )
+
+
+def test_gate_fails_even_when_nobody_reads_the_table(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [BIN / "flamewright", "diff", *sides(tmp_path, head=ADDED), "--fail-above", "1"]
+    assert subprocess.run(command, stdout=writer).returncode == 1
+    os.close(writer)
+
+
+def test_json_follows_its_schema(tmp_path):
+    schema = json.loads((SOURCE / "docs/diff.schema.json").read_text())
+    base, head = sides(tmp_path, head=ADDED)
+    report = diff_json(base, head, "--by", "run", "--fail-above", 50)
+    for each in (report, diff_json(base / "0.folded", head / "0.folded")):
+        jsonschema.validate(each, schema)
+    jsonschema.validate(json.loads((SOURCE / "tests/samples/diff-1.json").read_text()), schema)
+
+    functions = {function["name"]: function for function in report["functions"]}
+    assert report["verdict"] == "regression" and report["functions"][0] == functions["validate"]
+    assert functions["validate"]["presence"] == "new"
+    assert functions["validate"]["head_share"] == pytest.approx(500 / 10_500, abs=0.002)
+    assert functions["vfs_write"]["kernel"] and not functions["vfs_write"]["significant"]
+
+
+def test_one_run_a_side_fails_no_gate_unless_asked(tmp_path):
+    base, head = (folder / "0.folded" for folder in sides(tmp_path, head=ADDED))
+    report = diff_json(base, head, "--fail-above", 1)
+    assert report["verdict"] == "inconclusive" and not significant(report)
+    assert report["causes"][0]["name"] == "validate"
+    assert "noise between runs is unknown" in report["warnings"][0]
+    flamewright("diff", base, head, "--fail-above", 1, "--gate-single-runs", exits=1)
+
+
+def test_one_run_is_judged_by_the_noise_of_the_other_side(tmp_path):
+    base, head = sides(tmp_path, head=ADDED)
+    assert "validate" in significant(diff_json(base, head / "0.folded", "--fail-above", 1, exits=1))
+
+
+def test_a_file_does_not_differ_from_itself(tmp_path):
+    base, _ = sides(tmp_path)
+    for side in (base, base / "0.folded"):
+        table = flamewright("diff", side, side, "--fail-above", 0).stdout
+        assert table.startswith("No significant change: the two sides are alike.")
+        assert "parse" not in table
+
+
+def test_says_how_many_samples_are_lacking(tmp_path):
+    base = write_runs(tmp_path / "base", {"main;a": 20, "main;b": 10})
+    head = write_runs(tmp_path / "head", {"main;a": 20, "main;b": 12})
+    report = diff_json(base, head)
+    assert report["verdict"] == "inconclusive"
+    assert report["samples_needed"] == 3000 - report["base"]["samples"]
+    assert f"{report['samples_needed']:,} more" in report["warnings"][0]
+
+
+def test_periods_are_not_taken_for_samples(tmp_path):
+    """One sample in each run is chance, however many nanoseconds it stands for."""
+    usual = {"main;a": 20, "main;b": 10, "main;c": 1}
+    base = write_runs(tmp_path / "base", usual, factor=10_101_010)
+    head = write_runs(tmp_path / "head", {**usual, "main;rare": 1}, factor=10_101_010)
+    report = diff_json(base, head, "--fail-above", 1)
+    assert not significant(report) and 140 < report["base"]["samples"] < 170
+
+
+def test_weights_without_counts_are_judged_by_the_runs_alone(tmp_path):
+    cycles = {stack: weight * 1_000_003 for stack, weight in {**SERVER, **ADDED}.items()}
+    head = write_runs(tmp_path / "head", cycles)
+    del cycles["app;main;serve;validate"]
+    report = diff_json(write_runs(tmp_path / "base", cycles), head)
+    assert report["base"]["samples"] is None and "don't tell how many samples" in report["warnings"][0]
+    assert report["causes"][0]["name"] == "validate"
+
+
+def test_longer_runs_are_no_regression_unless_each_did_the_same_work(tmp_path):
+    base = write_runs(tmp_path / "base", SERVER)
+    head = write_runs(tmp_path / "head", {stack: 2 * weight for stack, weight in SERVER.items()})
+    assert "use --by run" in flamewright("diff", base, head, "--fail-above", 1).stdout
+    table = flamewright("diff", base, head, "--fail-above", 1, "--by", "run", exits=1).stdout
+    assert "more, and no one function explains it" in table
+
+
+def test_sides_may_be_in_different_formats(tmp_path):
+    base, head = sides(tmp_path, head=ADDED)
+    for number, path in enumerate(sorted(head.iterdir())):
+        flamewright("convert", path, "-o", path.with_suffix(".pprof" if number % 2 else ".json"))
+        path.unlink()
+    assert [cause["name"] for cause in diff_json(base, head)["causes"]] == ["validate"]
+
+
+def test_selection_applies_to_both_sides(tmp_path):
+    report = diff_json(*sides(tmp_path, head=ADDED), "--ignore", "validate|log")
+    assert report["verdict"] == "unchanged"
+    assert not {"validate", "log"} & {function["name"] for function in report["functions"]}
+
+
+def test_two_periods_of_a_store(tmp_path):
+    store = tmp_path / "store"
+    base, head = sides(tmp_path, head=ADDED)
+    for number, path in enumerate([*sorted(base.iterdir()), *sorted(head.iterdir())]):
+        plant_slice(store, number, path.read_text(), age=(7200 if number < 5 else 60) - 2 * number)
+    (store / ".flamewright-store").write_text("flamewright store 1\n")
+    report = diff_json(store, "--base-until", "1h", "--head-since", "1h")
+    assert report["basis"] == "second" and len(report["base"]["runs"]) == len(report["head"]["runs"]) == 5
+    assert report["causes"][0]["name"] == "validate"
+
+
+def test_deep_stacks(tmp_path):
+    deep = ";".join(f"f{depth % 1000}" for depth in range(50_000))
+    base, head = sides(tmp_path, base={deep: 500}, head={deep: 500, deep + ";leaf": 500}, runs=3)
+    flamewright("diff", base, head, "-o", tmp_path / "r.md")
+    assert "`leaf` (new)" in (tmp_path / "r.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["base", "missing"], "missing"),
+        (["base", "empty.folded"], "empty.folded"),
+        (["base"], "nothing to compare with"),
+        (["-", "-"], "only one of the sides"),
+        (["base", "head", "-o", "report.pdf"], "End it in .md"),
+        (["base", "head", "--by", "work"], "does not say how much work"),
+        (["base", "head", "--by", "second"], "does not say how long"),
+        (["base", "head", "--focus", "nowhere"], "the base has no samples"),
+        (["base", "one.txt", "-o", "one.txt"], "one.txt"),
+    ],
+)
+def test_bad_input_is_an_error_and_no_verdict(tmp_path, arguments, message):
+    sides(tmp_path)
+    (tmp_path / "empty.folded").touch()
+    (tmp_path / "one.txt").write_text("main 1\n")
+    done = flamewright("diff", *arguments, "--fail-above", 1, cwd=tmp_path, exits=2)
+    assert message in done.stderr and not done.stdout
+    assert (tmp_path / "one.txt").read_text() == "main 1\n"
