@@ -15,8 +15,8 @@ namespace flamewright {
 struct AgentSettings {
   Targets targets;
   std::string process_name;  // in place of `targets`
-  // Waking up costs more than a low rate's samples do, so it is done less often than for a recording.
-  CaptureOptions capture{.frequency_hz = 19, .poll_nanos = kNanosPerSecond / 10};
+  // Debug information can take more memory than all the rest, and waking up more time than the samples.
+  CaptureOptions capture{.frequency_hz = 19, .without_lines = true, .poll_nanos = kNanosPerSecond / 10};
 
   std::string store;
   std::int64_t slice = 10 * kNanosPerSecond;

@@ -76,11 +76,14 @@ void add_push_options(Command& command, PushSettings& push) {
   const auto set_server = [&push](const std::string& name) {
     push.server = name == "parca" ? PushServer::parca : PushServer::pyroscope;
   };
-  command.option("--push-server", "KIND", "What it is", set_server).one_of({"pyroscope", "parca"}).default_text =
-      "pyroscope";
+  command.option("--push-server", "KIND", "What it is", set_server)
+      .one_of({"pyroscope", "parca"})
+      .default_text = "pyroscope";
   command.option("--push-token-file", "FILE",
-                 fmt::format("Holds the bearer token; without it {} does", kPushTokenVariable), push.token_file);
-  command.option("--push-user", "NAME", "Use basic authentication, with the token as the password", push.user);
+                 fmt::format("Holds the bearer token; without it {} does", kPushTokenVariable),
+                 push.token_file);
+  command.option("--push-user", "NAME", "Use basic authentication, with the token as the password",
+                 push.user);
   command.option("--push-tenant", "NAME", "The value of the header X-Scope-OrgID", push.tenant);
   command.option("--push-ca-file", "FILE", "Trust these certificates in place of the system's", push.ca_file);
   const auto set_most_bytes = [&push](const std::string& text) {
@@ -97,7 +100,8 @@ void add_push_options(Command& command, PushSettings& push) {
 
 int run_agent_command(const AgentSettings& settings) {
   if (count_target_kinds(settings.targets) + (settings.process_name.empty() ? 0 : 1) != 1) {
-    throw Error({}, "the agent takes one kind of target", "Give one of -p PID, --name NAME, --cgroup DIR and -a.");
+    throw Error({}, "the agent takes one kind of target",
+                "Give one of -p PID, --name NAME, --cgroup DIR and -a.");
   }
   if (settings.store.empty()) throw Error({}, "no store was given", "Name a folder with --store.");
   SignalWatch signals;
@@ -114,25 +118,31 @@ Command agent_command() {
   Command command{
       .name = "agent",
       .summary = "Record without end into a store of time slices",
-      .description = "Every other command reads the store, also while the agent runs: choose a time with --since "
-                     "and --until.\nSIGTERM closes the open slice and ends the agent.",
+      .description =
+          "Every other command reads the store, also while the agent runs: choose a time with --since "
+          "and --until.\nSIGTERM closes the open slice and ends the agent.",
       .examples = {"sudo flamewright agent --name nginx --store /var/lib/flamewright",
                    "sudo flamewright flame /var/lib/flamewright --since 15m -o recent.svg",
                    "sudo flamewright agent -a --store /var/lib/flamewright --push http://localhost:4040",
                    "sudo flamewright agent --config /etc/flamewright/agent.toml"},
       .run = [arguments](Observer&) { return run_agent_command(arguments->settings); }};
   // Options are set in the order in which they are declared, so flags have the last word.
-  command.option("-c,--config", "FILE", "Take settings from this TOML file, where no flag gives them",
-                 [&options = arguments->configurable](const std::string& path) { apply_config_file(path, options); });
+  command.option(
+      "-c,--config", "FILE", "Take settings from this TOML file, where no flag gives them",
+      [&options = arguments->configurable](const std::string& path) { apply_config_file(path, options); });
   command.option("--metrics-port", "PORT", "Serve Prometheus metrics on 127.0.0.1; 0 is any free port",
                  [&settings](const std::string& text) {
                    settings.metrics_port = static_cast<std::uint16_t>(parse_integer(text, 0, 65'535));
                  });
   add_target_flags(command, settings.targets);
-  command.option("--name", "NAME", "Processes of this name, now and after each restart", settings.process_name);
+  command.option("--name", "NAME", "Processes of this name, now and after each restart",
+                 settings.process_name);
   add_store_options(command, settings);
   add_push_options(command, settings.push);
   add_capture_flags(command, settings.capture);
+  std::erase_if(command.options, [](const Option& option) { return option.names == "--no-lines"; });
+  command.option("--lines", {}, "Look up inlined calls, files and lines, at a cost in time and memory",
+                 [&settings](const std::string&) { settings.capture.without_lines = false; });
   arguments->configurable.assign(command.options.begin() + 1, command.options.end());
   return command;
 }

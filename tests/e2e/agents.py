@@ -128,7 +128,7 @@ class Stage(ExitStack):
 
     def agent(self, *flags, target=None, period="100ms", **options):
         """An agent that is recording, by default whatever busy_program() starts."""
-        usual = ["--store", self.store, "--slice", period, "-F", 199, "--metrics-port", 0, "--no-lines"]
+        usual = ["--store", self.store, "--slice", period, "-F", 199, "--metrics-port", 0]
         agent = self.launch(*(target or ["--name", self.name]), *usual, *flags, **options)
         agent.wait_for_line(" recording ")
         return agent

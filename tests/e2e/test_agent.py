@@ -192,7 +192,7 @@ def test_the_journal_gets_priorities_in_place_of_times(stage):
 def test_flags_win_over_the_file(stage):
     config = stage.folder / "agent.toml"
     config.write_text(
-        f'name = "{stage.name}"\nstore = "{stage.store}"\nslice = "1h"\nfrequency = 7\nno_lines = true\n'
+        f'name = "{stage.name}"\nstore = "{stage.store}"\nslice = "1h"\nfrequency = 7\nlines = true\n'
         '[labels]\nregion = "eu"\nshard = 4\n'
     )
     agent = stage.launch("-F", 11, "--label", "region=us", "--config", config)

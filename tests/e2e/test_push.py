@@ -67,7 +67,7 @@ def test_kill_9_at_random_moments_breaks_nothing(stage):
     stage.busy_program()
     moments, closed, kills = random.Random(8), {}, 12
     for round in range(kills):
-        flags = ["--name", stage.name, "--store", stage.store, "--slice", "100ms", "-F", 199, "--no-lines"]
+        flags = ["--name", stage.name, "--store", stage.store, "--slice", "100ms", "-F", 199]
         agent = stage.launch(*flags, "--push", server.url)
         # A third die while they start. Another third die just as a slice appears, when it is being pushed.
         if round % 3:
