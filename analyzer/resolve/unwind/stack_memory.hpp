@@ -13,15 +13,25 @@ class StackMemory {
  public:
   explicit StackMemory(const SampleEvent& sample) : copies_{sample.stack, sample.interrupted_stack} {}
 
-  std::optional<std::uint64_t> word_at(std::uint64_t address) const {
+  // Null when the word is in neither copy.
+  const std::byte* bytes_of_word(std::uint64_t address) const {
     for (const StackCopy& copy : copies_) {
       const std::uint64_t offset = address - copy.address;
-      std::uint64_t word = 0;
-      if (offset >= copy.bytes.size() || copy.bytes.size() - offset < sizeof word) continue;
-      std::memcpy(&word, copy.bytes.data() + offset, sizeof word);
-      return word;
+      if (offset < copy.bytes.size() && copy.bytes.size() - offset >= sizeof address)
+        return &copy.bytes[offset];
     }
-    return std::nullopt;
+    return nullptr;
+  }
+
+  static std::uint64_t word_in(const std::byte* bytes) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+  }
+
+  std::optional<std::uint64_t> word_at(std::uint64_t address) const {
+    const std::byte* bytes = bytes_of_word(address);
+    return bytes == nullptr ? std::nullopt : std::optional(word_in(bytes));
   }
 
   // Whether a larger limit on the copies might have brought `address` in.

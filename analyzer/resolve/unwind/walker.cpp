@@ -137,7 +137,13 @@ class StackWalk {
     caller.forget_scratch();
     caller.set(Register::sp, frame);
     for (const SavedRegister& saved : rule.saved) {
-      if (const auto value = value_of(saved, frame)) {
+      // The hot path: nearly every register is saved in this way.
+      const std::uint64_t slot = frame + static_cast<std::uint64_t>(saved.offset);
+      const std::byte* bytes =
+          saved.where == SavedRegister::Where::at_frame ? memory_.bytes_of_word(slot) : nullptr;
+      if (bytes != nullptr) {
+        caller.set(saved.name, StackMemory::word_in(bytes));
+      } else if (const auto value = value_of(saved, frame)) {
         caller.set(saved.name, *value);
       } else {
         caller.forget(saved.name);
