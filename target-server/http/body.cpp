@@ -44,7 +44,7 @@ Parse BodyReader::read(std::string_view& input, std::string* kept) {
     if (state_ == State::kContent) {
       taken = std::min<std::uint64_t>(remaining_, input.size());
       if (taken == 0 && remaining_ > 0) return Parse::kPartial;
-      if (kept != nullptr) kept->append(input.data(), taken);
+      if (kept != nullptr) kept->append(input.substr(0, taken));
       remaining_ -= taken;
       if (remaining_ == 0) state_ = chunked_ ? State::kChunkEnd : State::kDone;
     } else {
