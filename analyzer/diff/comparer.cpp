@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <tuple>
 
@@ -17,6 +18,8 @@
 
 namespace flamewright {
 namespace {
+
+constexpr double kMostOfTheWhole = 0.7;
 
 void require_both_sides(const RunCollector& collected) {
   for (const Side side : {Side::base, Side::head}) {
@@ -160,17 +163,22 @@ Comparison Comparer::finish(const CompareOptions& options) && {
     assessment.functions = std::vector<NamedChange>();
     assessment = Assessment(*collected, *runs, std::move(yardstick));
   };
+  std::vector<Suspect> suspects;
   if (!assessment.suspects.empty()) {
     if (auto better = better_yardstick(*runs, merged.stacks(), rows, assessment, result))
       reassess(std::move(*better));
-    Series points_per_weight;
-    for (std::size_t run = 0; run < runs->size(); ++run)
-      points_per_weight.push_back(assessment.yardstick.points_per_weight(run));
-    result.causes = find_causes(merged, rows, points_per_weight, assessment.suspects);
+    suspects = assessment.suspects;
   } else if (result.whole && result.whole->stands_out()) {
-    // Everything changed alike, so no function is the cause.
     reassess(Yardstick::absolute(*runs, runs->exposures(result.basis)));
+    // Everything changed alike, so a function is the cause only if it is most of everything.
+    std::ranges::copy_if(assessment.suspects, std::back_inserter(suspects), [&](const Suspect& suspect) {
+      return suspect.in_self && suspect.points / result.whole->points.value > kMostOfTheWhole;
+    });
   }
+  Series points_per_weight;
+  for (std::size_t run = 0; run < runs->size(); ++run)
+    points_per_weight.push_back(assessment.yardstick.points_per_weight(run));
+  result.causes = find_causes(merged, rows, points_per_weight, suspects);
 
   rank_functions(std::move(assessment.functions), result);
   result.spaces = std::move(assessment.spaces);

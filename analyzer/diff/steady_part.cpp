@@ -227,7 +227,7 @@ double length_support(const Runs& runs, const Voter& voter, const Series& exposu
   if (same_work) return 0.02 + 1 / (1 + squared_distance(*voter.weights) / 4);
   // Equal totals are what runs of a fixed time give, whichever piece changed, so they favour none.
   return 0.1 + std::exp(-squared_distance(*voter.weights) / 4) +
-         3 * std::exp(-squared_distance(runs.totals()) / 8);
+         3 * std::exp(-squared_distance(runs.totals()) / 4);
 }
 
 }  // namespace

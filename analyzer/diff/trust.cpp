@@ -97,11 +97,16 @@ void warn_of_damaged_stacks(const Runs& runs, Sentences& warnings) {
 
 void pass_on_notes(const Runs& runs, Sentences& warnings) {
   constexpr std::size_t kMostNotes = 4;
-  std::vector<std::string_view> seen;
+  Sentences seen;
   for (const Run& run : runs.all) {
     for (const std::string& note : run.facts.notes) {
-      if (seen.size() == kMostNotes || std::ranges::find(seen, note) != seen.end()) continue;
-      seen.push_back(note);
+      // Each run says the same with its own numbers, and their plurals.
+      std::string gist = note;
+      std::erase_if(gist, [](char byte) {
+        return std::string_view("0123456789,.s").find(byte) != std::string_view::npos;
+      });
+      if (seen.size() == kMostNotes || std::ranges::find(seen, gist) != seen.end()) continue;
+      seen.push_back(std::move(gist));
       warnings.push_back(fmt::format("{}: {}", run.name, note));
     }
   }

@@ -127,7 +127,7 @@ def test_two_periods_of_a_store(tmp_path):
     store = tmp_path / "store"
     base, head = sides(tmp_path, head=ADDED)
     for number, path in enumerate([*sorted(base.iterdir()), *sorted(head.iterdir())]):
-        plant_slice(store, number, path.read_text(), age=(7200 if number < 5 else 60) - 2 * number)
+        plant_slice(store, number + 1, path.read_text(), age=(7200 if number < 5 else 60) - 2 * number)
     (store / ".flamewright-store").write_text("flamewright store 1\n")
     report = diff_json(store, "--base-until", "1h", "--head-since", "1h")
     assert report["basis"] == "second" and len(report["base"]["runs"]) == len(report["head"]["runs"]) == 5

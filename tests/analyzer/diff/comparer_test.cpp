@@ -142,6 +142,18 @@ TEST(Comparer, EverythingSlowingAlikeIsCaughtWhenTheWorkIsKnown) {
   EXPECT_THAT(cause_names(result), ElementsAre());
 }
 
+TEST(Comparer, NamesAFunctionThatIsNearlyTheWhole) {
+  const Comparison result = compared({{{"main;deflate", 5000}}}, {{{"main;deflate", 7500}}}, Basis::run);
+  EXPECT_THAT(cause_names(result), ElementsAre("deflate"));
+  EXPECT_NEAR(result.gate->worst, 50, 2);
+}
+
+TEST(Comparer, PassesOnANoteOnceWhateverItsNumbers) {
+  const Comparison result = compared({server(), {.notes = {"No symbols in 1 sample."}}},
+                                     {server(), {.notes = {"No symbols in 1,200 samples."}}});
+  EXPECT_THAT(result.warnings, ElementsAre("run: No symbols in 1 sample."));
+}
+
 TEST(Comparer, LongerRunsAndHigherRatesAreNoRegression) {
   const RunFacts facts{.frequency_hz = 100, .duration = kNanosPerSecond, .work_done = 10};
   const RunFacts longer{.frequency_hz = 300, .duration = 2 * kNanosPerSecond, .work_done = 20};
