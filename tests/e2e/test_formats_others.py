@@ -128,8 +128,21 @@ def test_a_picture_keeps_its_unit_and_its_total(tmp_path):
     assert read_cleanly(tmp_path, picture) == {"a;b": 1000000, "a": 1, "[too narrow to draw]": 1}
 
 
+def test_rounded_tooltips_and_shares_give_way_to_exact_widths(tmp_path):
+    source = written(tmp_path, "a;b 1\na;c 1\na;d 1\n", "source")
+    assert read_cleanly(tmp_path, flamewright("flame", source, "--factor", 1.5).stdout) == stacks_of(source)
+    flamewright("diff", source, source, "-o", tmp_path / "diff.svg")
+    stacks = stacks_of(tmp_path / "diff.svg")
+    assert list(stacks) == ["a;b", "a;c", "a;d"] and len(set(stacks.values())) == 1
+
+
 def test_a_picture_in_pixels(tmp_path):
     assert read_cleanly(tmp_path, (SEEDS / "svg/pixels").read_bytes()) == {"a": 400, "a;b": 600, "c;d": 200}
+
+
+def test_a_second_rectangle_in_a_frame_is_no_frame(tmp_path):
+    picture = (SEEDS / "svg/pixels").read_text().replace("</a>", '<rect x="10" y="32" width="9"/></a>')
+    assert read_cleanly(tmp_path, picture) == {"a": 400, "a;b": 600, "c;d": 200}
 
 
 def test_a_picture_opens_nothing_that_it_points_to(tmp_path):

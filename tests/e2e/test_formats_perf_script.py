@@ -96,6 +96,13 @@ def test_kinds_and_awkward_modules(tmp_path):
     assert read_cleanly(tmp_path, text.replace("\t", "    ").replace("\n", "\r\n")) == expected
 
 
+def test_a_name_of_a_million_brackets(tmp_path):
+    name = "f" + " (" * 1_000_000 + "x"
+    assert read_cleanly(tmp_path, sample("app 4100 1.000000: 1 cycles:", name + " (/bin/app)")) == {
+        f"app;{name}": 1
+    }
+
+
 def test_source_lines_name_the_line_and_mark_inlining(tmp_path):
     text = sample(
         "app 4100 1.000000: 1 cycles:", "small+0x1\n  a.h:3 (inlined)", "big+0x9 (/bin/app)\n  a.c:88"

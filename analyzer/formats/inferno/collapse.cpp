@@ -74,8 +74,8 @@ class Collapser {
     }
     if (!has_code) return std::nullopt;
     StackId respelled = StackId::root;
-    for (auto label = labels_.rbegin(); label != labels_.rend(); ++label)
-      respelled = folded_.stack(respelled, *label);
+    std::ranges::reverse(labels_);
+    for (const FrameId label : labels_) respelled = folded_.stack(respelled, label);
     return respelled;
   }
 
@@ -134,7 +134,7 @@ class Collapser {
   FoldedStacks& folded_;
   std::vector<std::optional<FrameId>> roots_;       // by thread
   std::array<std::vector<Spelling>, 2> spellings_;  // by frame, for other threads and for Java's
-  std::vector<FrameId> labels_;                     // innermost first
+  std::vector<FrameId> labels_;                     // of the stack at hand
 };
 
 }  // namespace

@@ -18,8 +18,9 @@ constexpr std::size_t kPeriodWidth = 11;
 constexpr std::size_t kAddressWidth = 17;
 
 std::string_view without_offset(std::string_view name) {
-  const std::size_t plus = name.rfind("+0x");
-  return plus != kNowhere && scan::all_hex_digits(name.substr(plus + 3)) ? name.substr(0, plus) : name;
+  std::string_view rest = name;
+  while (!rest.empty() && scan::is_hex_digit(rest.back())) rest.remove_suffix(1);
+  return rest.size() < name.size() && scan::take_suffix(rest, "+0x") ? rest : name;
 }
 
 // Where "(module)" starts in "symbol (module)". Both may hold spaces and brackets, balanced or not.
@@ -27,7 +28,7 @@ std::size_t module_start(std::string_view text) {
   if (!text.ends_with(')')) return kNowhere;
   for (std::size_t open = text.find(" ("); open != kNowhere; open = text.find(" (", open + 1)) {
     const std::string_view symbol = text.substr(0, open);
-    if (symbol == "[unknown]" || without_offset(symbol) != symbol) return open + 1;
+    if (symbol == "[unknown]" || without_offset(symbol).size() < symbol.size()) return open + 1;
   }
   int depth = 0;
   for (std::size_t index = text.size(); index-- > 0;) {

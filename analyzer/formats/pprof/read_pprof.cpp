@@ -189,8 +189,9 @@ class Decoder {
     const ThreadId thread = builder_.thread(labels);
     StackId stack = rooted ? builder_.thread_root(thread) : StackId::root;
     std::size_t depth = 0;
-    for (auto id = location_ids_.rbegin(); id != location_ids_.rend(); ++id) {
-      const std::vector<FrameId>& frames = find_by_id(locations_, *id, "location");
+    std::ranges::reverse(location_ids_);
+    for (const std::int64_t id : location_ids_) {
+      const std::vector<FrameId>& frames = find_by_id(locations_, id, "location");
       depth += frames.size();
       if (depth > limits::kStackDepth) throw stack_too_deep();
       for (const FrameId frame : frames) stack = builder_.stack(stack, frame);

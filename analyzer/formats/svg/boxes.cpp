@@ -37,32 +37,35 @@ std::optional<std::string> attribute_of(const xmlNode* element, std::string_view
 }
 
 // A frame's group has few children, and a group of many is no frame.
-std::optional<std::string> title_in(const xmlNode* element) {
+const xmlNode* first_child_named(const xmlNode* element, std::string_view name) {
   constexpr int kMostChildren = 16;
   const xmlNode* child = element->children;
   for (int seen = 0; child != nullptr && seen < kMostChildren; ++seen, child = child->next) {
-    if (child->type == XML_ELEMENT_NODE && view(child->name) == "title") return text_below(child->children);
+    if (child->type == XML_ELEMENT_NODE && view(child->name) == name) return child;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-std::optional<std::string> tooltip_of(const xmlNode* rectangle) {
-  if (auto own = title_in(rectangle)) return own;
-  if (view(rectangle->parent->name) != "svg") {
-    if (auto shared = title_in(rectangle->parent)) return shared;
-  }
+std::optional<std::string> own_tooltip(const xmlNode* element) {
+  if (const xmlNode* title = first_child_named(element, "title")) return text_below(title->children);
   // The oldest pictures have only onmouseover="s('...')".
-  for (const xmlNode* element : {rectangle, static_cast<const xmlNode*>(rectangle->parent)}) {
-    const std::string script = attribute_of(element, "onmouseover", false).value_or("");
-    if (std::string_view text = script; scan::take_prefix(text, "s('") && scan::take_suffix(text, "')"))
-      return std::string(text);
-  }
-  return std::nullopt;
+  const std::string script = attribute_of(element, "onmouseover", false).value_or("");
+  std::string_view text = script;
+  return scan::take_prefix(text, "s('") && scan::take_suffix(text, "')") ? std::optional(std::string(text))
+                                                                         : std::nullopt;
+}
+
+// A group's tooltip belongs to its first rectangle. Any others only decorate that one.
+std::optional<std::string> tooltip_of(const xmlNode* rectangle) {
+  if (auto own = own_tooltip(rectangle)) return own;
+  const xmlNode* group = rectangle->parent;
+  const bool leads = view(group->name) != "svg" && first_child_named(group, "rect") == rectangle;
+  return leads ? own_tooltip(group) : std::nullopt;
 }
 
 void read_tooltip(std::string_view tooltip, Box& box) {
   constexpr std::size_t kLongestDetails = 300;
-  box.name = tooltip;
+  box.name = tooltip.substr(0, tooltip.ends_with(')') ? tooltip.rfind(" (") : tooltip.size());
   for (std::size_t open = tooltip.rfind(" (");
        open != std::string_view::npos && tooltip.size() - open < kLongestDetails;
        open = tooltip.substr(0, open).rfind(" (")) {

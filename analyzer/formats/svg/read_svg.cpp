@@ -47,12 +47,21 @@ std::vector<Row> rows_of(std::vector<Box>& boxes) {
   return rows;
 }
 
+// Tooltips have the unit and the decimals, which fg:w lacks. But under --factor they are rounded, and a
+// diff's hold only shares.
+bool tooltips_are_exact(const Box& root) {
+  if (!root.amount || !root.weight) return root.amount.has_value();
+  std::int64_t weight = *root.weight;
+  while (weight > root.amount->digits && weight > 0 && weight % 10 == 0) weight /= 10;
+  return weight == root.amount->digits;
+}
+
 // Stands each box on the one beneath it. What a box's children leave of its weight is its own.
 class Stacker {
  public:
   Stacker(Reading& reading, const Box& root)
-      : reading_(reading), rows_(reading), tooltips_weigh_(root.amount.has_value()) {
-    reading.builder.add_metric(metric_for_noun(root.noun));
+      : reading_(reading), rows_(reading), tooltips_weigh_(tooltips_are_exact(root)) {
+    reading.builder.add_metric(metric_for_noun(tooltips_weigh_ ? root.noun : "units of width"));
     below_.push_back({&root, StackId::root, weight_of(root)});
   }
 
@@ -134,7 +143,7 @@ class Stacker {
 
   Reading& reading_;
   DecimalRows rows_;
-  bool tooltips_weigh_;  // they have the unit and the decimals, which fg:w lacks
+  bool tooltips_weigh_;
   std::vector<Standing> below_;
   std::int64_t floating_ = 0;
   std::int64_t overfull_ = 0;
