@@ -16,6 +16,7 @@ const volatile __u32 thread_budget = 1;  // blocks sampled in a window
 // Set by the recorder for each sweep.
 __u64 claim_before = 0;
 __u32 adopt = FW_ADOPT_NONE;
+__u32 postponed = 0;  // counts the threads for which that sweep found no room
 
 // In the low bits of the time at which a block began, so that both change at once.
 enum { BLOCK_SENT = 1, BLOCK_CLAIMED = 2, BLOCK_PREEMPTED = 4, BLOCK_FLAGS = 7 };
@@ -48,7 +49,8 @@ static __always_inline void count(__u64* counter) { __sync_fetch_and_add(counter
 static __always_inline int send_own_sample(void* context, const struct fw_header* header) {
   struct task_struct* task = bpf_get_current_task_btf();
   if (!task->pid) return 0;  // the idle thread
-  if (!visible_pid(task)) {
+  // At the very end of its exit a thread has no pid in any namespace.
+  if (!visible_pid(task) && !(task->flags & PF_EXITING)) {
     count(&invisible);
     return 0;
   }
@@ -161,7 +163,10 @@ int sweep(struct bpf_iter__task* context) {
   if (!(block & BLOCK_SENT)) {
     const struct fw_header header = {
         .kind = FW_RECORD_BLOCKED, .flags = block & BLOCK_PREEMPTED ? FW_PREEMPTED : 0, .time = since};
-    if (send_sample(context, task, task, &header)) return 0;  // the next sweep tries again
+    if (send_sample(context, task, task, &header)) {
+      ++postponed;
+      return 0;
+    }
   }
   // If the thread ran meanwhile, the copy of its stack is worthless.
   const __u64 found = __sync_val_compare_and_swap(&thread->block, block, block | BLOCK_SENT | BLOCK_CLAIMED);

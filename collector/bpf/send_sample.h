@@ -194,8 +194,9 @@ static __always_inline long send_sample(void* context, struct task_struct* task,
     add_user_side(context, task, other, scratch);
     __u64 bytes = payload_bytes(sample);
     barrier_var(bytes);
-    // The headroom is for the small records that end a block.
-    result = bytes <= payload_limit() ? send(sample, sizeof *sample + bytes, ring_bytes / 32) : -1;
+    // A sweep leaves room for samples, which can't wait, and they for the small records that end a block.
+    const __u64 headroom = other ? ring_bytes / 2 : ring_bytes / 32;
+    result = bytes <= payload_limit() ? send(sample, sizeof *sample + bytes, headroom) : -1;
   }
   *(volatile __u64*)&scratch->busy = 0;
   return result;

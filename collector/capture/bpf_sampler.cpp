@@ -31,7 +31,7 @@ std::uint32_t ring_size(const CaptureOptions& options, EventKind kind) {
   const auto cpus = static_cast<std::int64_t>(online_cpus().size());
   const std::int64_t rate =
       kind == EventKind::software || kind == EventKind::probe ? 2'000 : options.frequency_hz;
-  const std::int64_t most = std::clamp<std::int64_t>(cpus, 16, 64) << 20;
+  const std::int64_t most = (cpus > 32 ? 32 : 16) << 20;
   return std::bit_ceil<std::uint32_t>(std::clamp(rate * cpus * kDeepStack / 4, kLeast, most));
 }
 
@@ -190,7 +190,8 @@ int BpfSampler::deliver(std::span<const std::byte> record) {
   return time > delivery_->until ? -1 : 0;
 }
 
-void BpfSampler::sweep(std::int64_t time) {
+std::int64_t BpfSampler::sweep(std::int64_t time) {
+  programs_->bss->postponed = 0;
   programs_->bss->claim_before = time;
   const UniqueFd iterator(bpf_iter_create(bpf_link__fd(programs_->links.sweep)));
   if (!iterator) throw system_error(errno, {}, "cannot look for blocked threads");
@@ -198,6 +199,7 @@ void BpfSampler::sweep(std::int64_t time) {
   char unused = 0;
   while (::read(iterator.get(), &unused, 1) < 0 && (errno == EAGAIN || errno == EINTR)) {
   }
+  return programs_->bss->postponed;
 }
 
 void BpfSampler::adopt_by(std::uint32_t rule) {

@@ -40,8 +40,9 @@ class BpfSampler {
   void deliver_until(std::int64_t time, RawEventSink& sink,
                      const std::function<void(std::int64_t)>& before_each);
 
-  // Samples each watched thread that has been off the CPU since `time` or longer.
-  void sweep(std::int64_t time);
+  // Samples each watched thread that has been off the CPU since `time` or longer. Returns how many must wait
+  // for another sweep, because the ring is half full.
+  std::int64_t sweep(std::int64_t time);
   // Starts watching the threads that are asleep: those of `pids`, or all there are.
   void adopt(std::span<const std::int32_t> pids);
   void adopt_all();

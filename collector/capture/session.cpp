@@ -9,6 +9,7 @@
 #include <bit>
 #include <cerrno>
 #include <future>
+#include <limits>
 
 #include "analyzer/base/time.hpp"
 #include "collector/capture/accounting.hpp"
@@ -64,6 +65,7 @@ class Session::State {
 
   void add_process(std::int32_t id);
   void deliver_until(std::int64_t time);
+  std::int64_t sweep(std::int64_t time);
   ProfileBuilder cut(bool last);
   Shortfalls shortfalls() const;
   bool watches_blocks() const { return options.mode != CaptureMode::cpu; }
@@ -86,6 +88,7 @@ class Session::State {
   std::vector<std::string> standing_notes_;
   std::int64_t epoch_offset_ = wall_clock_now() - monotonic_now();
   bool follows_threads_ = true;
+  std::int64_t unswept_ = 0;
   Shortfalls accounted_;
 };
 
@@ -195,6 +198,7 @@ void Session::State::add_process(std::int32_t id) {
     if (pass == 0) assembler->seed(pid);
     if (watches_blocks()) bpf->adopt(std::span(&pid, 1));
   }
+  next_sweep = 0;
 }
 
 // A sample is unwound with the mappings of its moment, so the side band is kept exactly in step with the
@@ -204,12 +208,21 @@ void Session::State::deliver_until(std::int64_t time) {
   perf->deliver_until(time);
 }
 
+// Returns how many blocked threads could not be sampled.
+std::int64_t Session::State::sweep(std::int64_t time) {
+  for (std::int64_t before = std::numeric_limits<std::int64_t>::max();;) {
+    deliver_until(monotonic_now());
+    const std::int64_t left = bpf->sweep(time);
+    if (left == 0 || left >= std::exchange(before, left)) return left;
+  }
+}
+
 Shortfalls Session::State::shortfalls() const {
   const PerfTotals& events = perf->totals();
   const BpfTotals programs = bpf ? bpf->totals() : BpfTotals{};
   const bool comparable = follows_threads_ && event.kind == EventKind::clock &&
                           options.mode != CaptureMode::off_cpu && perf->plan().samples_kernel();
-  return {.lost = bpf ? programs.lost + events.stray : events.lost,
+  return {.lost = bpf ? programs.lost + events.stray + unswept_ : events.lost,
           .lost_side_band = bpf ? events.lost : 0,
           .throttles = events.throttles,
           .invisible = programs.invisible,
@@ -222,7 +235,7 @@ Shortfalls Session::State::shortfalls() const {
 ProfileBuilder Session::State::cut(bool last) {
   const std::int64_t start = assembler->start(), end = monotonic_now();
   // Before the events stop, so that no block is ended but not reported, nor the other way round.
-  if (watches_blocks()) bpf->sweep(end);
+  if (watches_blocks()) unswept_ += sweep(end);
   if (last) perf->disable();
   perf->refresh_totals();
   deliver_until(monotonic_now());
@@ -278,7 +291,7 @@ void Session::poll() {
   const std::int64_t now = monotonic_now();
   if (state_->watches_blocks() && now >= state_->next_sweep) {
     // Younger blocks would mostly end during the copy.
-    state_->bpf->sweep(now - kNanosPerSecond / 1'000);
+    state_->sweep(now - kNanosPerSecond / 1'000);
     state_->next_sweep = now + kSweepNanos;
   }
   state_->deliver_until(now);

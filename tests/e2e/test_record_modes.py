@@ -43,6 +43,15 @@ def test_a_thread_that_sleeps_from_before_the_start_until_after_the_end(tmp_path
     assert profile.samples["whole_share"] == 1
 
 
+def test_more_sleeping_threads_than_the_buffer_holds(tmp_path):
+    script = "import threading, time\n"
+    script += "for n in range(600): threading.Thread(target=time.sleep, args=[1000], daemon=True).start()\n"
+    with waiting("/usr/bin/python3", "-c", script + "print('ready', flush=True); input()") as workload:
+        wait_until(lambda: is_asleep(workload.pid))
+        profile = record(tmp_path, "--mode", "off-cpu", "--buffer", 1, "-d", "1ms", "-p", workload.pid)
+    assert len(profile.info["threads"]) == 601 and profile.samples["lost"] == 0
+
+
 def test_wall_holds_both_and_tells_them_apart(tmp_path):
     profile = record(tmp_path, "--mode", "wall", "--", WORKLOADS / "waits")
     napped = int(profile.done.stdout.split()[1])
@@ -105,14 +114,14 @@ def test_a_hardware_counter_or_a_clear_fallback(tmp_path):
 def test_samples_that_found_the_buffer_full_are_counted_as_lost(tmp_path, sampler):
     path = tmp_path / "full.pprof"
     with waiting(WORKLOADS / "recursion", 500, 400) as workload:
-        with recorder(path, *sampler, "--buffer", 1, "-p", workload.pid) as process:
+        with recorder(path, *sampler, "-F", 1999, "--buffer", 1, "-p", workload.pid) as process:
             process.send_signal(signal.SIGSTOP)
             go(workload)
             messages = finish(process, signal.SIGCONT)
     samples = Recording(path).samples
     assert samples["lost"] > samples["kept"] > 0
-    assert samples["lost"] + samples["kept"] == pytest.approx(0.4 * 499, rel=0.3)
-    assert f"{samples['lost']} lost" in messages and "--buffer" in messages
+    assert samples["lost"] + samples["kept"] == pytest.approx(0.4 * 1999, rel=0.3)
+    assert f"{samples['lost']:,} lost" in messages and "--buffer" in messages
 
 
 def test_lost_records_of_mappings_are_owned_up_to(tmp_path):

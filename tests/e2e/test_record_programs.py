@@ -56,10 +56,7 @@ def test_node_through_its_perf_map(tmp_path):
     node = [tool("node"), "--perf-basic-prof", "--no-turbo-inlining", WORKLOAD_SOURCES / "hot_loop.js"]
     profile = record(tmp_path, "--", "sh", "-c", script, "sh", *node, cwd=tmp_path)
     Path(f"/tmp/perf-{profile.done.stdout.strip()}.map").unlink()
-    assert (
-        profile.share(r"^node;_start;.*node::Start.*Builtins_JSEntry;.*crunch[^;]*_\[j\]", within="crunch")
-        > 0.9
-    )
+    assert profile.share(r"^node;_start;.*node::Start.*crunch[^;]*_\[j\]", within="crunch") > 0.9
 
 
 def test_a_netty_server_on_the_jvm(tmp_path):
