@@ -26,7 +26,7 @@ endforeach()
 
 if(FLAMEWRIGHT_COLLECTOR)
   install(FILES flamewright-agent.service DESTINATION lib/systemd/system COMPONENT recorder)
-  install(FILES agent.toml DESTINATION share/flamewright COMPONENT recorder)
+  install(FILES agent.toml sys-admin.conf DESTINATION share/flamewright COMPONENT recorder)
 endif()
 
 include(debian/Packages.cmake)

@@ -19,7 +19,7 @@ def commands_of(prefix):
     overview = run(prefix / "bin/flamewright", "--help").stdout
     names = re.findall(r"^  (\S+)", overview.partition("Commands:")[2].partition("\n\n")[0], re.MULTILINE)
     assert {"record", "agent", "flame"} <= set(names)
-    return names
+    return [name for name in names if name != "view" or (prefix / "bin/flamewright-gui").exists()]
 
 
 def test_rules_are_found_under_the_prefix(prefix):
@@ -61,12 +61,12 @@ def test_zsh_completes(prefix):
     script = r"""zmodload zsh/zpty
         zpty shell zsh -f -i
         zpty -w shell "fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D"
-        zpty -w shell "flamewright() { echo =\$@=; }"
+        zpty -w shell "flamewright() { echo ran \$@.; }"
         zpty -w shell $'flamewright ag\t--push-se\tpa\t--mode o\t'
         zpty -w shell exit
         zpty -r shell"""
     typed = run(tool("zsh"), "-f", "-c", script, "zsh", prefix / "share/zsh/vendor-completions").stdout
-    assert "=agent --push-server=parca --mode off-cpu=" in typed
+    assert "ran agent --push-server=parca --mode off-cpu." in typed
 
 
 def test_systemd_finds_nothing_wrong_with_the_service(prefix, tmp_path_factory):
