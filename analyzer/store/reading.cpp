@@ -66,9 +66,10 @@ class SliceNotes {
   std::vector<std::string> summary(std::int64_t slices) const {
     std::vector<std::string> notes;
     for (const Kind& kind : kinds_) {
-      notes.push_back(slices == 1 ? kind.first
-                                  : fmt::format("In {} of {}, of which the first says: {}",
-                                                with_commas(kind.slices), counted(slices, "slice"), kind.first));
+      notes.push_back(slices == 1
+                          ? kind.first
+                          : fmt::format("In {} of {}, of which the first says: {}", with_commas(kind.slices),
+                                        counted(slices, "slice"), kind.first));
     }
     return notes;
   }
@@ -115,14 +116,14 @@ LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange
     } catch (const Error& error) {
       std::error_code unknown;
       const bool gone = !std::filesystem::exists(file, unknown) && !unknown;
-      if (!gone || ++deleted == std::ssize(files)) throw Error(file, error.problem().what, error.problem().remedy);
+      if (!gone || ++deleted == std::ssize(files))
+        throw Error(file, error.problem().what, error.problem().remedy);
     }
     observer.progress("reading slices", index + 1, files.size());
   }
   merger.facts().notes = notes.summary(std::ssize(files) - deleted);
   if (deleted > 0) {
-    const std::string loss = fmt::format("{} left the store before being read",
-                                         counted(deleted, "slice"));
+    const std::string loss = fmt::format("{} left the store before being read", counted(deleted, "slice"));
     observer.warn({.what = loss, .remedy = "The agent deletes the oldest: see its --keep and --keep-size."});
     merger.facts().notes.push_back(loss + ".");
   }

@@ -43,7 +43,8 @@ std::string receive_request(int client) {
   const auto deadline = std::chrono::steady_clock::now() + kTimeForRequest;
   std::string request;
   while (request.find("\r\n\r\n") == std::string::npos) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
     pollfd readable{.fd = client, .events = POLLIN};
     if (left.count() <= 0 || ::poll(&readable, 1, static_cast<int>(left.count())) <= 0) return {};
     std::array<char, 2048> buffer{};

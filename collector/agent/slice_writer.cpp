@@ -31,9 +31,9 @@ void SliceWriter::submit(const Profile& profile) {
   waiting_.push_back({facts.start_time, facts.start_time + facts.duration, std::move(encoded.text)});
   ++counters_.slices_waiting;
   while (waiting_.size() > 1 && waiting_bytes_ > kMostWaitingBytes) {
-    log_.warn_sparingly("dropped", {store_.folder(),
-                                    fmt::format("the slice from {} is lost: too many wait for the disk",
-                                                format_moment(waiting_.front().begin))});
+    log_.warn_sparingly("dropped",
+                        {store_.folder(), fmt::format("the slice from {} is lost: too many wait for the disk",
+                                                      format_moment(waiting_.front().begin))});
     waiting_bytes_ -= waiting_.front().bytes.size();
     waiting_.pop_front();
     --counters_.slices_waiting;
@@ -47,9 +47,9 @@ bool SliceWriter::finish() {
   thread_.request_stop();
   thread_.join();
   if (waiting_.empty()) return true;
-  log_.warn({store_.folder(), fmt::format("{} from {} on could not be written, and will be missing",
-                                          counted(std::ssize(waiting_), "slice"),
-                                          format_moment(waiting_.front().begin))});
+  log_.warn({store_.folder(),
+             fmt::format("{} from {} on could not be written, and will be missing",
+                         counted(std::ssize(waiting_), "slice"), format_moment(waiting_.front().begin))});
   return false;
 }
 

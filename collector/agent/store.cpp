@@ -21,7 +21,9 @@ constexpr std::string_view kStateName = ".flamewright-agent";
 constexpr std::string_view kChooseStore = "Give --store a folder that this user may write to.";
 
 // What OutputFile calls a file until it renames it.
-bool is_leftover(const std::string& name) { return name.starts_with(".flamewright-") && name.ends_with(".tmp"); }
+bool is_leftover(const std::string& name) {
+  return name.starts_with(".flamewright-") && name.ends_with(".tmp");
+}
 
 }  // namespace
 
@@ -109,7 +111,8 @@ void Store::trim(const Retention& retention, std::int64_t now, Observer& observe
 }
 
 std::deque<Store::Entry>::const_iterator Store::find_from(std::int64_t number) const {
-  return std::ranges::lower_bound(entries_, number, {}, [](const Entry& entry) { return entry.slice.number; });
+  return std::ranges::lower_bound(entries_, number, {},
+                                  [](const Entry& entry) { return entry.slice.number; });
 }
 
 std::optional<Slice> Store::first_from(std::int64_t number) const {
@@ -120,7 +123,8 @@ std::optional<Slice> Store::first_from(std::int64_t number) const {
 
 StoreUsage Store::usage() const {
   const std::lock_guard guard(mutex_);
-  return {.slices = std::ssize(entries_), .bytes = bytes_, .unpushed = entries_.end() - find_from(mark_.slice)};
+  return {
+      .slices = std::ssize(entries_), .bytes = bytes_, .unpushed = entries_.end() - find_from(mark_.slice)};
 }
 
 PushMark Store::push_mark() const {

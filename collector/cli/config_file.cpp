@@ -77,7 +77,8 @@ toml::table parse_config(const std::string& path) {
   try {
     return toml::parse(read_to_end(file.get()));
   } catch (const toml::parse_error& error) {
-    throw Error(file_line(path, error.source().begin.line), fmt::format("is not TOML: {}", error.description()),
+    throw Error(file_line(path, error.source().begin.line),
+                fmt::format("is not TOML: {}", error.description()),
                 "Durations and sizes go in quotes, as in slice = \"10s\".");
   }
 }
@@ -90,7 +91,8 @@ void apply_config_file(const std::string& path, std::span<const Option> options)
     const Option* option = nullptr;
     at_key(path, setting.first, false, [&] { option = &option_for(key, options); });
     at_key(path, setting.first, true, [&] {
-      key == kLabelsKey ? apply_labels(path, *option, setting.second) : apply_setting(*option, setting.second);
+      key == kLabelsKey ? apply_labels(path, *option, setting.second)
+                        : apply_setting(*option, setting.second);
     });
   }
 }

@@ -25,7 +25,9 @@ def bash_function(command: Command) -> str:
     # Bash makes three words of --option=value.
     lines.append("  [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD - 2]}")
     if command.runs_command:
-        lines.append('  if [[ $before == -- ]]; then mapfile -t COMPREPLY < <(compgen -c -- "$word"); return; fi')
+        lines.append(
+            '  if [[ $before == -- ]]; then mapfile -t COMPREPLY < <(compgen -c -- "$word"); return; fi'
+        )
     lines.append("  case $before in")
     for option in command.flags:
         if option.value:
@@ -40,7 +42,10 @@ def bash_function(command: Command) -> str:
 def bash_dispatcher(program: Command, subcommands: list[Command]) -> str:
     first_words = [*program.subcommands, "--help", "--version"]
     lines = [f"{function_name(program)}() {{", "  local word=$2"]
-    lines += [f"  if ((COMP_CWORD == 1)); then {bash_words(first_words)}; return; fi", "  case ${COMP_WORDS[1]} in"]
+    lines += [
+        f"  if ((COMP_CWORD == 1)); then {bash_words(first_words)}; return; fi",
+        "  case ${COMP_WORDS[1]} in",
+    ]
     lines += [f'    {command.words.split()[1]}) {function_name(command)} "$@" ;;' for command in subcommands]
     return "\n".join([*lines, "  esac", "}", ""])
 
@@ -85,8 +90,17 @@ def zsh_function(command: Command) -> str:
 def zsh_dispatcher(program: Command, subcommands: list[Command]) -> str:
     described = " ".join(quote(f"{name}:{summary}") for name, summary in program.subcommands.items())
     lines = [f"local -a subcommands=({described})", "if ((CURRENT == 2)); then"]
-    lines += ["  _describe command subcommands", "  return", "fi", "shift words", "((CURRENT--))", "case $words[1] in"]
-    lines += [f"  {command.words.split()[1]}) {function_name(command)}_arguments ;;" for command in subcommands]
+    lines += [
+        "  _describe command subcommands",
+        "  return",
+        "fi",
+        "shift words",
+        "((CURRENT--))",
+        "case $words[1] in",
+    ]
+    lines += [
+        f"  {command.words.split()[1]}) {function_name(command)}_arguments ;;" for command in subcommands
+    ]
     return "\n".join([*lines, "esac", ""])
 
 

@@ -25,7 +25,9 @@ def save_page(share: Path, name: str, command: Command, version: str) -> None:
 
 
 def save_completions(share: Path, program: Command, subcommands: list[Command]) -> None:
-    save(share / "bash-completion/completions" / program.words, bash_completion(program, subcommands).encode())
+    save(
+        share / "bash-completion/completions" / program.words, bash_completion(program, subcommands).encode()
+    )
     save(share / f"zsh/vendor-completions/_{program.words}", zsh_completion(program, subcommands).encode())
 
 

@@ -51,7 +51,11 @@ def option_sections(command: Command) -> list[str]:
 
 
 def man_page(command: Command, version: str) -> str:
-    lines = [f'.TH {escape(command.page.upper())} 1 "" "Flamewright {version}" "User Commands"', ".nh", ".ad l"]
+    lines = [
+        f'.TH {escape(command.page.upper())} 1 "" "Flamewright {version}" "User Commands"',
+        ".nh",
+        ".ad l",
+    ]
     lines += [".SH NAME", f"{escape(command.page)} \\- {escape(command.summary)}"]
     lines += [".SH SYNOPSIS", synopsis(command)]
     if command.description:

@@ -194,14 +194,18 @@ class Pyroscope(StandIn):
         return pushes
 
     def validate(self, labels, profile):
-        require(profile.size <= self.most_bytes, "uncompressed profile payload size exceeds limit of some bytes")
+        require(
+            profile.size <= self.most_bytes, "uncompressed profile payload size exceeds limit of some bytes"
+        )
         require(profile.size <= self.burst_bytes, "push rate limit exceeded", 429)
         require(-3600 < profile.start / 1e9 - time.time() < 600, "is outside of ingestion window")
         require(len(profile.samples) <= self.most_samples, "exceeds the samples count limit")
         require(all("-" not in name for name, _ in profile.types), "sample type contains -")
         for stack, _, own_labels in profile.samples:
             series = own_labels | labels
-            require(len(series) <= 30 and max(len(value.encode()) for value in series.values()) <= 2048, "labels")
+            require(
+                len(series) <= 30 and max(len(value.encode()) for value in series.values()) <= 2048, "labels"
+            )
             # The real server goes on, having made up a service and cut the stack.
             require(series.get("service_name") and len(stack) <= 1000, "would be changed")
 
@@ -225,7 +229,9 @@ class Parca(StandIn):
 
     def validate(self, labels, profile):
         for table in profile.tables:
-            require([only(entry, 1) for entry in table] == list(range(1, len(table) + 1)), "id is not sequential")
+            require(
+                [only(entry, 1) for entry in table] == list(range(1, len(table) + 1)), "id is not sequential"
+            )
         for value_type in profile.types:
             selector = ":".join([labels["__name__"], *value_type, *profile.period_type])
             require(re.fullmatch(r"[a-zA-Z_]\w*(:\w*){4}", selector, re.ASCII), "invalid profile type", 500)

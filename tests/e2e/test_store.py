@@ -76,3 +76,13 @@ def test_a_slice_that_is_deleted_meanwhile_is_told_of(store):
 def test_a_newer_store_is_refused(store):
     (store / ".flamewright-store").write_text("flamewright store 2\n")
     assert "a version that this Flamewright does not know" in flamewright("top", store, exits=2).stderr
+
+
+def test_two_periods_are_compared(store):
+    periods = ["--base-until", at(39.408), "--head-since", at(40.407)]
+    flamewright("diff", store, *periods, "-o", store.parent / "diff.json")
+    functions = json.loads((store.parent / "diff.json").read_text())["functions"]
+    (shares,) = [function for function in functions if function["name"] == "one_part"]
+    for side, flags in (("base", ["--until", at(39.408)]), ("head", ["--since", at(40.407)])):
+        expected = samples_in(store, *flags, "--focus", "^one_part$") / samples_in(store, *flags)
+        assert shares[f"{side}_share"] == pytest.approx(expected, abs=0.04)

@@ -23,6 +23,7 @@ struct Part {
 };
 
 // The part of a prepared slice that follows `mark`, with at least one row.
-Part part_after(const Profile& prepared, const PushMark& mark, std::int64_t most_rows, std::int64_t most_bytes);
+Part part_after(const Profile& prepared, const PushMark& mark, std::int64_t most_rows,
+                std::int64_t most_bytes);
 
 }  // namespace flamewright

@@ -26,7 +26,14 @@ Labels series_labels(const Profile& profile) {
 
 // push.v1.PushRequest, as a unary call of the Connect protocol.
 std::string pyroscope_request(const Profile& profile, const std::string& pprof) {
-  enum Field : std::uint8_t { kSeries = 1, kLabels = 1, kSamples = 2, kName = 1, kValue = 2, kRawProfile = 1 };
+  enum Field : std::uint8_t {
+    kSeries = 1,
+    kLabels = 1,
+    kSamples = 2,
+    kName = 1,
+    kValue = 2,
+    kRawProfile = 1
+  };
   std::string body;
   protozero::pbf_writer request(body);
   {
@@ -69,8 +76,10 @@ bool is_web_page(const HttpReply& reply) { return reply.content_type.starts_with
 
 // Pyroscope answers 400 to a profile over its limits, as it does to a malformed one.
 bool tells_of_size(const HttpReply& reply) {
-  constexpr std::array kSigns{"size exceeds limit", "exceeds the size limit", "exceeds the samples count limit"};
-  return std::ranges::any_of(kSigns, [&](const char* sign) { return reply.body.find(sign) != std::string::npos; });
+  constexpr std::array kSigns{"size exceeds limit", "exceeds the size limit",
+                              "exceeds the samples count limit"};
+  return std::ranges::any_of(kSigns,
+                             [&](const char* sign) { return reply.body.find(sign) != std::string::npos; });
 }
 
 }  // namespace
@@ -81,7 +90,8 @@ std::string PushProtocol::url_for(std::string url) const {
 }
 
 const PushProtocol& protocol_for(const PushSettings& settings) {
-  const bool parca = settings.server ? settings.server == PushServer::parca : settings.url.ends_with(kParca.route);
+  const bool parca =
+      settings.server ? settings.server == PushServer::parca : settings.url.ends_with(kParca.route);
   return parca ? kParca : kPyroscope;
 }
 
@@ -99,7 +109,8 @@ Problem problem_of(const HttpReply& reply) {
   if (is_web_page(reply)) {
     problem.what += " with a web page";
   } else if (!reply.body.empty()) {
-    problem.what += ": " + elide(printable(reply.body.substr(0, reply.body.find_last_not_of("\r\n") + 1)), 500);
+    problem.what +=
+        ": " + elide(printable(reply.body.substr(0, reply.body.find_last_not_of("\r\n") + 1)), 500);
   }
   if (reply.status == 401 || reply.status == 403) {
     problem.remedy = "Check the token, --push-user and --push-tenant.";

@@ -29,7 +29,8 @@ Pusher::Pusher(const PushSettings& settings, Store& store, AgentCounters& counte
       log_(log) {
   log_.info(fmt::format("pushing to {} at {}, with {} waiting", protocol_.name, url_,
                         counted(store_.usage().unpushed, "slice")));
-  if (client_.exposes_token()) log_.warn({url_, "the token will cross the network unencrypted", "Use https."});
+  if (client_.exposes_token())
+    log_.warn({url_, "the token will cross the network unencrypted", "Use https."});
   thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
 }
 
@@ -55,7 +56,9 @@ void Pusher::work(const std::stop_token& stop) {
   while (!out_of_time(stop)) {
     std::optional<Slice> slice;
     {
-      const auto find_next = [&] { return (slice = store_.first_from(store_.push_mark().slice)).has_value(); };
+      const auto find_next = [&] {
+        return (slice = store_.first_from(store_.push_mark().slice)).has_value();
+      };
       std::unique_lock lock(mutex_);
       if (!woken_.wait(lock, stop, find_next)) return;
     }
@@ -77,7 +80,8 @@ void Pusher::back_off(const Setback& setback, const std::stop_token& stop) {
                                "pushing failed, and will be tried again: " + problem.what, problem.remedy});
   // At random, so that a fleet does not come back all at once.
   const auto most = std::min(kFirstBackOff * (1 << std::min(failures_in_a_row_++, 10)), kLongestBackOff);
-  const std::chrono::milliseconds pause(std::uniform_int_distribution(most.count() / 2, most.count())(jitter_));
+  const std::chrono::milliseconds pause(
+      std::uniform_int_distribution(most.count() / 2, most.count())(jitter_));
   const auto asked = std::clamp(setback.retry_after, {}, kLongestRetryAfter);
   std::unique_lock lock(mutex_);
   woken_.wait_for(lock, stop, asked + pause, [] { return false; });
@@ -129,9 +133,9 @@ std::optional<Pusher::Setback> Pusher::send_parts(const Slice& slice, const Prof
       most_rows = part.rows / 2;
     } else {
       ++counters_.slices_refused;
-      log_.warn_sparingly("refused", {slice_path(store_.folder(), slice),
-                                      "is refused for good, and stays only in the store: " +
-                                          problem_of(reply).what});
+      log_.warn_sparingly("refused",
+                          {slice_path(store_.folder(), slice),
+                           "is refused for good, and stays only in the store: " + problem_of(reply).what});
       return std::nullopt;
     }
   }
@@ -148,8 +152,8 @@ void Pusher::mark(const PushMark& reached) {
   try {
     store_.set_push_mark(reached);
   } catch (const Error& error) {
-    log_.warn_sparingly(
-        "mark", {error.problem().where, error.problem().what, "After a restart, some slices may be pushed twice."});
+    log_.warn_sparingly("mark", {error.problem().where, error.problem().what,
+                                 "After a restart, some slices may be pushed twice."});
   }
 }
 
