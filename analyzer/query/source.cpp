@@ -1,0 +1,119 @@
+#include "analyzer/query/source.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "analyzer/base/time.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr off_t kLargestSource = off_t{16} << 20;
+
+using SourcePlace = std::pair<StringId, std::uint32_t>;
+
+std::map<SourcePlace, Cost> costs_by_place(FunctionId function, const WeightedStacks& stacks,
+                                           const FunctionTable& functions) {
+  const Profile& profile = stacks.profile();
+  std::map<SourcePlace, Cost> costs;
+  std::map<SourcePlace, std::uint32_t> depths;
+  const auto when_ours = [&](StackId stack, const auto& act) {
+    const FrameId id = profile.stacks().frame(stack);
+    if (functions.of(id) == function) act(SourcePlace(profile.frame(id).file, profile.frame(id).line));
+  };
+  stacks.walk(
+      [&](StackId stack) {
+        when_ours(stack, [&](SourcePlace place) {
+          Cost& cost = costs[place];
+          if (depths[place]++ == 0) cost.total += stacks.total(stack);
+          std::int64_t self = stacks.total(stack);
+          stacks.for_each_child(stack, [&](StackId child) { self -= stacks.total(child); });
+          cost.self += self;
+        });
+      },
+      [&](StackId stack) { when_ours(stack, [&](SourcePlace place) { --depths[place]; }); });
+  return costs;
+}
+
+std::vector<std::string> source_candidates(const std::string& file, const std::vector<std::string>& folders) {
+  std::vector<std::string> paths;
+  for (const std::string& folder : folders) {
+    paths.push_back(fmt::format("{}/{}", folder, file));
+    for (auto slash = file.find('/'); slash != std::string::npos; slash = file.find('/', slash + 1))
+      paths.push_back(folder + file.substr(slash));
+  }
+  paths.push_back(file);
+  return paths;
+}
+
+void read_source(SourceListing& listing, const std::vector<std::string>& folders, const RunFacts& facts) {
+  for (const std::string& path : source_candidates(listing.file, folders)) {
+    // The profile chose this path, so it may name a pipe, a device, or an endless file of /proc, sized 0.
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+        status.st_size > kLargestSource)
+      continue;
+    std::ifstream in(path);
+    for (std::string line; std::getline(in, line);) {
+      if (line.ends_with('\r')) line.pop_back();
+      listing.text.push_back(std::move(line));
+    }
+    if (listing.text.empty()) continue;
+    if (listing.costs.rbegin()->first > listing.text.size()) {
+      listing.caveats.push_back(fmt::format("{} is shorter than the file that was compiled.", path));
+    } else if (facts.start_time > 0 && status.st_mtime > facts.start_time / kNanosPerSecond) {
+      listing.caveats.push_back(
+          fmt::format("{} is newer than the recording, so lines may have moved.", path));
+    }
+    return;
+  }
+  listing.caveats.push_back(
+      fmt::format("{} can't be read here, so only line numbers are shown.", listing.file));
+}
+
+}  // namespace
+
+SourceListing list_source(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions,
+                          const std::vector<std::string>& source_folders) {
+  const std::map<SourcePlace, Cost> costs = costs_by_place(function, stacks, functions);
+  std::map<StringId, double> files;
+  for (const auto& [place, cost] : costs) {
+    if (place.first != StringId::empty && place.second != 0)
+      files[place.first] += static_cast<double>(cost.total);
+  }
+  SourceListing listing;
+  if (files.empty()) {
+    listing.caveats.emplace_back(
+        "The profile has no source lines for this function. They come from debug information: build with -g, "
+        "or install the program's debug package, and record again.");
+    return listing;
+  }
+  const StringId file =
+      std::ranges::max_element(files, {}, [](const auto& entry) { return entry.second; })->first;
+  listing.file = stacks.profile().string(file);
+  for (const auto& [place, cost] : costs) {
+    if (place.first == file && place.second != 0) listing.costs[place.second] = cost;
+  }
+  if (listing.costs.size() < costs.size())
+    listing.caveats.emplace_back("Some of the function's samples are in other files, or have no line.");
+  read_source(listing, source_folders, stacks.profile().facts());
+  return listing;
+}
+
+StackId heaviest_stack_of(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions) {
+  const StackTree& tree = stacks.profile().stacks();
+  StackId heaviest = StackId::root;
+  std::int64_t weight = 0;
+  for (std::size_t node = 1; node < tree.size(); ++node) {
+    const auto stack = static_cast<StackId>(node);
+    if (stacks.total(stack) <= weight || functions.of(tree.frame(stack)) != function) continue;
+    heaviest = stack;
+    weight = stacks.total(stack);
+  }
+  return heaviest;
+}
+
+}  // namespace flamewright

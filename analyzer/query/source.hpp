@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analyzer/query/costs.hpp"
+
+// Where one function's cost lies: on which lines, and under which callers.
+namespace flamewright {
+
+struct SourceListing {
+  std::string file;                     // as the profile names it; empty when it gives no lines
+  std::map<std::uint32_t, Cost> costs;  // by line, counted from 1
+  std::vector<std::string> text;        // the file's lines; empty when it can't be read
+  std::vector<std::string> caveats;     // sentences: what is missing, or may not match
+};
+
+// Lists the file in which the function costs most. It is looked for under each of `source_folders` by ever
+// shorter endings of its path, and then where the profile says.
+SourceListing list_source(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions,
+                          const std::vector<std::string>& source_folders);
+
+// The heaviest of the stacks that lead to the function, or the root when there is none.
+StackId heaviest_stack_of(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions);
+
+}  // namespace flamewright
