@@ -29,7 +29,8 @@ bool set_thread_groups(const std::vector<gid_t>& groups) {
 }  // namespace
 
 std::optional<InvokingUser> InvokingUser::find() {
-  const auto uid = id_from_environment("SUDO_UID");
+  auto uid = id_from_environment("SUDO_UID");
+  if (!uid) uid = id_from_environment("PKEXEC_UID");
   if (::geteuid() != 0 || !uid || *uid == 0) return std::nullopt;
   const passwd* entry = ::getpwuid(*uid);
   const gid_t gid = id_from_environment("SUDO_GID").value_or(entry != nullptr ? entry->pw_gid : *uid);

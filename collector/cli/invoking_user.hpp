@@ -8,7 +8,7 @@
 
 namespace flamewright {
 
-// Whoever ran sudo.
+// Whoever ran sudo or pkexec.
 struct InvokingUser {
   uid_t uid = 0;
   gid_t gid = 0;
@@ -16,7 +16,7 @@ struct InvokingUser {
   std::string name;  // empty, as is `home`, for a user that the system does not list
   std::string home;
 
-  // Empty unless this process is root through sudo.
+  // Empty unless this process is root through one of them.
   static std::optional<InvokingUser> find();
 
   // For good, and with the user's HOME, USER and LOGNAME. False on failure, with errno set.

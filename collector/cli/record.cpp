@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -33,6 +34,7 @@ struct RecordArguments {
   std::string work_file;
   std::int64_t ready_fd = 0;
   bool quiet = false;
+  bool until_input_ends = false;
   bool stay_root = false;
   bool list_events = false;
   std::string list_probes;
@@ -65,8 +67,22 @@ UniqueFd take_ready_descriptor(std::int64_t number) {
 
 enum class Ending : std::uint8_t { targets_ended, time_up, signalled };
 
+// Standard input, for us alone: a command that read from it would wait until the recording ends.
+UniqueFd take_input() {
+  UniqueFd input(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  const UniqueFd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+  if (!input || ::dup2(nothing.get(), STDIN_FILENO) < 0)
+    throw system_error(errno, "standard input", "cannot be watched");
+  return input;
+}
+
+bool has_hung_up(const UniqueFd& input) {
+  pollfd watched{input.get(), POLLRDHUP};
+  return input && ::poll(&watched, 1, 0) > 0;
+}
+
 Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch& signals,
-                         std::int64_t duration, Observer& observer) {
+                         std::int64_t duration, const UniqueFd& input, Observer& observer) {
   const std::int64_t started = monotonic_now();
   const int signal_descriptor = signals.descriptor();
   for (;;) {
@@ -77,6 +93,7 @@ Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch
     if (command != nullptr ? command->has_ended() : !session.has_targets()) return Ending::targets_ended;
     const std::int64_t elapsed = monotonic_now() - started;
     if (duration != 0 && elapsed >= duration) return Ending::time_up;
+    if (has_hung_up(input)) return Ending::time_up;
     // A command has the terminal to itself.
     if (command == nullptr && duration != 0) observer.progress("Recording", elapsed, duration);
     if (command == nullptr && duration == 0) observer.progress("Samples:", session.counters().samples, 0);
@@ -116,6 +133,7 @@ int record(RecordArguments& arguments, Observer& observer) {
   if (arguments.outputs.empty()) arguments.outputs = {"flamewright.pprof"};
   const std::optional<InvokingUser> user = arguments.stay_root ? std::nullopt : InvokingUser::find();
   UniqueFd ready = take_ready_descriptor(arguments.ready_fd);
+  const UniqueFd input = arguments.until_input_ends ? take_input() : UniqueFd();
   std::deque<RecordOutput> outputs;
   for (const std::string& path : arguments.outputs) outputs.emplace_back(path, user);
   arguments.facts.command = describe_target(arguments);
@@ -137,8 +155,8 @@ int record(RecordArguments& arguments, Observer& observer) {
                elide(printable(arguments.facts.command), 60));
   }
 
-  const Ending ending =
-      sample_until_done(*session, command ? &*command : nullptr, signals, arguments.duration, observer);
+  const Ending ending = sample_until_done(*session, command ? &*command : nullptr, signals,
+                                          arguments.duration, input, observer);
   observer.progress("Recording", 1, 1);
   ProfileBuilder builder = session->finish();
   if (command && ending == Ending::time_up) command->pass_on({.signal = SIGTERM});
@@ -173,6 +191,8 @@ void add_record_flags(Command& command, RecordArguments& arguments) {
               arguments.outputs)
       .default_text = "flamewright.pprof";
   command.duration("-d,--duration", "Stop after this long, and end COMMAND", arguments.duration);
+  command.flag("--until-input-ends", "Stop when the pipe on standard input is closed, and end COMMAND",
+               arguments.until_input_ends);
   command.flag("-q,--quiet", "Print only warnings and errors", arguments.quiet);
   command.integer("--ready-fd", "N", "Write one byte to this descriptor once sampling is live",
                   arguments.ready_fd, 1, 1 << 20);
