@@ -15,11 +15,6 @@ namespace {
 constexpr std::size_t kTitleCharacters = 88;
 constexpr std::size_t kCausesInPicture = 5;
 
-// Rare stacks come and go by chance, and are not worth a mark.
-Presence marked_presence(const Change& change) {
-  return change.stands_out() || std::abs(change.points.value) >= 1 ? change.presence() : Presence::both;
-}
-
 std::string change_details(const Change& change) {
   constexpr std::array kEvidence{"may be noise", "unconfirmed", "significant"};
   const std::string interval =

@@ -170,6 +170,10 @@ std::string cause_remark(const Comparison& comparison, const Cause& cause) {
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
+Presence marked_presence(const Change& change) {
+  return change.stands_out() || std::abs(change.points.value) >= 1 ? change.presence() : Presence::both;
+}
+
 std::string format_points(double points) {
   if (std::abs(points) < kLeastShownPoints) return "0.00";
   return (points < 0 ? "−" : "+") + unsigned_points(points);

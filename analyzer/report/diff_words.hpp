@@ -37,6 +37,9 @@ std::string describe_cost(const Comparison& comparison, const SideSummary& side,
 // What its change comes to, as "+460 ns per request", and how much of it is its own. May be empty.
 std::string cause_remark(const Comparison& comparison, const Cause& cause);
 
+// Whether a graph marks a stack as new or removed. Rare ones come and go by chance, and are not worth a mark.
+Presence marked_presence(const Change& change);
+
 // "+3.6", "−0.25"
 std::string format_points(double points);
 // The same, marked by its evidence.

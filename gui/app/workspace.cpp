@@ -1,0 +1,159 @@
+#include "gui/app/workspace.hpp"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QSettings>
+#include <QSplitter>
+#include <QTabWidget>
+#include <array>
+
+#include "gui/widgets/call_tree_page.hpp"
+#include "gui/widgets/graph_pane.hpp"
+#include "gui/widgets/heat_map_view.hpp"
+#include "gui/widgets/source_page.hpp"
+#include "gui/widgets/summary_page.hpp"
+#include "gui/widgets/table_pages.hpp"
+#include "gui/widgets/theme.hpp"
+#include "gui/widgets/track_view.hpp"
+
+namespace flamewright::gui {
+namespace {
+
+struct TabEntry {
+  const char* name;
+  const char* label;
+  bool needs_base = false;
+};
+
+constexpr std::array kTabs{TabEntry{"summary", "Summary"},
+                           TabEntry{"diff", "Diff graph", true},
+                           TabEntry{"side-by-side", "Side by side", true},
+                           TabEntry{"changes", "Changes", true},
+                           TabEntry{"flame", "Flame graph"},
+                           TabEntry{"functions", "Functions"},
+                           TabEntry{"tree", "Call tree"},
+                           TabEntry{"source", "Source"}};
+
+}  // namespace
+
+Workspace::Workspace(Session& session, QSettings& settings)
+    : session_(session),
+      settings_(settings),
+      tabs_(new QTabWidget),
+      across_(new QSplitter),
+      down_(new QSplitter(Qt::Vertical)),
+      steps_(step_chart(session)),
+      inspector_(inspector(session)),
+      time_(make_time_panel()) {
+  tabs_->setObjectName("views");
+  tabs_->setDocumentMode(true);
+  add_pages();
+  across_->addWidget(tabs_);
+  across_->addWidget(inspector_);
+  across_->setSizes({7200, 2800});
+  for (QWidget* part : std::initializer_list<QWidget*>{steps_, across_, time_}) down_->addWidget(part);
+  down_->setStretchFactor(1, 1);
+  down_->setSizes({150, 500, 150});
+  across_->restoreState(settings.value("layout/across").toByteArray());
+  down_->restoreState(settings.value("layout/down").toByteArray());
+  for (QSplitter* splitter : {across_, down_}) splitter->setChildrenCollapsible(false);
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins(0, 0, 0, 0);
+  column->addWidget(down_);
+
+  connect(&session, &Session::changed, this, [this] { fit_to_snapshot(); });
+  connect(tabs_, &QTabWidget::currentChanged, this, [this] {
+    if (on_tab_changed) on_tab_changed();
+  });
+  show_tab("flame");
+  fit_to_snapshot();
+}
+
+void Workspace::add_pages() {
+  auto* summary = new SummaryPage(session_);
+  summary->on_link = [this] { show_tab(comparing_ ? "diff" : "flame"); };
+  const std::array<QWidget*, kTabs.size()> pages{summary,
+                                                 new GraphPane(session_, GraphRole::diff),
+                                                 side_by_side(session_),
+                                                 changes_page(session_),
+                                                 new GraphPane(session_, GraphRole::profile),
+                                                 functions_page(session_),
+                                                 new CallTreePage(session_),
+                                                 new SourcePage(session_, settings_)};
+  for (std::size_t index = 0; index < kTabs.size(); ++index) tabs_->addTab(pages[index], kTabs[index].label);
+}
+
+QWidget* Workspace::make_time_panel() {
+  auto* panel = new QTabWidget;
+  panel->setObjectName("time");
+  panel->setDocumentMode(true);
+  panel->addTab(new TrackView(session_), "Threads");
+  panel->addTab(new HeatMapView(session_), "Heat map");
+  QLabel* hint = plain_label("Drag to filter; Shift-drag a second range to compare  ");
+  hint->setForegroundRole(QPalette::PlaceholderText);
+  panel->setCornerWidget(hint);
+  return panel;
+}
+
+void Workspace::fit_to_snapshot() {
+  const SharedSnapshot& snapshot = session_.snapshot();
+  const bool was_comparing = std::exchange(comparing_, snapshot && snapshot->base);
+  if (!comparing_ && kTabs[tabs_->currentIndex()].needs_base) show_tab("flame");
+  for (int index = 0; index < tabs_->count(); ++index)
+    tabs_->setTabVisible(index, comparing_ || !kTabs[index].needs_base);
+  if (comparing_ && !was_comparing) show_tab("diff");
+  steps_->setVisible(snapshot && snapshot->document->results);
+  time_->setVisible(time_wanted_ && snapshot && snapshot->timeline);
+}
+
+std::vector<std::string> Workspace::tab_names() {
+  std::vector<std::string> names;
+  names.reserve(kTabs.size());
+  for (const TabEntry& tab : kTabs) names.emplace_back(tab.name);
+  return names;
+}
+
+void Workspace::show_tab(const std::string& name) {
+  for (int index = 0; index < tabs_->count(); ++index) {
+    if (name == kTabs[index].name && tabs_->isTabVisible(index)) tabs_->setCurrentIndex(index);
+  }
+}
+
+void Workspace::show_tab_at(int position) {
+  for (int index = 0; index < tabs_->count(); ++index) {
+    if (tabs_->isTabVisible(index) && position-- == 0) tabs_->setCurrentIndex(index);
+  }
+  current_page().setFocus();
+}
+
+QWidget& Workspace::current_page() const { return *tabs_->currentWidget(); }
+
+GraphPane* Workspace::current_graph() const {
+  QList<QWidget*> candidates = current_page().findChildren<QWidget*>(Qt::FindDirectChildrenOnly);
+  candidates.push_front(&current_page());
+  GraphPane* found = nullptr;
+  for (QWidget* candidate : candidates) {
+    auto* pane = dynamic_cast<GraphPane*>(candidate);
+    if (pane != nullptr && (found == nullptr || pane->view().hasFocus())) found = pane;
+  }
+  return found;
+}
+
+Direction Workspace::direction() const {
+  const GraphPane* pane = current_graph();
+  return pane != nullptr ? pane->view().direction() : session_.appearance().direction;
+}
+
+void Workspace::want_inspector(bool wanted) { inspector_->setVisible(wanted); }
+
+void Workspace::want_time(bool wanted) {
+  time_wanted_ = wanted;
+  fit_to_snapshot();
+}
+
+void Workspace::save_layout() const {
+  settings_.setValue("layout/across", across_->saveState());
+  settings_.setValue("layout/down", down_->saveState());
+}
+
+}  // namespace flamewright::gui

@@ -1,0 +1,87 @@
+#include "gui/models/diff_tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyzer/diff/stable_name.hpp"
+#include "analyzer/report/diff_words.hpp"
+
+namespace flamewright::gui {
+namespace {
+
+using ChangeAt = std::function<const Change&(std::size_t)>;
+
+std::string signed_points(const Estimate& points) {
+  const std::string value = format_points(points.value);
+  return std::isfinite(points.margin()) ? fmt::format("{} ±{:.1f}", value, points.margin()) : value;
+}
+
+std::string evidence_in_words(const Change& change) {
+  std::string words(change.stands_out() ? name_of(change.evidence) : "may be noise");
+  return change.presence() == Presence::both ? words
+                                             : fmt::format("{}, {}", words, name_of(change.presence()));
+}
+
+Column points_column(const QString& heading, const QString& meaning, const ChangeAt& change) {
+  return {heading,
+          meaning + ", in points: one is 1% of the whole before. Coloured when it stands out from noise",
+          CellStyle::change, [change](std::size_t row) { return signed_points(change(row).points); },
+          // What is within noise sorts between the gains and the losses, and has no colour.
+          [change](std::size_t row) {
+            return change(row).points.value / (change(row).stands_out() ? 100 : 1e12);
+          }};
+}
+
+}  // namespace
+
+SharedTable change_table(const std::shared_ptr<const Comparison>& comparison, Breadth breadth) {
+  const ChangeAt total = [comparison](std::size_t row) -> const Change& {
+    return comparison->functions[row].total;
+  };
+  const ChangeAt self = [comparison](std::size_t row) -> const Change& {
+    return comparison->functions[row].self;
+  };
+  const ChangeAt clearer = [total, self](std::size_t row) -> const Change& {
+    return self(row).evidence > total(row).evidence ? self(row) : total(row);
+  };
+  Table table{.row_count = comparison->functions.size(), .subject = [comparison](std::size_t row) {
+                return RowSubject{comparison->functions[row].name, comparison->functions[row].kind};
+              }};
+  if (breadth == Breadth::narrow) {
+    table.columns = {points_column("Change", "How the function's cost changed", clearer),
+                     name_column("Causes first", table.subject)};
+  } else {
+    table.columns = {
+        share_column("Before", "The function and all that it calls",
+                     [total](std::size_t row) { return total(row).base_share; }),
+        share_column("After", "The function and all that it calls",
+                     [total](std::size_t row) { return total(row).head_share; }),
+        points_column("Total change", "In the function and all that it calls", total),
+        points_column("Self change", "In the function itself", self),
+        {"Evidence", "Only repeated runs make a change significant; from one run a side it stays unconfirmed",
+         CellStyle::text, [clearer](std::size_t row) { return evidence_in_words(clearer(row)); },
+         [clearer](std::size_t row) {
+           return 2 * static_cast<int>(clearer(row).evidence) - clearer(row).p_value;
+         }},
+        name_column("Function", table.subject)};
+  }
+  return std::make_shared<Table>(std::move(table));
+}
+
+std::string describe_shift(const Change& change) {
+  return fmt::format("{} → {}, {} points, {}", format_share(change.base_share),
+                     format_share(change.head_share), signed_points(change.points),
+                     evidence_in_words(change));
+}
+
+const NamedChange* find_change(const Comparison& comparison, const Symbol& symbol) {
+  const Symbol stable{stable_name(symbol.name), symbol.kind};
+  const auto found =
+      std::find_if(comparison.functions.begin(), comparison.functions.end(),
+                   [&](const NamedChange& function) { return stable.is(function.name, function.kind); });
+  return found == comparison.functions.end() ? nullptr : &*found;
+}
+
+}  // namespace flamewright::gui

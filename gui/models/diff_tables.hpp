@@ -1,0 +1,17 @@
+#pragma once
+
+#include "analyzer/diff/comparison.hpp"
+#include "gui/models/profile_tables.hpp"
+
+namespace flamewright::gui {
+
+// In the comparison's order: causes first, then whatever else stands out.
+SharedTable change_table(const std::shared_ptr<const Comparison>& comparison, Breadth breadth);
+
+// "3.1% → 14.0%, +11.2 points, significant"
+std::string describe_shift(const Change& change);
+
+// Null when neither side holds the function.
+const NamedChange* find_change(const Comparison& comparison, const Symbol& symbol);
+
+}  // namespace flamewright::gui

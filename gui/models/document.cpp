@@ -1,0 +1,134 @@
+#include "gui/models/document.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <functional>
+
+#include "analyzer/model/merger.hpp"
+#include "analyzer/store/reading.hpp"
+#include "gui/models/job.hpp"
+
+namespace flamewright::gui {
+namespace {
+
+std::string title_of(const std::vector<std::string>& paths) {
+  std::filesystem::path path = paths.front();
+  if (!path.has_filename()) path = path.parent_path();
+  const std::string first = path == "-" ? "standard input" : path.filename().string();
+  return paths.size() == 1 ? first : fmt::format("{} and {} more", first, paths.size() - 1);
+}
+
+SharedProfile sum_of(const std::vector<Runs::Run>& runs) {
+  if (runs.size() == 1) return runs.front().profile;
+  ProfileMerger merger(RowDetail::per_sample);
+  for (const Runs::Run& run : runs) {
+    try {
+      merger.add(*run.profile);
+    } catch (const Error& error) {
+      throw Error(run.name, error.problem().what, error.problem().remedy);
+    }
+  }
+  return make_large<Profile>(std::move(merger).build());
+}
+
+struct ReadSide {
+  Runs runs;
+  bool differential = false;
+};
+
+ReadSide read_side(const std::vector<std::string>& paths, const TimeRange& period, Observer& observer) {
+  const std::vector<std::string> files = expand_inputs(paths, period, observer);
+  ReadSide side{{.title = title_of(paths), .paths = paths}};
+  const auto add = [&](const std::string& name, LoadedProfile loaded) {
+    if (!side.runs.each.empty() && side.differential != loaded.differential)
+      throw Error(name, "files with one column of weights can't be added to files with two",
+                  "Open them one by one.");
+    side.differential = loaded.differential;
+    side.runs.format =
+        side.runs.each.empty() || side.runs.format == loaded.format ? loaded.format : "several";
+    side.runs.each.push_back({name, make_large<Profile>(std::move(loaded.profile))});
+  };
+  if (are_slices(files)) {
+    add(side.runs.title, load_slices(files, period, RowDetail::per_sample, observer));
+  } else if (period != TimeRange{}) {
+    throw Error(paths.front(), "--since and --until are for an agent's store",
+                "Open it whole, and drag over its timeline.");
+  } else {
+    for (const std::string& file : files) {
+      add(file, load_profile(file, {.detail = RowDetail::per_sample}, observer));
+      if (files.size() > 1) observer.progress("Reading files", side.runs.each.size(), files.size());
+    }
+  }
+  side.runs.sum = sum_of(side.runs.each);
+  return side;
+}
+
+// The first column of two-column folded stacks.
+Runs first_column(Runs runs) {
+  for (Runs::Run& run : runs.each) {
+    const Filter before{.metric = run.profile->metrics().front().name};
+    run.profile = make_large<Profile>(apply_filter(*run.profile, before, RowDetail::summed));
+  }
+  runs.sum = sum_of(runs.each);
+  runs.title = "its first column";
+  runs.paths.clear();
+  return runs;
+}
+
+const tuning::Step& chosen_step(const tuning::Results& results, const OpenRequest& request) {
+  const tuning::Step* step = results.find(request.step);
+  for (auto last = results.steps.rbegin(); step == nullptr && last != results.steps.rend(); ++last) {
+    if (last->measured()) step = &*last;
+  }
+  if (step == nullptr)
+    throw Error(request.head.front(), "no step has been measured yet", "Let 'flamewright tune' run on.");
+  return *step;
+}
+
+using SideReader = std::function<ReadSide(const std::vector<std::string>& paths)>;
+
+Document load_step(const OpenRequest& request, const SideReader& side) {
+  const std::string& path = request.head.front();
+  Document document{.results = std::make_shared<tuning::Results>(tuning::read_results(path))};
+  const auto runs_of = [&](const tuning::Step& step) {
+    Runs runs = step.folder.empty() ? Runs{.sum = std::make_shared<Profile>(ProfileBuilder().build())}
+                                    : side({tuning::results_folder(path) + "/" + step.folder}).runs;
+    runs.title = step.name;
+    return runs;
+  };
+  const tuning::Step& step = chosen_step(*document.results, request);
+  const tuning::Step* before = document.results->find(step.compared_with);
+  document.head = runs_of(step);
+  if (before != nullptr && !before->folder.empty() && !step.folder.empty()) document.base = runs_of(*before);
+  return document;
+}
+
+}  // namespace
+
+std::string Document::title() const {
+  return base ? fmt::format("{} against {}", head.title, base->title) : head.title;
+}
+
+Document load_document(const OpenRequest& request, const Document* reusable, Observer& observer) {
+  const auto side = [&](const std::vector<std::string>& paths) {
+    if (reusable != nullptr && reusable->head.paths == paths) return ReadSide{reusable->head};
+    if (reusable != nullptr && reusable->base && reusable->base->paths == paths)
+      return ReadSide{*reusable->base};
+    return read_side(paths, request.period, observer);
+  };
+  if (request.head.size() == 1 && request.base.empty() && tuning::is_results(request.head.front()))
+    return load_step(request, side);
+  Document document;
+  if (!request.base.empty()) document.base = side(request.base).runs;
+  ReadSide head = side(request.head);
+  document.head = std::move(head.runs);
+  if (head.differential && !document.base) document.base = first_column(document.head);
+  if (document.base && document.base->title == document.head.title && !request.base.empty()) {
+    document.base->title = request.base.front();
+    document.head.title = request.head.front();
+  }
+  return document;
+}
+
+}  // namespace flamewright::gui

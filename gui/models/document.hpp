@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/base/observer.hpp"
+#include "analyzer/query/filter.hpp"
+#include "analyzer/tuning/results.hpp"
+#include "gui/models/analysis.hpp"
+
+namespace flamewright::gui {
+
+// One side of what is open: a file, a folder of repeats, or a store.
+struct Runs {
+  struct Run {
+    std::string name;
+    SharedProfile profile;
+  };
+
+  std::string title;
+  std::string format;
+  std::vector<std::string> paths;  // as they were asked for
+  std::vector<Run> each;
+  SharedProfile sum;
+};
+
+struct Document {
+  Runs head;
+  std::optional<Runs> base;
+  // For a result of `tune`, whose step of the same name is the head.
+  std::shared_ptr<const tuning::Results> results;
+
+  std::string title() const;
+};
+
+struct OpenRequest {
+  std::vector<std::string> head;
+  std::vector<std::string> base;  // empty unless comparing
+  TimeRange period;               // which moments of a store to read
+  std::string step;               // which step of a `tune` result; by default its last
+};
+
+// Throws Error. A side that `reusable` holds already is not read again, which standard input can't be.
+Document load_document(const OpenRequest& request, const Document* reusable, Observer& observer);
+
+}  // namespace flamewright::gui

@@ -1,0 +1,87 @@
+#include "gui/models/recording.hpp"
+
+#include <unistd.h>
+
+#include <QDir>
+#include <QFileInfo>
+#include <QProcess>
+#include <QStandardPaths>
+#include <algorithm>
+
+#include "analyzer/base/installation.hpp"
+#include "analyzer/base/time.hpp"
+
+namespace flamewright::gui {
+namespace {
+
+struct ProcessRow {
+  int pid = 0;
+  std::string user;
+  double cpu_seconds = 0;
+  std::string command;
+};
+
+QByteArray read_process_file(const QFileInfo& folder, const char* name) {
+  QFile file(folder.filePath() + "/" + name);
+  return file.open(QIODevice::ReadOnly) ? file.read(4096) : QByteArray();
+}
+
+double cpu_seconds_of(const QByteArray& stat) {
+  // Counted from the field after the name, which may itself hold spaces and brackets.
+  constexpr int kUserTime = 11;
+  constexpr int kSystemTime = 12;
+  const QByteArrayList fields = stat.mid(stat.lastIndexOf(')') + 2).split(' ');
+  return (fields.value(kUserTime).toDouble() + fields.value(kSystemTime).toDouble()) /
+         static_cast<double>(::sysconf(_SC_CLK_TCK));
+}
+
+QString find_program(const QString& name, const char* remedy) {
+  const QString path =
+      name.contains('/') ? QFileInfo(name).absoluteFilePath() : QStandardPaths::findExecutable(name);
+  if (path.isEmpty()) throw Error(name.toStdString(), "is not on PATH", remedy);
+  return path;
+}
+
+}  // namespace
+
+QStringList recorder_command(const RecordRequest& request) {
+  QStringList words;
+  if (request.as_administrator)
+    words << find_program("pkexec", "Install pkexec, or record in a terminal with sudo.") << "--keep-cwd";
+  words << QString::fromStdString(sibling_program("flamewright-record")) << "--until-input-ends" << "--mode"
+        << request.mode << "-F" << QString::number(request.frequency_hz) << "-o"
+        << QFileInfo(request.output).absoluteFilePath();
+  if (request.seconds > 0) words << "-d" << QString::number(request.seconds);
+  if (!request.pid.isEmpty()) return words << "-p" << request.pid;
+
+  QStringList command = QProcess::splitCommand(request.command);
+  if (command.isEmpty()) throw Error({}, "nothing to record", "Type a command, or pick a process.");
+  // pkexec has a PATH of its own.
+  if (request.as_administrator) command.front() = find_program(command.front(), "Check its name.");
+  return words << "--" << command;
+}
+
+SharedTable process_table() {
+  const auto rows = std::make_shared<std::vector<ProcessRow>>();
+  for (const QFileInfo& folder : QDir("/proc").entryInfoList({"[0-9]*"}, QDir::Dirs)) {
+    const QByteArray command = read_process_file(folder, "cmdline").replace('\0', ' ').trimmed();
+    if (command.isEmpty()) continue;  // a kernel thread, or gone
+    rows->push_back({folder.fileName().toInt(), folder.owner().toStdString(),
+                     cpu_seconds_of(read_process_file(folder, "stat")), command.toStdString()});
+  }
+  std::stable_sort(rows->begin(), rows->end(),
+                   [](const auto& one, const auto& other) { return one.cpu_seconds > other.cpu_seconds; });
+  const auto at = [rows](std::size_t row) -> const ProcessRow& { return (*rows)[row]; };
+  return std::make_shared<Table>(Table{
+      rows->size(),
+      {{"Process", {}, CellStyle::number, [at](std::size_t row) { return std::to_string(at(row).pid); }},
+       {"CPU so far",
+        {},
+        CellStyle::number,
+        [at](std::size_t row) { return format_duration(at(row).cpu_seconds * kNanosPerSecond); }},
+       {"Belongs to", {}, CellStyle::number, [at](std::size_t row) { return at(row).user; }},
+       {"Command", {}, CellStyle::code, [at](std::size_t row) { return at(row).command; }}},
+      [at](std::size_t row) { return RowSubject{at(row).command}; }});
+}
+
+}  // namespace flamewright::gui

@@ -1,0 +1,98 @@
+#include "gui/models/snapshot.hpp"
+
+#include <fmt/format.h>
+
+#include "analyzer/base/time.hpp"
+#include "analyzer/diff/comparer.hpp"
+#include "gui/models/diff_graph.hpp"
+#include "gui/models/job.hpp"
+
+namespace flamewright::gui {
+namespace {
+
+SharedProfile through_steps(SharedProfile profile, std::span<const FilterStep> steps, Observer& observer) {
+  for (const FilterStep& step : steps) {
+    observer.progress("Filtering", 0, 0);
+    profile = make_large<Profile>(apply_filter(*profile, step.filter, RowDetail::per_sample));
+  }
+  return profile;
+}
+
+SharedProfile within_range(const SharedProfile& profile, const std::optional<TimeRange>& range) {
+  return range ? make_large<Profile>(apply_filter(*profile, {.time = range}, RowDetail::summed)) : profile;
+}
+
+SideView view_of(std::string title, const SharedProfile& profile) {
+  return {std::move(title), make_large<Analysis>(profile)};
+}
+
+// The head before any range, from the last snapshot's when the steps have only grown.
+SharedProfile filtered_head(const Snapshot& next, const Snapshot* previous, Observer& observer) {
+  const std::span<const FilterStep> steps = next.lens.steps;
+  if (previous != nullptr && previous->document == next.document) {
+    const std::vector<FilterStep>& done = previous->lens.steps;
+    const SharedProfile& result =
+        previous->lens.range ? previous->timeline : previous->head.analysis->profile;
+    if (result && done.size() <= steps.size() && std::equal(done.begin(), done.end(), steps.begin()))
+      return through_steps(result, steps.subspan(done.size()), observer);
+  }
+  return through_steps(next.document->head.sum, steps, observer);
+}
+
+void add_runs(Comparer& comparer, Side side, const Runs& runs, const SideView& view, const Lens& lens,
+              Observer& observer) {
+  if (runs.each.size() == 1 || lens.baseline) {
+    comparer.add(side, *view.analysis->profile, view.title);
+    return;
+  }
+  for (const Runs::Run& run : runs.each)
+    comparer.add(side, *through_steps(run.profile, lens.steps, observer), run.name);
+}
+
+void compare_sides(Snapshot& snapshot, Observer& observer) {
+  observer.progress("Comparing", 0, 0);
+  const Document& document = *snapshot.document;
+  Comparer comparer;
+  add_runs(comparer, Side::base, document.base ? *document.base : document.head, *snapshot.base,
+           snapshot.lens, observer);
+  add_runs(comparer, Side::head, document.head, snapshot.head, snapshot.lens, observer);
+  snapshot.comparison = make_large<Comparison>(std::move(comparer).finish());
+  for (const DiffView view : {DiffView::before, DiffView::after, DiffView::both})
+    snapshot.diff_graphs[index_of(view)] = make_large<DiffGraph>(*snapshot.comparison, view);
+}
+
+}  // namespace
+
+SharedSnapshot take_snapshot(std::shared_ptr<const Document> document, const Lens& lens,
+                             const Snapshot* previous, Observer& observer) {
+  const auto snapshot = std::make_shared<Snapshot>(Snapshot{.document = std::move(document), .lens = lens});
+  const Document& open = *snapshot->document;
+  const SharedProfile head = filtered_head(*snapshot, previous, observer);
+  if (!open.base && open.head.sum->has_times()) snapshot->timeline = head;
+
+  observer.progress("Adding up", 0, 0);
+  snapshot->head =
+      view_of(lens.baseline ? describe_range(*lens.range) : open.head.title, within_range(head, lens.range));
+  for (const Direction direction : {Direction::top_down, Direction::bottom_up})
+    snapshot->graphs[index_of(direction)] = make_large<ProfileGraph>(snapshot->head.analysis, direction);
+  if (open.base) {
+    snapshot->base = view_of(open.base->title, through_steps(open.base->sum, lens.steps, observer));
+  } else if (lens.baseline) {
+    snapshot->base = view_of(describe_range(*lens.baseline), within_range(head, lens.baseline));
+  }
+  if (snapshot->base) compare_sides(*snapshot, observer);
+  return snapshot;
+}
+
+std::string format_time(std::int64_t time, std::int64_t precision) {
+  int decimals = 0;
+  for (std::int64_t unit = kNanosPerSecond; unit > precision && unit > 1; unit /= 10) ++decimals;
+  return fmt::format("{:.{}f} s", static_cast<double>(time) / kNanosPerSecond, decimals);
+}
+
+std::string describe_range(const TimeRange& range) {
+  const std::int64_t precision = (range.end - range.begin) / 20;
+  return format_time(range.begin, precision) + " to " + format_time(range.end, precision);
+}
+
+}  // namespace flamewright::gui

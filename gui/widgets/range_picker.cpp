@@ -1,0 +1,107 @@
+#include "gui/widgets/range_picker.hpp"
+
+#include <QApplication>
+#include <QKeyEvent>
+#include <QPainter>
+#include <algorithm>
+
+#include "gui/widgets/theme.hpp"
+
+namespace flamewright::gui {
+
+RangePicker::RangePicker(Session& session) : session_(session) {
+  setFrameShape(QFrame::NoFrame);
+  setFocusPolicy(Qt::StrongFocus);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  viewport()->setMouseTracking(true);
+  viewport()->setCursor(Qt::CrossCursor);
+  refresher_.follow(session, {&Session::changed});
+  connect(&session, &Session::lens_changed, this, [this] { viewport()->update(); });
+}
+
+Lens RangePicker::lens_with_drag() const {
+  Lens lens = session_.lenses().now();
+  if (!dragged_) return lens;
+  if (!comparing_) {
+    lens.baseline.reset();
+  } else if (!lens.baseline) {
+    lens.baseline = lens.range;
+  }
+  lens.range = dragged_;
+  return lens;
+}
+
+void RangePicker::paint_ranges(QPainter& painter, const QRect& area) const {
+  const Lens lens = lens_with_drag();
+  if (!lens.range) return;
+  const QRegion chosen = region_of(*lens.range) & area;
+  const QRegion baseline = lens.baseline ? region_of(*lens.baseline) & area : QRegion();
+  QColor veil = palette().color(QPalette::Base);
+  veil.setAlpha(170);
+  for (const QRect& part : QRegion(area) - chosen - baseline) painter.fillRect(part, veil);
+
+  const auto mark = [&](const QRegion& region, const QString& label) {
+    const QRegion inside = region & region.translated(1, 1) & region.translated(-1, -1);
+    for (const QRect& edge : region - inside) painter.fillRect(edge, palette().text());
+    if (!lens.baseline || region.isEmpty()) return;
+    const QRect tag(region.begin()->topLeft(), fontMetrics().size(0, label) + QSize(8, 0));
+    painter.fillRect(tag, palette().text());
+    painter.setPen(palette().color(QPalette::Base));
+    painter.drawText(tag, Qt::AlignCenter, label);
+  };
+  mark(baseline, "before");
+  mark(chosen, "after");
+}
+
+void RangePicker::mousePressEvent(QMouseEvent* event) {
+  if (event->button() != Qt::LeftButton) return;
+  pressed_at_ = event->pos();
+  comparing_ = event->modifiers().testFlag(Qt::ShiftModifier);
+}
+
+void RangePicker::mouseMoveEvent(QMouseEvent* event) {
+  TimeRange shown = time_at(event->pos());
+  if (pressed_at_ && (dragged_ || (event->pos() - *pressed_at_).manhattanLength() > 3)) {
+    const TimeRange start = time_at(*pressed_at_);
+    shown = {std::min(start.begin, shown.begin), std::max(start.end, shown.end)};
+    dragged_ = shown;
+    viewport()->update();
+  }
+  QStatusTipEvent tip(
+      plain_text(dragged_ ? describe_range(shown) : format_time(shown.begin, shown.end - shown.begin)));
+  QApplication::sendEvent(this, &tip);
+}
+
+void RangePicker::mouseReleaseEvent(QMouseEvent* /*event*/) {
+  const Lens lens = lens_with_drag();
+  pressed_at_.reset();
+  dragged_.reset();
+  session_.set_lens(lens);
+  viewport()->update();
+}
+
+void RangePicker::keyPressEvent(QKeyEvent* event) {
+  Lens lens = session_.lenses().now();
+  const std::int64_t tenth = std::max<std::int64_t>((span_.end - span_.begin) / 10, 1);
+  const int sign = event->key() == Qt::Key_Left ? -1 : 1;
+  if (event->key() == Qt::Key_Delete || event->key() == Qt::Key_Backspace) {
+    lens.range.reset();
+    lens.baseline.reset();
+  } else if (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right && event->key() != Qt::Key_C) {
+    QAbstractScrollArea::keyPressEvent(event);
+  } else if (!lens.range) {
+    lens.range = TimeRange{span_.begin, span_.begin + tenth};
+  } else if (event->modifiers().testFlag(Qt::ShiftModifier)) {
+    lens.range->end =
+        std::max(lens.range->begin + 1, std::min(lens.range->end + sign * tenth / 2, span_.end));
+  } else {
+    if (event->key() == Qt::Key_C) lens.baseline = lens.range;
+    const std::int64_t length = lens.range->end - lens.range->begin;
+    const std::int64_t begin =
+        std::max(span_.begin, std::min(lens.range->begin + sign * length, span_.end - length));
+    lens.range = TimeRange{begin, begin + length};
+  }
+  session_.set_lens(lens);
+}
+
+}  // namespace flamewright::gui

@@ -1,0 +1,213 @@
+#include "gui/widgets/track_view.hpp"
+
+#include <QKeyEvent>
+#include <QMenu>
+#include <QPainter>
+#include <QScrollBar>
+#include <algorithm>
+#include <cmath>
+
+#include "gui/widgets/flame_painter.hpp"
+#include "gui/widgets/theme.hpp"
+
+namespace flamewright::gui {
+namespace {
+
+constexpr std::size_t kMostTracks = 500;
+constexpr int kSlicePixels = 2;
+constexpr std::int64_t kShortestShown = 100'000;
+constexpr Colour kRunningColour{52, 160, 110};
+constexpr Colour kWaitingColour{232, 190, 120};
+
+double length_of(const TimeRange& range) { return static_cast<double>(range.end - range.begin); }
+
+// 1, 2 or 5 times a power of ten.
+std::int64_t round_step(double at_least) {
+  for (std::int64_t power = 1;; power *= 10) {
+    for (const int factor : {1, 2, 5}) {
+      if (static_cast<double>(factor * power) >= at_least) return factor * power;
+    }
+  }
+}
+
+}  // namespace
+
+TrackView::TrackView(Session& session) : RangePicker(session) {
+  setAccessibleName("Thread tracks");
+  connect(&session, &Session::opened, this, [this] {
+    if (std::exchange(magnified_, std::nullopt)) refresher_.request();
+  });
+}
+
+QRect TrackView::plot() const {
+  const int labels = std::min(fontMetrics().averageCharWidth() * 24, viewport()->width() / 3);
+  const QRect area = viewport()->rect().adjusted(labels, fontMetrics().height() + 6, -8, 0);
+  return {area.topLeft(), area.size().expandedTo({100, 1})};
+}
+
+// A few threads share all the room.
+int TrackView::track_height() const {
+  const int line = fontMetrics().height() + 3;
+  return tracks_ && !tracks_->empty()
+             ? std::clamp(plot().height() / static_cast<int>(tracks_->size()), line, 3 * line)
+             : line;
+}
+
+int TrackView::x_of(std::int64_t time) const {
+  const double position = (static_cast<double>(time) - static_cast<double>(shown_.begin)) / length_of(shown_);
+  return plot().left() + qRound(std::clamp(position, -1.0, 2.0) * plot().width());
+}
+
+TimeRange TrackView::time_at(QPoint point) const {
+  const double per_pixel = length_of(shown_) / plot().width();
+  const int pixel = std::clamp(point.x() - plot().left(), 0, plot().width() - 1);
+  const std::int64_t begin = shown_.begin + std::llround(pixel * per_pixel);
+  return {begin, std::max<std::int64_t>(begin + 1, shown_.begin + std::llround((pixel + 1) * per_pixel))};
+}
+
+QRegion TrackView::region_of(const TimeRange& range) const {
+  return QRect(x_of(range.begin), plot().top(), std::max(x_of(range.end) - x_of(range.begin), 1),
+               plot().height());
+}
+
+void TrackView::refresh() {
+  const SharedSnapshot snapshot = session_.snapshot();
+  if (!snapshot || !snapshot->timeline) return;
+  const auto slices = static_cast<std::size_t>(plot().width() / kSlicePixels);
+  job_.start([this, snapshot, magnified = magnified_, slices](Observer&) {
+    const TimeRange span = time_span(*snapshot->document->head.sum);
+    const TimeRange shown = magnified.value_or(span);
+    const auto tracks = std::make_shared<const std::vector<Track>>(
+        thread_tracks(*snapshot->timeline, shown, slices, kMostTracks));
+    return [this, profile = snapshot->timeline, span, shown, tracks] {
+      profile_ = profile;
+      span_ = span;
+      shown_ = shown;
+      tracks_ = tracks;
+      fit_scroll_bar();
+      viewport()->update();
+    };
+  });
+}
+
+void TrackView::fit_scroll_bar() {
+  const int height = tracks_ ? static_cast<int>(tracks_->size()) * track_height() : 0;
+  verticalScrollBar()->setSingleStep(track_height());
+  verticalScrollBar()->setPageStep(plot().height());
+  verticalScrollBar()->setRange(0, std::max(0, height - plot().height()));
+}
+
+QString TrackView::label_of(const Track& track) const {
+  if (track.thread_count > 1) return QString::number(track.thread_count) + " other threads";
+  if (track.thread == ThreadId::none) return "all threads";
+  const Thread& thread = profile_->thread(track.thread);
+  const QString name = plain_text(profile_->string(thread.name).substr(0, 100));
+  return thread.tid == 0 ? name : name + " (" + QString::number(thread.tid) + ")";
+}
+
+void TrackView::paint_axis(QPainter& painter) const {
+  const QRect area = plot();
+  painter.fillRect(0, 0, viewport()->width(), area.top(), palette().base());
+  paint_legend(painter, {{"on CPU", kRunningColour}, {"off CPU", kWaitingColour}},
+               {0, 0, area.left(), area.top()}, palette());
+  const std::int64_t step =
+      round_step(length_of(shown_) * 12 * fontMetrics().averageCharWidth() / area.width());
+  for (std::int64_t time = shown_.begin / step * step; time < shown_.end; time += step) {
+    const QString label = plain_text(format_time(time, step));
+    if (time < shown_.begin || x_of(time) + 4 + fontMetrics().horizontalAdvance(label) > viewport()->width())
+      continue;
+    painter.drawLine(x_of(time), 4, x_of(time), area.top() - 2);
+    painter.drawText(x_of(time) + 4, area.top() - fontMetrics().descent() - 3, label);
+  }
+}
+
+void TrackView::paint_track(QPainter& painter, const Track& track, int top) const {
+  const QRect lane(plot().left(), top + 1, plot().width(), track_height() - 2);
+  const QRect label(6, top, lane.left() - 12, track_height());
+  painter.setPen(palette().color(QPalette::Text));
+  painter.drawText(label, Qt::AlignVCenter | Qt::TextSingleLine,
+                   fontMetrics().elidedText(label_of(track), Qt::ElideMiddle, label.width()));
+  painter.fillRect(lane, mix(palette().color(QPalette::Base), palette().color(QPalette::Text), 0.06));
+  const auto count = static_cast<int>(track.running.size());
+  const auto height_of = [&](float level) {
+    return level > 0 ? std::max(1, qRound(level * static_cast<float>(lane.height()))) : 0;
+  };
+  for (int slice = 0; slice < count; ++slice) {
+    const int left = lane.left() + slice * lane.width() / count;
+    const int width = lane.left() + (slice + 1) * lane.width() / count - left;
+    const int running = height_of(track.running[slice]);
+    const int waiting = std::min(height_of(track.waiting[slice]), lane.height() - running);
+    if (running > 0)
+      painter.fillRect(left, lane.bottom() + 1 - running, width, running, to_qcolor(kRunningColour));
+    if (waiting > 0)
+      painter.fillRect(left, lane.bottom() + 1 - running - waiting, width, waiting,
+                       to_qcolor(kWaitingColour));
+  }
+}
+
+void TrackView::paintEvent(QPaintEvent* /*event*/) {
+  if (!tracks_) return;
+  QPainter painter(viewport());
+  const int scroll = verticalScrollBar()->value();
+  for (int index = scroll / track_height(); index < std::ssize(*tracks_); ++index) {
+    const int top = plot().top() + index * track_height() - scroll;
+    if (top > plot().bottom()) break;
+    paint_track(painter, (*tracks_)[index], top);
+  }
+  paint_axis(painter);
+  paint_ranges(painter, plot());
+}
+
+void TrackView::resizeEvent(QResizeEvent* event) {
+  fit_scroll_bar();
+  if (event->size().width() != event->oldSize().width()) refresher_.request();
+}
+
+void TrackView::magnify(double factor, std::int64_t around) {
+  const TimeRange from = magnified_.value_or(span_);
+  const double wanted =
+      std::min(std::max<double>(length_of(from) / factor, kShortestShown), length_of(span_));
+  const std::int64_t length = std::min<std::int64_t>(std::llround(wanted), span_.end - span_.begin);
+  const std::int64_t before =
+      std::llround(static_cast<double>(around - from.begin) * wanted / length_of(from));
+  const std::int64_t begin = std::clamp(around - before, span_.begin, span_.end - length);
+  magnified_ = TimeRange{begin, begin + length};
+  refresh();
+}
+
+void TrackView::wheelEvent(QWheelEvent* event) {
+  if (!event->modifiers().testFlag(Qt::ControlModifier)) {
+    RangePicker::wheelEvent(event);
+    return;
+  }
+  magnify(std::pow(1.5, event->angleDelta().y() / 120.0), time_at(event->position().toPoint()).begin);
+}
+
+void TrackView::keyPressEvent(QKeyEvent* event) {
+  if (event->key() != Qt::Key_Plus && event->key() != Qt::Key_Minus) {
+    RangePicker::keyPressEvent(event);
+    return;
+  }
+  const TimeRange middle = session_.lenses().now().range.value_or(shown_);
+  magnify(event->key() == Qt::Key_Plus ? 2 : 0.5, middle.begin + (middle.end - middle.begin) / 2);
+}
+
+void TrackView::contextMenuEvent(QContextMenuEvent* event) {
+  const int index = (event->pos().y() - plot().top() + verticalScrollBar()->value()) / track_height();
+  if (!tracks_ || index < 0 || index >= std::ssize(*tracks_)) return;
+  const Track& track = (*tracks_)[index];
+  const Thread& thread = profile_->thread(track.thread);
+  if (track.thread_count > 1 || thread.tid == 0) return;
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  const auto offer = [&](const QString& label, const Filter& filter) {
+    menu->addAction(menu_text(label), this,
+                    [this, label, filter] { session_.add_filter({label.toStdString(), filter}); });
+  };
+  offer("Only thread " + label_of(track), {.threads = {std::to_string(thread.tid)}});
+  if (thread.pid != 0)
+    offer("Only process " + QString::number(thread.pid), {.processes = {std::to_string(thread.pid)}});
+  menu->popup(event->globalPos());
+}
+
+}  // namespace flamewright::gui
