@@ -33,7 +33,7 @@ void declare_option(CLI::App& app, const Option& option) {
   declared->type_name(option.positional() ? "" : option.value_name)
       ->group(option.group)
       ->required(option.mandatory);
-  if (option.repeatable && option.positional()) declared->expected(1, -1);
+  if (option.repeatable && option.positional()) declared->expected(1, -1)->allow_extra_args();
   if (option.repeatable) declared->take_all();
 }
 
