@@ -1,6 +1,7 @@
 #include "gui/app/view_command.hpp"
 
 #include <QApplication>
+#include <QLoggingCategory>
 #include <QScopeGuard>
 #include <QSettings>
 #include <QTemporaryDir>
@@ -47,7 +48,11 @@ QSize parse_size(const std::string& text) {
 
 // Qt would abort for want of a display.
 void choose_platform(const ViewArguments& arguments) {
-  if (!arguments.screenshot.empty()) qputenv("QT_QPA_PLATFORM", "offscreen");
+  if (!arguments.screenshot.empty()) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    // That platform warns of each thing that it can't do for a window nobody sees.
+    QLoggingCategory::setFilterRules("default.warning=false");
+  }
   for (const char* variable : {"QT_QPA_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"}) {
     if (!qEnvironmentVariableIsEmpty(variable)) return;
   }

@@ -20,11 +20,11 @@ WelcomePage::WelcomePage(const QList<QAction*>& actions, std::function<void(cons
       "<p>Drop a profile here, or two to compare them.</p>"
       "<p>pprof, perf.data, perf script, folded stacks, speedscope and flame-graph SVGs all open,<br>"
       "and so does a folder of repeated runs, an agent's store or a result of <tt>tune</tt>.</p>");
-  words->setMinimumWidth(1);
+  words->setWordWrap(true);
   auto* buttons = new QHBoxLayout;
   buttons->addStretch();
   for (QAction* action : actions) {
-    auto* button = new QPushButton(action->iconText() + "…");
+    auto* button = new QPushButton(action->iconText());
     connect(button, &QPushButton::clicked, action, &QAction::trigger);
     buttons->addWidget(button);
   }

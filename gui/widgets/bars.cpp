@@ -171,21 +171,25 @@ Banner::Banner(Session& session) : label_(plain_label()) {
 
 void Banner::add(const QString& message, bool failure) {
   constexpr int kWarningsShown = 2;
+  constexpr int kGistCharacters = 130;
   constexpr int kWarningsInTooltip = 30;
   if (failure) {
     failure_ = message;
   } else {
     warnings_.push_back(message);
   }
-  QStringList lines = warnings_.mid(0, kWarningsShown);
+  QStringList lines;
+  for (const QString& warning : warnings_.mid(0, kWarningsShown)) {
+    const QString gist = warning.section('\n', 0, 0);
+    lines.push_back(gist.size() > kGistCharacters ? gist.left(kGistCharacters) + "…" : gist);
+  }
   if (warnings_.size() > kWarningsShown)
     lines.push_back("And " + QString::number(warnings_.size() - kWarningsShown) +
                     " more: point here to see them.");
   if (!failure_.isEmpty()) lines.push_front(failure_);
   label_->setText(lines.join("\n"));
-  label_->setToolTip(warnings_.size() > kWarningsShown
-                         ? tooltip_text(warnings_.mid(0, kWarningsInTooltip).join("\n"))
-                         : QString());
+  label_->setToolTip(warnings_.isEmpty() ? QString()
+                                         : tooltip_text(warnings_.mid(0, kWarningsInTooltip).join("\n")));
   show();
   update();
 }

@@ -1,6 +1,5 @@
 #include "gui/widgets/call_tree_page.hpp"
 
-#include <QHeaderView>
 #include <QKeyEvent>
 #include <algorithm>
 
@@ -14,6 +13,7 @@ namespace flamewright::gui {
 namespace {
 
 constexpr int kTreeColumn = 2;
+constexpr int kNameCharacters = 40;  // for which there is room at any depth
 // Qt walks items by recursion, so the tree is opened no deeper than this by itself.
 constexpr std::size_t kDeepestOpened = 200;
 
@@ -43,8 +43,6 @@ CallTreePage::CallTreePage(Session& session) : session_(session) {
   setIndentation(12);
   setTreePosition(kTreeColumn);
   setHorizontalScrollMode(ScrollPerPixel);
-  header()->setSectionResizeMode(kTreeColumn, QHeaderView::ResizeToContents);
-  header()->setResizeContentsPrecision(0);
   for (int column = 0; column < kTreeColumn; ++column) {
     setColumnWidth(column, fontMetrics().horizontalAdvance("100.0%") + 30);
     headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
@@ -138,6 +136,10 @@ void CallTreePage::fill(QTreeWidgetItem* parent, const std::vector<Branch>& bran
     items.push_back(item);
   }
   parent->addChildren(items);
+  int room = kNameCharacters * fontMetrics().averageCharWidth();
+  for (const QTreeWidgetItem* above = parent; above != nullptr; above = above->parent())
+    room += indentation();
+  if (room > columnWidth(kTreeColumn)) setColumnWidth(kTreeColumn, room);
 }
 
 void CallTreePage::choose(QTreeWidgetItem* item) {
