@@ -53,8 +53,8 @@ Profile load_slice(const std::string& file, const TimeRange& period, RowDetail d
 // Notes that differ only in their numbers would otherwise come once for each of thousands of slices.
 class SliceNotes {
  public:
-  void add(std::vector<std::string> notes) {
-    for (std::string& note : notes) {
+  void add(const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) {
       std::string kind = note;
       std::erase_if(kind, [](char c) { return absl::ascii_isdigit(c) || std::strchr(",.s", c) != nullptr; });
       const auto [entry, is_new] = places_.try_emplace(std::move(kind), kinds_.size());
@@ -65,6 +65,7 @@ class SliceNotes {
 
   std::vector<std::string> summary(std::int64_t slices) const {
     std::vector<std::string> notes;
+    notes.reserve(kinds_.size());
     for (const Kind& kind : kinds_) {
       notes.push_back(slices == 1
                           ? kind.first
