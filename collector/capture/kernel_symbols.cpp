@@ -55,7 +55,9 @@ std::optional<KernelSymbol> LiveKernelNames::find(std::uint64_t address) {
   if (table.without_bcc) return table.without_bcc->find(address);
   if (address >= table.core_end && bpf_ != nullptr) return bpf_->name_of(address);
   auto entry = std::ranges::upper_bound(table.entries, address, {}, &Table::Entry::address);
-  if (entry == table.entries.begin() || address - (--entry)->address > kLongestFunction) return std::nullopt;
+  if (entry == table.entries.begin()) return std::nullopt;
+  --entry;
+  if (address - entry->address > kLongestFunction) return std::nullopt;
   // Of the names for one address the kernel uses the first.
   entry = std::ranges::lower_bound(table.entries, entry->address, {}, &Table::Entry::address);
   return KernelSymbol{table.text.c_str() + entry->name, table.text.c_str() + entry->module};

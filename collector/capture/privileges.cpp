@@ -46,7 +46,7 @@ Error perf_refusal(int code, const std::string& where, bool beyond_own) {
   }
   const std::int64_t paranoid = read_sysctl("kernel/perf_event_paranoid").value_or(2);
   const int needed = beyond_own ? 0 : 2;
-  // Levels above 2 are Debian's and Ubuntu's own, and CAP_PERFMON does not lift them.
+  // Level 3 is Debian's own, and CAP_PERFMON does not lift it.
   if (paranoid > 2 && !has_capability(CAP_SYS_ADMIN)) {
     return {
         where,

@@ -43,7 +43,7 @@ std::string find_binary(const std::string& name, std::int32_t pid) {
     if (path.empty()) path = take_string(bcc_procutils_which_so(library.c_str(), pid));
   }
   std::error_code absent;
-  const std::string in_target = fmt::format("/proc/{}/root{}", pid, path);
+  std::string in_target = fmt::format("/proc/{}/root{}", pid, path);
   if (path.starts_with('/') && std::filesystem::is_regular_file(in_target, absent)) return in_target;
   if (std::filesystem::is_regular_file(path, absent)) return std::filesystem::absolute(path);
   throw Error(name, "no such program or library", "Give its path.");
@@ -53,7 +53,7 @@ std::string find_binary(const std::string& name, std::int32_t pid) {
 std::string probe_name_of(std::string_view symbol) {
   std::string name(symbol.substr(0, symbol.find('@')));
   if (!name.starts_with("_Z")) return name;
-  const std::string plain = take_string(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
+  std::string plain = take_string(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
   if (plain.empty() || plain.find("[clone .cold") != std::string::npos) return name;
   int depth = 0;
   for (std::size_t at = plain.rfind(')'); at != std::string::npos; --at) {

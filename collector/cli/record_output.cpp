@@ -54,9 +54,10 @@ std::string recording_summary(const Profile& profile, const std::vector<std::str
                   with_commas(account.lost));
   if (account.kept > 0) {
     // Rounded down, so that 100% means all.
-    const double percent = static_cast<double>(account.whole() * 10'000 / account.kept) / 100;
-    text += fmt::format("Whole stacks: {:.2f}% ({} truncated, {} incomplete).\n", percent,
-                        with_commas(account.truncated), with_commas(account.incomplete));
+    const std::int64_t hundredths = account.whole() * 10'000 / account.kept;
+    text += fmt::format("Whole stacks: {:.2f}% ({} truncated, {} incomplete).\n",
+                        static_cast<double>(hundredths) / 100, with_commas(account.truncated),
+                        with_commas(account.incomplete));
   }
   for (const std::string& note : facts.notes) text += fmt::format("- {}\n", printable(note));
   for (const std::string& path : paths) {
