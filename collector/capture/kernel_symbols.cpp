@@ -58,8 +58,10 @@ std::optional<KernelSymbol> LiveKernelNames::find(std::uint64_t address) {
   if (entry == table.entries.begin()) return std::nullopt;
   --entry;
   if (address - entry->address > kLongestFunction) return std::nullopt;
-  // Of the names for one address the kernel uses the first.
-  entry = std::ranges::lower_bound(table.entries, entry->address, {}, &Table::Entry::address);
+  // Of the names for one address the kernel uses the first, but that can be a system call's 32-bit name.
+  const auto last = entry;
+  entry = std::ranges::lower_bound(table.entries, last->address, {}, &Table::Entry::address);
+  if (entry != last && table.text.compare(entry->name, 7, "__ia32_") == 0) ++entry;
   return KernelSymbol{table.text.c_str() + entry->name, table.text.c_str() + entry->module};
 }
 

@@ -40,7 +40,7 @@ def test_a_thread_that_sleeps_from_before_the_start_until_after_the_end(tmp_path
         profile = record(tmp_path, "--mode", "off-cpu", "-d", "300ms", "-p", workload.pid)
     for sleeper in ("sleeps_throughout;.*pause", "main;.*read"):
         assert 0.3e9 <= profile.weight(sleeper) <= profile.info["run"]["duration_ns"]
-    assert profile.samples["whole_share"] == 1
+    assert profile.samples["whole_share"] == 1 and not profile.weight("__ia32_")
 
 
 def test_more_sleeping_threads_than_the_buffer_holds(tmp_path):
