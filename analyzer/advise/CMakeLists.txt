@@ -1,5 +1,4 @@
-find_package(tomlplusplus REQUIRED)
-flamewright_library(fw_advise PUBLIC fw_query PRIVATE tomlplusplus::tomlplusplus)
+flamewright_library(fw_advise PUBLIC fw_query PRIVATE fw_settings)
 
 # A link, so that the build tree has each edit of a rule at once.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/flamewright)

@@ -1,7 +1,6 @@
 #include "analyzer/advise/rules.hpp"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -9,8 +8,8 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
-#include "analyzer/base/spelling.hpp"
 #include "analyzer/base/text_file.hpp"
+#include "analyzer/settings/toml.hpp"
 
 namespace flamewright {
 namespace {
@@ -20,18 +19,14 @@ constexpr std::int64_t kRulesVersion = 1;
 // One table of a rules file. Each error names the line.
 class RulesTable {
  public:
-  RulesTable(const toml::table& table, const std::string& path, const std::vector<std::string>& keys)
-      : table_(table), path_(path) {
-    for (const auto& [key, value] : table) {
-      if (std::ranges::find(keys, key.str()) != keys.end()) continue;
-      throw Error(file_line(path, key.source().begin.line), fmt::format("'{}' is not a key here", key.str()),
-                  fmt::format("{}The keys are: {}.", did_you_mean(key.str(), keys), fmt::join(keys, ", ")));
-    }
+  RulesTable(const toml::table& table, std::string_view name, const std::vector<std::string>& keys)
+      : table_(table) {
+    check_keys(table, name, keys);
   }
 
   Error error(std::string_view key, const std::string& what, const std::string& remedy = {}) const {
     const toml::node* node = table_.get(key);
-    return {file_line(path_, (node != nullptr ? *node : table_).source().begin.line), what, remedy};
+    return error_at(node != nullptr ? *node : table_, what, remedy);
   }
 
   template <class Value>
@@ -67,11 +62,10 @@ class RulesTable {
 
  private:
   const toml::table& table_;
-  const std::string& path_;
 };
 
-CostMatch read_match(const toml::table& source, const std::string& path) {
-  const RulesTable table(source, path, {"frames", "self", "except", "under", "leading_to"});
+CostMatch read_match(const toml::table& source) {
+  const RulesTable table(source, "[[rule.match]]", {"frames", "self", "except", "under", "leading_to"});
   CostMatch match{table.texts("frames"), table.texts("self"), table.texts("except"), table.texts("under"),
                   table.texts("leading_to")};
   if (match.frames.empty() && match.self.empty())
@@ -82,7 +76,7 @@ CostMatch read_match(const toml::table& source, const std::string& path) {
   return match;
 }
 
-Rule read_rule(const RulesTable& table, const std::string& path) {
+Rule read_rule(const RulesTable& table) {
   Rule rule{.name = table.text("name"),
             .title = table.text("title"),
             .explanation = table.find<std::string>("explanation", "text in quotes").value_or(""),
@@ -97,24 +91,19 @@ Rule read_rule(const RulesTable& table, const std::string& path) {
     throw table.error("least_percent", "'least_percent' must be from 0 to 100");
   if (rule.suggestions.empty()) throw table.error("try", "the rule needs something to 'try'");
   for (const toml::node& match : table.list("match", toml::node_type::table, "written as [[rule.match]]"))
-    rule.matches.push_back(read_match(*match.as_table(), path));
+    rule.matches.push_back(read_match(*match.as_table()));
   if (rule.matches.empty()) throw table.error("match", "the rule has no [[rule.match]]");
   return rule;
 }
 
 toml::table parse_rules_file(const std::string& path) {
-  try {
-    toml::table file = toml::parse(read_text_file(path));
-    // Before any key is checked: a later version may have others.
-    if (const auto version = file["version"].value<std::int64_t>(); version != kRulesVersion) {
-      throw Error(path, version ? fmt::format("is of version {}", *version) : "does not give its version",
-                  fmt::format("This Flamewright reads rules that start with 'version = {}'.", kRulesVersion));
-    }
-    return file;
-  } catch (const toml::parse_error& error) {
-    throw Error(file_line(path, error.source().begin.line),
-                fmt::format("is not TOML: {}", error.description()));
+  toml::table file = parse_toml(read_text_file(path), path);
+  // Before any key is checked: a later version may have others.
+  if (const auto version = file["version"].value<std::int64_t>(); version != kRulesVersion) {
+    throw Error(path, version ? fmt::format("is of version {}", *version) : "does not give its version",
+                fmt::format("This Flamewright reads rules that start with 'version = {}'.", kRulesVersion));
   }
+  return file;
 }
 
 std::vector<std::string> rule_files_in(const std::filesystem::path& folder) {
@@ -140,17 +129,17 @@ std::vector<std::string> users_rule_files() {
 
 void RuleSet::add_file(const std::string& path) {
   const toml::table source = parse_rules_file(path);
-  const RulesTable file(source, path, {"version", "idle", "switches", "interruptions", "rule"});
+  const RulesTable file(source, "a rules file", {"version", "idle", "switches", "interruptions", "rule"});
   std::ranges::copy(file.texts("idle"), std::back_inserter(idle));
   std::ranges::copy(file.texts("switches"), std::back_inserter(switches));
   std::ranges::copy(file.texts("interruptions"), std::back_inserter(interruptions));
   for (const toml::node& entry : file.list("rule", toml::node_type::table, "written as [[rule]]")) {
-    const RulesTable table(*entry.as_table(), path,
+    const RulesTable table(*entry.as_table(), "[[rule]]",
                            {"name", "title", "explanation", "try", "risk", "weakens_security", "spreads",
                             "waiting", "least_percent", "settings", "match", "enabled"});
     const std::string name = table.text("name");
     std::erase_if(rules, [&](const Rule& rule) { return rule.name == name; });
-    if (table.flag("enabled", true)) rules.push_back(read_rule(table, path));
+    if (table.flag("enabled", true)) rules.push_back(read_rule(table));
   }
 }
 

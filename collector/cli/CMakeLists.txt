@@ -1,4 +1,3 @@
-find_package(tomlplusplus REQUIRED)
 # Outside the library, since the linker may take any of its objects for a template that they hold. The
 # recorder would then load libcurl, and thirty libraries with it, at every start.
 set(agent_sources agent.cpp config_file.cpp)
@@ -11,6 +10,6 @@ flamewright_library(fw_collector_cli
 flamewright_program(flamewright-record SOURCES record_main.cpp LINKS fw_collector_cli COMPONENT recorder)
 flamewright_program(flamewright-doctor SOURCES doctor_main.cpp LINKS fw_collector_cli COMPONENT recorder)
 flamewright_program(flamewright-agent SOURCES agent_main.cpp ${agent_sources}
-  LINKS fw_collector_cli fw_agent tomlplusplus::tomlplusplus COMPONENT recorder)
+  LINKS fw_collector_cli fw_agent fw_settings COMPONENT recorder)
 flamewright_program(flamewright-tune SOURCES tune_main.cpp ${tune_sources}
   LINKS fw_collector_cli fw_experiment COMPONENT recorder)

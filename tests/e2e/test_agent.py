@@ -217,7 +217,7 @@ def test_every_key_in_the_example_file_is_a_setting(tmp_path):
         ('slice = "1ms"', ":1: slice: '1ms' is not from 100ms to 1h"),
         ('mode = "gpu"', ":1: mode: 'gpu' is not one of its values"),
         ('all = "yes"', ":1: all: takes true or false"),
-        ('store = ["a", "b"]', ":1: store: takes a string or a number"),
+        ('store = ["a", "b"]', ":1: a string, a number, true or false belongs here"),
         ('[labels]\nfine = "a"\nnot-fine = "b"', ":3: not-fine: 'not-fine' can't be a label's name"),
     ],
 )

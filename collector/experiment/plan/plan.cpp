@@ -305,13 +305,8 @@ class PlanReader {
 
 Plan read_plan(const std::string& path, const Words& overrides) {
   Plan plan{.path = path, .text = read_text_file(path), .name = std::filesystem::path(path).stem()};
-  try {
-    const toml::table root = toml::parse(plan.text, std::string_view(path));
-    PlanReader(plan, root).read(overrides);
-  } catch (const toml::parse_error& error) {
-    throw Error(file_line(path, error.source().begin.line),
-                fmt::format("is not TOML: {}", error.description()));
-  }
+  const toml::table root = parse_toml(plan.text, path);
+  PlanReader(plan, root).read(overrides);
   return plan;
 }
 

@@ -2,24 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "analyzer/base/spelling.hpp"
 #include "analyzer/base/time.hpp"
 
 namespace flamewright::lab {
-
-Error error_at(const toml::node& node, std::string what, std::string remedy) {
-  return {file_line(*node.source().path, node.source().begin.line), std::move(what), std::move(remedy)};
-}
-
-std::string scalar_text(const toml::node& node) {
-  if (const auto* text = node.as_string()) return text->get();
-  if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
-  if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
-  if (const auto* real = node.as_floating_point()) return fmt::to_string(real->get());
-  throw error_at(node, "a string, a number, true or false belongs here");
-}
 
 Words value_words(const toml::node& node) {
   if (!node.is_array()) return {scalar_text(node)};
@@ -35,11 +20,7 @@ const toml::table& as_table(const toml::node& node, std::string_view name) {
 
 Section::Section(const toml::node& node, std::string name, const Words& keys)
     : table_(as_table(node, name)), name_(std::move(name)) {
-  for (const auto& [key, value] : table_) {
-    if (std::ranges::find(keys, key.str()) != keys.end()) continue;
-    throw error_at(value, fmt::format("'{}' is not a key of {}", key.str(), name_),
-                   fmt::format("{}Its keys are {}.", did_you_mean(key.str(), keys), fmt::join(keys, ", ")));
-  }
+  check_keys(table_, name_, keys);
 }
 
 const toml::node& Section::require(std::string_view key) const {

@@ -1,33 +1,15 @@
 #pragma once
 
-#include <toml++/toml.h>
-
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "analyzer/base/error.hpp"
+#include "analyzer/settings/toml.hpp"
 #include "collector/experiment/plan/knobs.hpp"
 
 namespace flamewright::lab {
 
-Error error_at(const toml::node& node, std::string what, std::string remedy = {});
-
-// Runs `work`, giving the node's file and line to an Error that has no place.
-template <class Work>
-auto at_line_of(const toml::node& node, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    if (!error.problem().where.empty()) throw;
-    throw error_at(node, error.problem().what, error.problem().remedy);
-  }
-}
-
-// A string, a number or a truth, as text.
-std::string scalar_text(const toml::node& node);
-
-// The same, or a list of them.
+// A string, a number or a truth, or a list of them, as text.
 Words value_words(const toml::node& node);
 
 const toml::table& as_table(const toml::node& node, std::string_view name);
