@@ -55,7 +55,7 @@ void TableModel::sort(int column, Qt::SortOrder order) {
 
 void TableModel::arrange() {
   job_.start([this, make = make_, search = search_, by = sort_column_, order = sort_order_](Observer&) {
-    const SharedTable table = make();
+    SharedTable table = make();
     return [this, table, rows = arranged_rows(*table, search, by, order == Qt::DescendingOrder)] {
       beginResetModel();
       make_ = [table] { return table; };
@@ -97,7 +97,9 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole:
       return named ? brief_name(column.text(row), 300) : plain_text(column.text(row));
     case Qt::ToolTipRole:
-      return named ? "<qt>" + plain_text(column.text(row)).toHtmlEscaped() + "</qt>" : QVariant();
+      return named || column.style == CellStyle::text
+                 ? "<qt>" + plain_text(column.text(row)).toHtmlEscaped() + "</qt>"
+                 : QVariant();
     case Qt::TextAlignmentRole:
       return alignment_of(column.style).toInt();
     case kStyleRole:
@@ -114,8 +116,9 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const {
   if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) return {};
   const Column& column = table_->columns[section];
-  if (role == Qt::DisplayRole) return column.heading;
+  if (role == Qt::DisplayRole) return QString(" " + column.heading + " ");
   if (role == Qt::ToolTipRole) return column.meaning;
+  if (role == Qt::InitialSortOrderRole) return column.amount ? Qt::DescendingOrder : Qt::AscendingOrder;
   if (role == Qt::TextAlignmentRole) return alignment_of(column.style).toInt();
   return role == kStyleRole ? static_cast<int>(column.style) : QVariant();
 }

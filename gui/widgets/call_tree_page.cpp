@@ -36,7 +36,7 @@ SymbolPath item_path(const QTreeWidgetItem* item) {
 
 CallTreePage::CallTreePage(Session& session) : session_(session) {
   setAccessibleName("Call tree");
-  setHeaderLabels({"Total", "Self", "Function"});
+  setHeaderLabels({"Total ", "Self ", " Function"});
   setItemDelegate(cell_delegate(this));
   setFrameShape(QFrame::NoFrame);
   setUniformRowHeights(true);
@@ -72,8 +72,8 @@ void CallTreePage::refresh() {
       }
       graph_ = graph;
       analysis_ = analysis;
-      headerItem()->setText(kTreeColumn, direction == Direction::top_down ? "Function, then what it calls"
-                                                                          : "Function, then its callers");
+      headerItem()->setText(kTreeColumn, direction == Direction::top_down ? " Function, then what it calls"
+                                                                          : " Function, then its callers");
       setColumnHidden(1, direction == Direction::bottom_up);
       QTreeWidgetItem* end = open_along(path, levels);
       setCurrentItem(end != nullptr && selection && item_symbol(end) == selection->symbol ? end : nullptr,

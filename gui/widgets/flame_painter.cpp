@@ -26,19 +26,24 @@ class LabelBatch {
     for (char16_t code = 0; code < 128; ++code) alphabet += QChar(code < ' ' ? u' ' : code);
     glyphs_ = font_.glyphIndexesForString(alphabet + kEllipsis);
     advances_ = font_.advancesForGlyphIndexes(glyphs_);
+    advances_.resize(kEllipsisSlot + 1);  // on a machine with no fonts it is empty
     painter.setFont(font);
   }
 
-  void add(const QString& text, const QRectF& box, const QColor& colour) {
-    if (glyphs_.size() != kEllipsisSlot + 1 || !std::all_of(text.begin(), text.end(), is_simple)) {
+  void add(const QString& mark, QString name, const QRectF& box, const QColor& colour) {
+    // A name that is too long loses its outer scopes first, since its neighbours share them.
+    for (auto scope = name.indexOf("::"); scope >= 0 && width_of(mark + name) > box.width();
+         scope = name.indexOf("::"))
+      name.remove(0, scope + 2);
+    const QString text = mark + name;
+    if (glyphs_.size() != advances_.size() || !std::all_of(text.begin(), text.end(), is_simple)) {
       painter_.setPen(colour);
       painter_.drawText(box, Qt::AlignVCenter,
                         painter_.fontMetrics().elidedText(text, Qt::ElideRight, qRound(box.width())));
       return;
     }
-    double width = 0;
-    for (const QChar character : text) width += advances_[slot_of(character)].x();
-    const double right = width <= box.width() ? box.right() + 1 : box.right() - advances_[kEllipsisSlot].x();
+    const double right =
+        width_of(text) <= box.width() ? box.right() + 1 : box.right() - advances_[kEllipsisSlot].x();
     Run& run = runs_[colour.rgb()];
     QPointF pen(box.left(), std::round(box.center().y() + (font_.ascent() - font_.descent()) / 2));
     for (const QChar character : text) {
@@ -65,6 +70,12 @@ class LabelBatch {
   static constexpr int kEllipsisSlot = 128;
   static bool is_simple(QChar character) { return character.unicode() < 128 || character == kEllipsis; }
   static int slot_of(QChar character) { return std::min<int>(character.unicode(), kEllipsisSlot); }
+
+  double width_of(const QString& text) const {
+    double width = 0;
+    for (const QChar character : text) width += advances_[slot_of(character)].x();
+    return width;
+  }
 
   struct Run {
     QList<quint32> glyphs;
@@ -120,8 +131,7 @@ void paint_flames(QPainter& painter, const Scene& scene, const FlameGeometry& ge
       if (style.selected && style.selected->is(tile->name, tile->kind))
         outlines.push_back(box.adjusted(0.5, 0, -0.5, 0));
       if (box.width() < kNarrowestLabelled) continue;
-      labels.add(tile->mark + brief_name(tile->name, static_cast<std::size_t>(box.width() / 3)),
-                 box.adjusted(kLabelPadding, 0, -kLabelPadding, 0),
+      labels.add(tile->mark, brief_name(tile->name, 300), box.adjusted(kLabelPadding, 0, -kLabelPadding, 0),
                  faded ? text : to_qcolor(label_colour(fill)));
     }
   }

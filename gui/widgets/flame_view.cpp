@@ -13,7 +13,16 @@
 namespace flamewright::gui {
 namespace {
 
-constexpr int kCallersInSight = 3;  // after a zoom
+// Starts a little below the first real fork, since a long trunk would fill the view and tell nothing.
+int first_row_in_sight(const Scene& scene) {
+  constexpr int kCallersInSight = 3;
+  constexpr double kTrunkShare = 0.9;
+  const Tile* trunk = scene.row(scene.zoom_depth()).front();
+  for (const Tile* next = trunk; next != nullptr && scene.position_of(next->box.width) > kTrunkShare;
+       next = scene.widest_child(*next))
+    trunk = next;
+  return static_cast<int>(trunk->box.depth) - kCallersInSight;
+}
 
 }  // namespace
 
@@ -74,9 +83,7 @@ void FlameView::show_scene(SharedScene scene, const SymbolPath& zoom) {
   scene_ = std::move(scene);
   shown_zoom_ = zoom;
   fit_scroll_bar();
-  if (moved)
-    verticalScrollBar()->setValue((static_cast<int>(scene_->zoom_depth()) - kCallersInSight) *
-                                  flame_geometry().row_height);
+  if (moved) verticalScrollBar()->setValue(first_row_in_sight(*scene_) * flame_geometry().row_height);
   repaint_all();
   if (on_scene) on_scene();
 }
@@ -150,8 +157,8 @@ bool FlameView::viewportEvent(QEvent* event) {
   if (event->type() != QEvent::ToolTip) return QAbstractScrollArea::viewportEvent(event);
   const auto* help = static_cast<QHelpEvent*>(event);
   if (const Tile* tile = tile_at(help->pos())) {
-    const QString text = "<b>" + plain_text(tile->name).toHtmlEscaped() + "</b><br><nobr>" +
-                         describe(*tile).toHtmlEscaped() + "</nobr>";
+    const QString text = "<b>" + plain_text(tile->name).toHtmlEscaped() +
+                         "</b><div style='white-space:pre'>" + describe(*tile).toHtmlEscaped() + "</div>";
     QToolTip::showText(help->globalPos(), text, viewport());
   }
   return true;

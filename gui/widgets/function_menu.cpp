@@ -59,6 +59,11 @@ void add_filter_actions(QMenu& menu, Session& session) {
   const Profile& profile = *session.snapshot()->head.analysis->profile;
   if (profile.threads().size() > 1)
     add_filter_action(menu, session, "Merge threads", {.merge_threads = true});
+  if (profile.strings().find(kOffCpuMarker)) {
+    const std::vector<std::string> waiting{Pattern::exactly(kOffCpuMarker)};
+    add_filter_action(menu, session, "On CPU only", {.ignore = waiting});
+    add_filter_action(menu, session, "Off CPU only", {.focus = waiting});
+  }
   for (const Metric& metric : profile.metrics()) {
     if (metric != profile.metric(profile.default_metric()))
       add_filter_action(menu, session, "Weigh by " + brief_name(metric.name), {.metric = metric.name});

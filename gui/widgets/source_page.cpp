@@ -70,7 +70,7 @@ void SourcePage::refresh() {
     const bool has_file = !listing.file.empty();
     if (has_file) heading += " in " + plain_text(listing.file);
     for (const std::string& caveat : listing.caveats) heading += "\n" + plain_text(caveat);
-    const SharedTable table = source_table(analysis, std::move(listing));
+    SharedTable table = source_table(analysis, std::move(listing));
     return [this, heading, has_file, table, row = hottest_row(*table)] {
       heading_->setText(heading);
       find_->setVisible(has_file);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <QBoxLayout>
+#include <QHeaderView>
 #include <QLabel>
 #include <QSplitter>
 
@@ -127,6 +128,7 @@ QWidget* step_chart(Session& session) {
   });
   QObject::connect(&view->rows(), &TableModel::modelReset, view, [view, document] {
     const auto open = document();
+    view->setMaximumHeight((view->rows().rowCount() + 1) * view->verticalHeader()->defaultSectionSize() + 6);
     if (open && open->results)
       view->selectRow(static_cast<int>(open->results->find(open->head.title) - open->results->steps.data()));
   });

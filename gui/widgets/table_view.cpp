@@ -39,8 +39,10 @@ class CellDelegate final : public QStyledItemDelegate {
     }
     painter->setFont(style == CellStyle::code ? QFont("monospace", option.font.pointSize()) : option.font);
     painter->setPen(ink);
+    const QString whole = index.data().toString();
+    const bool scoped = index.data(kKindRole).isValid() && whole.contains("::");
     const QString text =
-        painter->fontMetrics().elidedText(index.data().toString(), Qt::ElideRight, box.width());
+        painter->fontMetrics().elidedText(whole, scoped ? Qt::ElideLeft : Qt::ElideRight, box.width());
     painter->drawText(box, index.data(Qt::TextAlignmentRole).toInt() | Qt::AlignVCenter | Qt::TextSingleLine,
                       text);
     painter->restore();
@@ -108,7 +110,7 @@ void TableView::fit_columns() {
                                              stretches ? QHeaderView::Stretch : QHeaderView::Interactive);
     const int heading = fontMetrics().horizontalAdvance(
         rows_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
-    setColumnWidth(column, std::max(heading + 30, fontMetrics().horizontalAdvance(widest_text(style)) + 16));
+    setColumnWidth(column, std::max(heading + 22, fontMetrics().horizontalAdvance(widest_text(style)) + 16));
   }
 }
 
