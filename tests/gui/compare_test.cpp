@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+
+#include <QApplication>
+
+#include "gui/widgets/heat_map_view.hpp"
+#include "gui/widgets/track_view.hpp"
+#include "tests/gui/viewer.hpp"
+
+namespace flamewright::gui {
+namespace {
+
+// Five runs that vary a little.
+std::string write_runs(const test::ScratchDir& scratch, const std::string& folder, const std::string& program,
+                       bool validates) {
+  std::filesystem::create_directory(scratch / folder);
+  for (int run = 0; run < 5; ++run) {
+    std::string stacks =
+        fmt::format("{0};main;parse {1}\n{0};main;send {2}\n", program, 4000 + 11 * run, 6003 - 7 * run);
+    if (validates) stacks += fmt::format("{};main;validate {}\n", program, 2000 + 5 * run);
+    scratch.write(fmt::format("{}/{}.folded", folder, run), stacks);
+  }
+  return scratch / folder;
+}
+
+// Four seconds: two in `early`, then two in `late`.
+std::string write_phases(const test::ScratchDir& scratch) {
+  std::string script;
+  for (int sample = 0; sample < 400; ++sample) {
+    script += fmt::format("app 7/7 {:.6f}: 10000000 cpu-clock:\n\t1 {} (/app)\n\t2 main (/app)\n\n",
+                          100 + sample / 100.0, sample < 200 ? "early" : "late");
+  }
+  return scratch.write("phases.perf", script);
+}
+
+// Across, from one share of the width to another.
+void drag(QAbstractScrollArea& view, double from, double to, Qt::KeyboardModifiers modifiers = {}) {
+  const auto at = [&](double share) {
+    return QPoint(qRound(view.viewport()->width() * share), view.viewport()->height() / 2);
+  };
+  QTest::mousePress(view.viewport(), Qt::LeftButton, modifiers, at(from));
+  QTest::mouseMove(view.viewport(), at(to));
+  QTest::mouseRelease(view.viewport(), Qt::LeftButton, modifiers, at(to));
+  Job::wait_for_all();
+}
+
+TEST_F(Viewer, ADiffColoursOnlyWhatChangedAndListsItFirst) {
+  open({{write_runs(scratch, "head", "app", true)}, {write_runs(scratch, "base", "app", false)}});
+  EXPECT_THAT(label("graph heading"), HasSubstr("Regression: validate"));
+  EXPECT_EQ(colour_of("validate"), to_qcolor(change_colour(0.2)));
+  EXPECT_EQ(colour_of("parse"), to_qcolor(change_colour(0, false)));
+  click_tab("Changes");
+  EXPECT_THAT(rows_of("Changes")[0], testing::EndsWith("|significant, new|validate"));
+
+  press(Qt::Key_E, Qt::ControlModifier | Qt::ShiftModifier);
+  answer_dialog(scratch / "report.md");
+  EXPECT_THAT(test::read_file(scratch / "report.md"), HasSubstr("validate"));
+}
+
+TEST_F(Viewer, SidesZoomTogetherEvenWhenTheProgramWasRenamed) {
+  open({{write_runs(scratch, "head", "app-new", true)}, {write_runs(scratch, "base", "app-old", false)}});
+  click_tab("Side by side");
+  click_frame("send");
+  int zoomed = 0;
+  for (QWidget* widget : window->workspace().current_page().findChildren<QWidget*>()) {
+    const auto* view = dynamic_cast<FlameView*>(widget);
+    if (view != nullptr && view->scene()->row(3).size() == 1 && view->scene()->row(3)[0]->name == "send")
+      ++zoomed;
+  }
+  EXPECT_EQ(zoomed, 2);
+}
+
+TEST_F(Viewer, AFilterThatLeavesNothingToCompareIsTakenBack) {
+  open({{write_runs(scratch, "head", "app", true)}, {write_runs(scratch, "base", "app", false)}});
+  pick_for_frame("validate", "Only stacks with validate");
+  EXPECT_THAT(label("banner"), HasSubstr("no samples"));
+  EXPECT_EQ(visible<QWidget>("filters"), nullptr);
+  EXPECT_THAT(frames_in_row(3), ElementsAre("parse", "send", "validate"));
+}
+
+TEST_F(Viewer, TwoColumnStacksOpenAsADiff) {
+  open_stacks("main;old 500 0\nmain;same 500 500\n");
+  click_frame("old");
+  EXPECT_THAT(label("selected costs"), HasSubstr("50.0% → 0.0%"));
+}
+
+TEST_F(Viewer, DraggingARangeFiltersEveryViewAndASecondCompares) {
+  open({{write_phases(scratch)}});
+  EXPECT_THAT(frames_in_row(3), ElementsAre("early", "late"));
+  drag(the<TrackView>(), 0.3, 0.5);
+  EXPECT_THAT(frames_in_row(3), ElementsAre("early"));
+  EXPECT_EQ(rows_of("Highlights")[0], "100.0%|100.0%|early");
+  drag(the<TrackView>(), 0.95, 0.75, Qt::ShiftModifier);
+  click_frame("late");
+  EXPECT_THAT(label("selected costs"), HasSubstr("0.0% → 100.0%"));
+  press(Qt::Key_Z, Qt::ControlModifier);
+  EXPECT_THAT(frames_in_row(3), ElementsAre("early"));
+}
+
+TEST_F(Viewer, TheHeatMapChoosesTimeByMouseAndByKeys) {
+  open({{write_phases(scratch)}});
+  click_tab("Heat map");
+  drag(the<HeatMapView>(), 0.6, 0.9);
+  EXPECT_THAT(frames_in_row(3), ElementsAre("late"));
+  press(Qt::Key_Delete);
+  press(Qt::Key_Right);
+  EXPECT_THAT(frames_in_row(3), ElementsAre("early"));
+}
+
+TEST_F(Viewer, ClickingAStepShowsItAgainstTheOneBefore) {
+  const auto step = [&](int position, const std::string& name, const std::string& before, double rate) {
+    write_runs(scratch, name, "app", name == "checked");
+    return tuning::Step{.position = position,
+                        .name = name,
+                        .status = "measured",
+                        .folder = name,
+                        .runs = {{}},
+                        .requests_per_second = rate,
+                        .cpu_us_per_request = 1e6 / rate,
+                        .compared_with = before};
+  };
+  scratch.write("results.json", tuning::results_as_json({.steps = {step(0, "plain", "", 50'000),
+                                                                   step(1, "checked", "plain", 40'000),
+                                                                   step(2, "again", "checked", 50'000)}}));
+  open({{scratch.path()}});
+  EXPECT_EQ(rows_of("Steps")[1], "checked|40,000||25.0 µs||");
+  EXPECT_THAT(label("graph heading"), HasSubstr("Improvement"));
+  click_row("Steps", 1);
+  EXPECT_THAT(label("graph heading"), HasSubstr("Regression"));
+  click_row("Steps", 0);
+  EXPECT_THAT(frames_in_row(3), ElementsAre("parse", "send"));
+}
+
+}  // namespace
+}  // namespace flamewright::gui
