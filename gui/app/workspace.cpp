@@ -5,6 +5,7 @@
 #include <QSettings>
 #include <QSplitter>
 #include <QTabWidget>
+#include <algorithm>
 #include <array>
 
 #include "gui/widgets/call_tree_page.hpp"
@@ -18,6 +19,8 @@
 
 namespace flamewright::gui {
 namespace {
+
+constexpr int kPanelHeight = 150;
 
 struct TabEntry {
   const char* name;
@@ -53,7 +56,7 @@ Workspace::Workspace(Session& session, QSettings& settings)
   across_->setSizes({7200, 2800});
   for (QWidget* part : std::initializer_list<QWidget*>{steps_, across_, time_}) down_->addWidget(part);
   down_->setStretchFactor(1, 1);
-  down_->setSizes({150, 500, 150});
+  down_->setSizes({kPanelHeight, 500, kPanelHeight});
   across_->restoreState(settings.value("layout/across").toByteArray());
   down_->restoreState(settings.value("layout/down").toByteArray());
   for (QSplitter* splitter : {across_, down_}) splitter->setChildrenCollapsible(false);
@@ -102,8 +105,17 @@ void Workspace::fit_to_snapshot() {
   for (int index = 0; index < tabs_->count(); ++index)
     tabs_->setTabVisible(index, comparing_ || !kTabs[index].needs_base);
   if (comparing_ && !was_comparing) show_tab("diff");
-  steps_->setVisible(snapshot && snapshot->document->results);
+  const tuning::Results* results = snapshot ? snapshot->document->results.get() : nullptr;
+  const bool steps_appear = results != nullptr && steps_->isHidden();
+  steps_->setVisible(results != nullptr);
+  if (steps_appear) fit_steps(results->steps.size());
   time_->setVisible(time_wanted_ && snapshot && snapshot->timeline);
+}
+
+void Workspace::fit_steps(std::size_t count) {
+  constexpr std::size_t kMostInSight = 8;
+  const int wanted = static_cast<int>(std::min(count, kMostInSight) + 1) * (fontMetrics().height() + 6) + 4;
+  down_->setSizes({wanted, std::max(down_->height() - wanted, wanted), kPanelHeight});
 }
 
 std::vector<std::string> Workspace::tab_names() {

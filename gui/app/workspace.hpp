@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,7 @@ class Workspace final : public QWidget {
   void add_pages();
   QWidget* make_time_panel();
   void fit_to_snapshot();
+  void fit_steps(std::size_t count);
 
   Session& session_;
   QSettings& settings_;

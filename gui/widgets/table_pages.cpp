@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <QBoxLayout>
-#include <QHeaderView>
 #include <QLabel>
 #include <QSplitter>
 
@@ -128,7 +127,6 @@ QWidget* step_chart(Session& session) {
   });
   QObject::connect(&view->rows(), &TableModel::modelReset, view, [view, document] {
     const auto open = document();
-    view->setMaximumHeight((view->rows().rowCount() + 1) * view->verticalHeader()->defaultSectionSize() + 6);
     if (open && open->results)
       view->selectRow(static_cast<int>(open->results->find(open->head.title) - open->results->steps.data()));
   });
