@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <deque>
 #include <list>
 #include <stdexcept>
 
@@ -55,13 +56,13 @@ void run_drivers(std::list<Driver>& drivers, bool pin) {
   const std::vector<int> cpus = allowed_cpus();
   const Clock::time_point start = Clock::now();
   std::atomic<std::size_t> running = drivers.size();
-  std::vector<std::jthread> threads;
+  std::deque<Thread> threads;
   for (Driver& driver : drivers) {
-    threads.push_back(start_thread("load", [&, cpu = cpus[threads.size() % cpus.size()]] {
+    threads.emplace_back("load", [&, cpu = cpus[threads.size() % cpus.size()]] {
       if (pin) pin_this_thread(cpu);
       driver.run(start);
       --running;
-    }));
+    });
   }
   while (running > 0 && !wait_for_stop_signal(std::chrono::milliseconds(50))) {
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <thread>
 
 namespace flamewright::target {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::chrono::microseconds kLongestNap = std::chrono::milliseconds(250)
 
 WorkerPool::WorkerPool(std::string name, std::size_t threads) : name_(std::move(name)) {
   try {
-    while (size() < threads) threads_.push_back(start_thread(("pool-" + name_).c_str(), [this] { serve(); }));
+    while (size() < threads) threads_.emplace_back("pool-" + name_, [this] { serve(); });
   } catch (const std::system_error& error) {
     dismiss();
     throw std::runtime_error("cannot start the threads of pool '" + name_ + "': " + error.what());

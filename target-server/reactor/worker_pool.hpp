@@ -7,8 +7,6 @@
 #include <functional>
 #include <mutex>
 #include <string>
-#include <thread>
-#include <vector>
 
 #include "target-server/reactor/loop.hpp"
 
@@ -51,7 +49,7 @@ class WorkerPool {
   std::deque<Job> queue_;
   Totals totals_;
   std::atomic<bool> dismissed_ = false;
-  std::vector<std::jthread> threads_;
+  std::deque<Thread> threads_;
 };
 
 }  // namespace flamewright::target

@@ -78,10 +78,10 @@ void Server::make_handlers() {
 void Server::start_loops() {
   for (std::size_t index = 0; index < loops_.size(); ++index) {
     // All under one name, so that their stacks merge, and compare between runs with more or fewer loops.
-    threads_.push_back(start_thread("loop", [this, index] {
+    threads_.emplace_back("loop", [this, index] {
       if (settings_.pin) pin_this_thread(cpus_[index % cpus_.size()]);
       loops_[index]->run();
-    }));
+    });
   }
 }
 

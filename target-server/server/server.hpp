@@ -2,10 +2,10 @@
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "target-server/routes/handler.hpp"
@@ -51,7 +51,7 @@ class Server {
   std::vector<std::unique_ptr<Loop>> loops_;
   Site site_;
   std::vector<std::unique_ptr<Handler>> handlers_;
-  std::vector<std::jthread> threads_;
+  std::deque<Thread> threads_;
 };
 
 }  // namespace flamewright::target

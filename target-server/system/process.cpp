@@ -57,16 +57,22 @@ bool wait_for_stop_signal(std::chrono::milliseconds timeout) {
   return sigtimedwait(&signals, nullptr, &span) > 0;
 }
 
-std::jthread start_thread(const char* name, std::function<void()> work) {
-  return std::jthread([name = std::string(name).substr(0, 15), work = std::move(work)] {
-    pthread_setname_np(pthread_self(), name.c_str());
-    try {
-      work();
-    } catch (const std::exception& error) {
-      std::fprintf(stderr, "%s: error: %s\n", program_invocation_short_name, error.what());
-      std::_Exit(2);
-    }
-  });
+Thread::Thread(const std::string& name, std::function<void()> work)
+    : name_(name.substr(0, 15)), work_(std::move(work)) {
+  errno = pthread_create(&handle_, nullptr, start, this);
+  checked(errno == 0 ? 0 : -1, "start a thread");
+}
+
+void* Thread::start(void* self) {
+  const Thread& thread = *static_cast<Thread*>(self);
+  pthread_setname_np(pthread_self(), thread.name_.c_str());
+  try {
+    thread.work_();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: error: %s\n", program_invocation_short_name, error.what());
+    std::_Exit(2);
+  }
+  return nullptr;
 }
 
 }  // namespace flamewright::target

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <chrono>
 #include <functional>
-#include <thread>
+#include <string>
 #include <vector>
 
 namespace flamewright::target {
@@ -23,7 +25,22 @@ void block_stop_signals();
 // Returns false when `timeout` passed first.
 bool wait_for_stop_signal(std::chrono::milliseconds timeout);
 
-// A thread under the name that profiles show. An exception in it ends the program with a message.
-std::jthread start_thread(const char* name, std::function<void()> work);
+// A thread under the name that profiles show, joined when it goes. An exception in it ends the program with a
+// message. Not std::thread, which puts six frames under every stack, one of them in a stripped library.
+class Thread {
+ public:
+  // Throws std::system_error.
+  Thread(const std::string& name, std::function<void()> work);
+  Thread(const Thread&) = delete;
+  Thread& operator=(const Thread&) = delete;
+  ~Thread() { pthread_join(handle_, nullptr); }
+
+ private:
+  static void* start(void* self);
+
+  const std::string name_;
+  const std::function<void()> work_;
+  pthread_t handle_{};
+};
 
 }  // namespace flamewright::target
