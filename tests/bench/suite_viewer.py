@@ -32,15 +32,16 @@ def responsiveness(rounds: int) -> None:
     )
 
 
-def launch(rounds: int) -> None:
+def launch(rounds: int, seconds: int) -> None:
     if not HOTSPOT_PARSER.exists():
         raise Missing("hotspot is not installed")
 
     def record(path: Path) -> None:
+        work = WORKLOAD.replace("monotonic() + 4", f"monotonic() + {seconds}")
         options = "record -q -e cpu-clock -F 2999 --call-graph dwarf --no-buildid-cache -o".split()
-        subprocess.run([str(peer("perf")), *options, str(path), sys.executable, "-c", WORKLOAD], check=True)
+        subprocess.run([str(peer("perf")), *options, str(path), sys.executable, "-c", work], check=True)
 
-    data = cached("viewer-python.data", record)
+    data = cached(f"viewer-python-{seconds}s.data", record)
     os.environ["DEBUGINFOD_URLS"] = ""
     ours = [BIN / "flamewright-gui", data, "--screenshot", DATA / "viewer.png"]
     theirs = [HOTSPOT_PARSER, "--input", data, "--max-frames", "1024"]
@@ -69,4 +70,6 @@ def launch(rounds: int) -> None:
 
 def run(rounds: int) -> None:
     responsiveness(rounds)
-    launch(rounds)
+    # Starting Qt and writing the PNG cost the same for both, and so weigh most in the short one.
+    for seconds in (4, 20):
+        launch(rounds, seconds)
