@@ -1,5 +1,6 @@
 #include "analyzer/model/merger.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -42,9 +43,6 @@ void merge_facts(RunFacts& merged, const RunFacts& added) {
     const auto other = added.labels.find(label.first);
     return other == added.labels.end() || other->second != label.second;
   });
-  for (const std::string& note : added.notes) {
-    if (std::ranges::find(merged.notes, note) == merged.notes.end()) merged.notes.push_back(note);
-  }
 }
 
 std::optional<MetricId> find_same_metric(const Profile& profile, const Metric& wanted) {
@@ -94,6 +92,28 @@ std::vector<MetricId> ProfileMerger::match_metrics(const Profile& profile) {
   return matched;
 }
 
+void ProfileMerger::add_note(const std::string& note) {
+  std::string wording = note;
+  // Plurals follow the figures.
+  std::erase_if(wording, [](char c) { return absl::ascii_isdigit(c) || c == ',' || c == '.' || c == 's'; });
+  auto like = std::ranges::find(notes_, wording, &LikeNotes::wording);
+  if (like == notes_.end()) like = notes_.insert(like, {std::move(wording), note});
+  ++like->count;
+  like->figures_differ = like->figures_differ || like->first != note;
+}
+
+Profile ProfileMerger::build() && {
+  std::vector<std::string>& notes = builder_.facts().notes;
+  notes.clear();
+  for (const LikeNotes& like : notes_) {
+    notes.push_back(like.figures_differ
+                        ? fmt::format("{} (The first of {} such notes in the profiles that were added up.)",
+                                      like.first, like.count)
+                        : like.first);
+  }
+  return std::move(builder_).build();
+}
+
 void ProfileMerger::add(const Profile& profile) {
   const std::vector<MetricId> metrics = match_metrics(profile);
   const Profile& merged = builder_.peek();
@@ -104,6 +124,7 @@ void ProfileMerger::add(const Profile& profile) {
   } else {
     merge_facts(builder_.facts(), profile.facts());
   }
+  for (const std::string& note : profile.facts().notes) add_note(note);
   const std::int64_t origin = merged.facts().start_time;
   const std::int64_t start = profile.facts().start_time;
   const std::int64_t shift = origin > 0 && start > 0 ? start - origin : 0;

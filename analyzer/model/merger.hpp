@@ -17,12 +17,22 @@ class ProfileMerger {
 
   RunFacts& facts() { return builder_.facts(); }
 
-  Profile build() && { return std::move(builder_).build(); }
+  Profile build() &&;
 
  private:
+  // Notes that differ only in their figures, of which a day's slices would bring thousands.
+  struct LikeNotes {
+    std::string wording;
+    std::string first;
+    std::int64_t count = 0;
+    bool figures_differ = false;
+  };
+
   std::vector<MetricId> match_metrics(const Profile& profile);
+  void add_note(const std::string& note);
 
   ProfileBuilder builder_;
+  std::vector<LikeNotes> notes_;
   bool empty_ = true;
 };
 

@@ -48,6 +48,15 @@ TEST(Merger, RefusesToAddTimeToSamples) {
               testing::HasSubstr("can't be added"));
 }
 
+TEST(Merger, TellsNotesThatDifferOnlyInFiguresOnce) {
+  ProfileMerger merger(RowDetail::summed);
+  for (const char* note : {"Lacks 1 name.", "Lacks 1,200 names.", "Lacks 7 names."}) {
+    merger.add(test::profile_of({{"a", 1}}, {.notes = {note, "No counter."}}));
+  }
+  EXPECT_THAT(std::move(merger).build().facts().notes,
+              testing::ElementsAre(testing::StartsWith("Lacks 1 name. (The first of 3 such"), "No counter."));
+}
+
 TEST(Merger, KeepsOnlyFactsThatHoldForAll) {
   ProfileMerger merger(RowDetail::summed);
   merger.add(test::profile_of({{"a", 1}}, {.host = "one", .kernel = "6.1", .duration = 5, .work_done = 9}));
