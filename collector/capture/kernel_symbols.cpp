@@ -49,6 +49,11 @@ LiveKernelNames::Table LiveKernelNames::read_table() {
 
 LiveKernelNames::LiveKernelNames() : table_(std::async(std::launch::async, read_table)) {}
 
+std::string LiveKernelNames::remedy() const {
+  if (!kernel_addresses_visible()) return KernelNames::remedy();
+  return "That is code which the kernel made and did not name, such as a compiled seccomp or socket filter.";
+}
+
 std::optional<KernelSymbol> LiveKernelNames::find(std::uint64_t address) {
   constexpr std::uint64_t kLongestFunction = 256 << 10;
   const Table& table = table_.get();

@@ -24,6 +24,7 @@ class LiveKernelNames final : public KernelNames {
   void also_ask(BpfSampler* bpf) { bpf_ = bpf; }
 
   std::optional<KernelSymbol> find(std::uint64_t address) override;
+  std::string remedy() const override;
 
  private:
   struct Table {

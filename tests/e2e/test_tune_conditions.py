@@ -106,6 +106,8 @@ def test_the_ladders_costs_leave_at_their_steps(tmp_path):
         "6-interrupts",
     }
     assert all(check_of(step, "knob-effect")["status"] == "passed" for step in results_in(tmp_path)["steps"])
+    # The compiled seccomp filter has no name, and more privilege would not give it one.
+    assert "Record as root" not in flamewright("info", next(tmp_path.rglob("steps/00-start"))).stdout
 
     def has(step, function):
         return any(
