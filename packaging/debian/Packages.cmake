@@ -35,7 +35,7 @@ flamewright_package(inferno flamewright-inferno
 if(FLAMEWRIGHT_COLLECTOR OR FLAMEWRIGHT_SERVER)
   flamewright_package(recorder flamewright-recorder
     "The recorder, the agent, the tuning lab, and a server to try them on."
-    DEPENDS ${analyzer} RECOMMENDS "ca-certificates, iproute2")
+    DEPENDS ${analyzer} RECOMMENDS "ca-certificates, ethtool, iproute2, nftables")
   set(CPACK_DEBIAN_RECORDER_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/postinst ${CMAKE_CURRENT_LIST_DIR}/prerm)
 endif()
 if(TARGET flamewright-gui)
