@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <future>
+
 #include "analyzer/base/time.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/diff_output.hpp"
@@ -54,12 +56,18 @@ int run_diff(DiffArguments& arguments, Observer& observer) {
   DiffOutput output(arguments.flags, files);
 
   Comparer comparer;
+  std::future<void> adding;  // each run is added while the next is read
   for (std::size_t run = 0; run < files.size(); ++run) {
-    const bool in_base = run < base_count;
-    comparer.add(in_base ? Side::base : Side::head,
-                 (in_base ? of_base : of_head).load({files[run]}, observer).profile,
-                 files[run] == "-" ? "standard input" : files[run]);
+    const Side side = run < base_count ? Side::base : Side::head;
+    Profile profile = (side == Side::base ? of_base : of_head).load({files[run]}, observer).profile;
+    if (adding.valid()) adding.get();
+    const auto add = [&comparer, side](Profile&& moved, const std::string& name) {
+      const Profile owned = std::move(moved);
+      comparer.add(side, owned, name == "-" ? "standard input" : name);
+    };
+    adding = std::async(std::launch::async, add, std::move(profile), files[run]);
   }
+  if (adding.valid()) adding.get();
   CompareOptions options = arguments.flags.compare;
   const bool slices = are_slices(files);
   if (slices) options.basis = options.basis.value_or(Basis::second);
@@ -67,8 +75,7 @@ int run_diff(DiffArguments& arguments, Observer& observer) {
   if (slices) {
     comparison.warnings.emplace_back(
         "Each slice counts as a run. Whatever else differs between the periods, such as the traffic, shows "
-        "as "
-        "a change too.");
+        "as a change too.");
   }
   return output.write(comparison);
 }

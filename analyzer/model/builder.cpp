@@ -7,6 +7,8 @@
 namespace flamewright {
 namespace {
 
+constexpr std::uint32_t kNoRow = UINT32_MAX;
+
 template <class Id, class Item>
 Id intern_item(const Item& item, std::vector<Item>& items, absl::flat_hash_map<Item, Id>& ids) {
   const auto [entry, is_new] = ids.try_emplace(item, static_cast<Id>(items.size()));
@@ -68,11 +70,19 @@ void ProfileBuilder::raise_scale(MetricId id, int scale) {
   }
 }
 
+std::uint32_t& ProfileBuilder::summed_row(StackId stack, ThreadId thread) {
+  if (index_of(stack) >= first_rows_.size()) first_rows_.resize(profile_.stacks_.size(), kNoRow);
+  std::uint32_t& first = first_rows_[index_of(stack)];
+  if (first == kNoRow || profile_.row_threads_[first] == thread) return first;
+  return further_rows_.try_emplace({stack, thread}, kNoRow).first->second;
+}
+
 std::size_t ProfileBuilder::row_for(StackId stack, ThreadId thread) {
   const std::size_t next = profile_.row_count();
   if (detail_ == RowDetail::summed) {
-    const auto [entry, is_new] = summed_rows_.try_emplace({stack, thread}, static_cast<std::uint32_t>(next));
-    if (!is_new) return entry->second;
+    std::uint32_t& row = summed_row(stack, thread);
+    if (row != kNoRow) return row;
+    row = static_cast<std::uint32_t>(next);
   }
   profile_.row_stacks_.push_back(stack);
   profile_.row_threads_.push_back(thread);
@@ -108,7 +118,8 @@ void ProfileBuilder::add_row(StackId stack, ThreadId thread, std::span<const std
 Profile ProfileBuilder::build() && {
   if (profile_.metrics_.empty()) add_metric({.name = "samples", .unit = std::string(kCountUnit)});
   profile_.stacks_.seal();
-  summed_rows_ = {};
+  first_rows_ = std::vector<std::uint32_t>();
+  further_rows_ = {};
   return std::move(profile_);
 }
 

@@ -51,6 +51,7 @@ class ProfileBuilder {
   Profile build() &&;
 
  private:
+  std::uint32_t& summed_row(StackId stack, ThreadId thread);
   std::size_t row_for(StackId stack, ThreadId thread);
 
   Profile profile_;
@@ -59,7 +60,9 @@ class ProfileBuilder {
   absl::flat_hash_map<Frame, FrameId> frame_ids_;
   absl::flat_hash_map<Module, ModuleId> module_ids_;
   absl::flat_hash_map<Thread, ThreadId> thread_ids_;
-  absl::flat_hash_map<std::pair<StackId, ThreadId>, std::uint32_t> summed_rows_;
+  // Most stacks have one row, found by position. Only those of further threads need a hash.
+  std::vector<std::uint32_t> first_rows_;
+  absl::flat_hash_map<std::pair<StackId, ThreadId>, std::uint32_t> further_rows_;
 };
 
 }  // namespace flamewright

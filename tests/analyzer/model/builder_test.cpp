@@ -38,6 +38,18 @@ TEST(Builder, RowsAreSummedOrKeptWithTheirTimes) {
   EXPECT_EQ(std::vector(kept.row_times().begin(), kept.row_times().end()), (std::vector<std::int64_t>{5, 9}));
 }
 
+TEST(Builder, ThreadsThatShareAStackKeepTheirOwnSums) {
+  ProfileBuilder builder;
+  builder.add_metric({"samples", "count"});
+  const StackId stack = builder.stack(StackId::root, builder.frame("main"));
+  for (const std::int32_t tid : {1, 2, 1, 2, 2}) {
+    builder.add_row(stack, builder.thread({.tid = tid}), std::array<std::int64_t, 1>{1});
+  }
+  const Profile profile = std::move(builder).build();
+  const auto values = profile.row_values(MetricId{0});
+  EXPECT_EQ(std::vector(values.begin(), values.end()), (std::vector<std::int64_t>{2, 3}));
+}
+
 TEST(Builder, TotalsThatOverflowAreRefused) {
   const std::int64_t most = std::numeric_limits<std::int64_t>::max();
   EXPECT_THAT(test::error_from([&] { test::profile_of({{"a", most}, {"b", 1}}); }),
