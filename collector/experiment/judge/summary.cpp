@@ -109,9 +109,15 @@ tuning::Shift shift_between(const Step& before, const Step& after, double Run::*
   const std::vector<double> earlier = figures_of(before, figure);
   const double base = moments_of(earlier).mean;
   if (base <= 0) return {};
-  const Difference difference = welch_test(earlier, figures_of(after, figure));
-  return {difference.change.value / base, interval_of(difference.change, base),
-          difference.p_value < kSignificance};
+  const std::vector<double> later = figures_of(after, figure);
+  const Difference difference = welch_test(earlier, later);
+  // The base is uncertain too, and a ratio of r carries r times that uncertainty.
+  std::vector<double> scaled = earlier;
+  for (double& value : scaled) value *= 1 + difference.change.value / base;
+  const double margin = welch_test(scaled, later).change.margin();
+  const Estimate change{difference.change.value, difference.change.value - margin,
+                        difference.change.value + margin};
+  return {change.value / base, interval_of(change, base), difference.p_value < kSignificance};
 }
 
 void summarise(tuning::Results& results, const Words& swept) {
