@@ -6,13 +6,13 @@ namespace flamewright {
 
 std::vector<Command> analysis_commands() {
   return {
-      flame_command(),    //
-      top_command(),      //
-      info_command(),     //
-      diff_command(),     //
-      compare_command(),  //
-      convert_command(),  //
-      advise_command(),   //
+      flame_command(),        //
+      top_command(),          //
+      info_command(),         //
+      diff_command(),         //
+      compare_command(),      //
+      convert_command(),      //
+      advise_command(),       //
       flame_command(),        //
       top_command(),          //
       info_command(),         //
