@@ -264,6 +264,7 @@ bool sniff_pprof(std::string_view head) {
   try {
     for (pprof::Fields<ProfileField> fields(head); known < 8 && fields.next(); ++known) {
       const ProfileField field = fields.field();
+      if (field == ProfileField::raw_string && known > 0) continue;
       if (field > ProfileField::last_standard) return false;
       const bool nested = field <= ProfileField::string_table || field == ProfileField::period_type;
       if (field != ProfileField::comment && !(nested ? fields.is_bytes() : fields.is_number())) return false;
