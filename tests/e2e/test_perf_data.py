@@ -158,9 +158,6 @@ def test_go_needs_neither_symbols_nor_frames(tmp_path, flags):
     environment = {**os.environ, "GOPROXY": "off"}
     run(tool("go"), "build", *flags, "-o", program, PROGRAMS / "busy.go", env=environment, timeout=300)
     stacks = stacks_of(record(program, *DWARF))
-    assert (
-        share(
-            stacks, r"^busy;runtime\.goexit;(main\.main\.\w+;)?main\.middle;main\.leaf", among=r"main\.leaf"
-        )
-        == 1
-    )
+    # Not in Go's signal handler: perf copies only the alternate stack there, so those stacks are incomplete.
+    whole = r"^busy;runtime\.goexit;(main\.main\.\w+;)?main\.middle;main\.leaf"
+    assert share(stacks, whole, among=r"main\.leaf$") == 1
