@@ -64,7 +64,7 @@ std::int64_t with_more_decimals(std::int64_t value, int decimals) {
 
 std::vector<MetricId> ProfileMerger::match_metrics(const Profile& profile) {
   const Profile& merged = builder_.peek();
-  if (!empty_) {
+  if (added_ > 0) {
     const Metric& shown = merged.metric(merged.default_metric());
     if (!find_same_metric(profile, shown)) {
       const Metric& other = profile.metric(profile.default_metric());
@@ -92,7 +92,7 @@ std::vector<MetricId> ProfileMerger::match_metrics(const Profile& profile) {
   return matched;
 }
 
-void ProfileMerger::add_note(const std::string& note) {
+void ProfileMerger::count_note(const std::string& note) {
   std::string wording = note;
   // Plurals follow the figures.
   std::erase_if(wording, [](char c) { return absl::ascii_isdigit(c) || c == ',' || c == '.' || c == 's'; });
@@ -104,12 +104,13 @@ void ProfileMerger::add_note(const std::string& note) {
 
 Profile ProfileMerger::build() && {
   std::vector<std::string>& notes = builder_.facts().notes;
-  notes.clear();
+  notes = std::move(own_notes_);
   for (const LikeNotes& like : notes_) {
-    notes.push_back(like.figures_differ
-                        ? fmt::format("{} (The first of {} such notes in the profiles that were added up.)",
-                                      like.first, like.count)
-                        : like.first);
+    const bool true_of_all = like.count == added_ && !like.figures_differ;
+    notes.push_back(true_of_all || added_ == 1
+                        ? like.first
+                        : fmt::format("In {} of {} profiles, of which the first says: {}",
+                                      std::min(like.count, added_), added_, like.first));
   }
   return std::move(builder_).build();
 }
@@ -117,14 +118,13 @@ Profile ProfileMerger::build() && {
 void ProfileMerger::add(const Profile& profile) {
   const std::vector<MetricId> metrics = match_metrics(profile);
   const Profile& merged = builder_.peek();
-  if (empty_) {
+  if (added_++ == 0) {
     builder_.facts() = profile.facts();
     builder_.set_default_metric(metrics[index_of(profile.default_metric())]);
-    empty_ = false;
   } else {
     merge_facts(builder_.facts(), profile.facts());
   }
-  for (const std::string& note : profile.facts().notes) add_note(note);
+  for (const std::string& note : profile.facts().notes) count_note(note);
   const std::int64_t origin = merged.facts().start_time;
   const std::int64_t start = profile.facts().start_time;
   const std::int64_t shift = origin > 0 && start > 0 ? start - origin : 0;

@@ -15,7 +15,8 @@ class ProfileMerger {
   // Throws Error, without a place, when the profile does not measure what the first one does.
   void add(const Profile& profile);
 
-  RunFacts& facts() { return builder_.facts(); }
+  // A note on the sum as a whole.
+  void add_note(std::string note) { own_notes_.push_back(std::move(note)); }
 
   Profile build() &&;
 
@@ -29,11 +30,12 @@ class ProfileMerger {
   };
 
   std::vector<MetricId> match_metrics(const Profile& profile);
-  void add_note(const std::string& note);
+  void count_note(const std::string& note);
 
   ProfileBuilder builder_;
   std::vector<LikeNotes> notes_;
-  bool empty_ = true;
+  std::vector<std::string> own_notes_;
+  std::int64_t added_ = 0;
 };
 
 }  // namespace flamewright

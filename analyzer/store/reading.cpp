@@ -1,11 +1,8 @@
 #include "analyzer/store/reading.hpp"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <utility>
 
@@ -50,41 +47,6 @@ Profile load_slice(const std::string& file, const TimeRange& period, RowDetail d
   return apply_filter(profile, {.time = within_period({}, period, profile.facts())}, detail);
 }
 
-// Notes that differ only in their numbers would otherwise come once for each of thousands of slices.
-class SliceNotes {
- public:
-  void add(const std::vector<std::string>& notes) {
-    for (const std::string& note : notes) {
-      std::string kind = note;
-      std::erase_if(kind, [](char c) { return absl::ascii_isdigit(c) || std::strchr(",.s", c) != nullptr; });
-      const auto [entry, is_new] = places_.try_emplace(std::move(kind), kinds_.size());
-      if (is_new) kinds_.push_back({.first = note});
-      ++kinds_[entry->second].slices;
-    }
-  }
-
-  std::vector<std::string> summary(std::int64_t slices) const {
-    std::vector<std::string> notes;
-    notes.reserve(kinds_.size());
-    for (const Kind& kind : kinds_) {
-      notes.push_back(slices == 1
-                          ? kind.first
-                          : fmt::format("In {} of {}, of which the first says: {}", with_commas(kind.slices),
-                                        counted(slices, "slice"), kind.first));
-    }
-    return notes;
-  }
-
- private:
-  struct Kind {
-    std::string first;
-    std::int64_t slices = 0;
-  };
-
-  std::vector<Kind> kinds_;
-  absl::flat_hash_map<std::string, std::size_t> places_;
-};
-
 }  // namespace
 
 std::vector<std::string> expand_inputs(const std::vector<std::string>& paths, const TimeRange& period,
@@ -107,13 +69,11 @@ bool are_slices(const std::vector<std::string>& files) {
 LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange& period, RowDetail detail,
                           Observer& observer) {
   ProfileMerger merger(detail);
-  SliceNotes notes;
   std::int64_t deleted = 0;
   for (std::size_t index = 0; index < files.size(); ++index) {
     const std::string& file = files[index];
     try {
       merger.add(load_slice(file, period, detail, observer));
-      notes.add(std::exchange(merger.facts().notes, {}));
     } catch (const Error& error) {
       std::error_code unknown;
       const bool gone = !std::filesystem::exists(file, unknown) && !unknown;
@@ -122,11 +82,10 @@ LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange
     }
     observer.progress("reading slices", index + 1, files.size());
   }
-  merger.facts().notes = notes.summary(std::ssize(files) - deleted);
   if (deleted > 0) {
     const std::string loss = fmt::format("{} left the store before being read", counted(deleted, "slice"));
     observer.warn({.what = loss, .remedy = "The agent deletes the oldest: see its --keep and --keep-size."});
-    merger.facts().notes.push_back(loss + ".");
+    merger.add_note(loss + ".");
   }
   return {std::move(merger).build(), "pprof"};
 }

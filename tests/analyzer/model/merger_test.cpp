@@ -53,8 +53,9 @@ TEST(Merger, TellsNotesThatDifferOnlyInFiguresOnce) {
   for (const char* note : {"Lacks 1 name.", "Lacks 1,200 names.", "Lacks 7 names."}) {
     merger.add(test::profile_of({{"a", 1}}, {.notes = {note, "No counter."}}));
   }
-  EXPECT_THAT(std::move(merger).build().facts().notes,
-              testing::ElementsAre(testing::StartsWith("Lacks 1 name. (The first of 3 such"), "No counter."));
+  EXPECT_THAT(
+      std::move(merger).build().facts().notes,
+      testing::ElementsAre("In 3 of 3 profiles, of which the first says: Lacks 1 name.", "No counter."));
 }
 
 TEST(Merger, KeepsOnlyFactsThatHoldForAll) {
