@@ -24,7 +24,9 @@ enum { BLOCK_SENT = 1, BLOCK_CLAIMED = 2, BLOCK_PREEMPTED = 4, BLOCK_FLAGS = 7 }
 struct watched_thread {
   __u64 block;  // 0 while it runs
   __u64 weight;
-  struct event_rate rate;
+  // Apart, or a busy machine's preemptions would make estimates of a thread's few real waits.
+  struct event_rate waits;
+  struct event_rate preemptions;
 };
 
 // By the address of the task, which stays the same through an exec.
@@ -97,7 +99,8 @@ int on_switch_out(void* context) {
     return 0;
   }
   __u64 now = bpf_ktime_get_ns(), flags = preempted ? BLOCK_PREEMPTED : 0;
-  __u64 weight = thin(&thread->rate, now, thread_budget);
+  __u64 weight =
+      preempted ? thin(&thread->preemptions, now, thread_budget) : thin(&thread->waits, now, thread_budget);
   if (weight) weight *= thin_on_cpu(now);
   if (weight) {
     const struct fw_header header = {

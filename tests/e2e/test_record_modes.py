@@ -53,8 +53,7 @@ def test_more_sleeping_threads_than_the_buffer_holds(tmp_path):
 
 
 def test_wall_holds_both_and_tells_them_apart(tmp_path):
-    # At this rate a busy machine's preemptions don't use up the budget of blocks that are taken exactly.
-    profile = record(tmp_path, "--mode", "wall", "-F", 4999, "--", WORKLOADS / "waits")
+    profile = record(tmp_path, "--mode", "wall", "--", WORKLOADS / "waits")
     napped = int(profile.done.stdout.split()[1])
     assert profile.weight(r"^waits;\[off-cpu\];.*;naps;") == pytest.approx(napped, rel=0.1)
     assert profile.weight(r"^waits;_start;.*;works") == pytest.approx(0.1e9, rel=0.3)
