@@ -34,5 +34,5 @@ INLINED void wait_for_go(void) {
 }
 
 INLINED long argument(int argc, char** argv, int index, long otherwise) {
-  return index < argc ? strtol(argv[index], NULL, 10) : otherwise;
+  return index < argc ? atol(argv[index]) : otherwise;
 }
