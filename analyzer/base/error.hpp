@@ -34,4 +34,15 @@ Error system_error(int code, std::string where, std::string_view what, std::stri
 
 std::string file_line(std::string_view file, std::uint64_t line);
 
+// Runs `work`, giving an Error that has no place the place `where`.
+template <class Work>
+auto placing_errors(std::string_view where, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (!error.problem().where.empty()) throw;
+    throw Error(std::string(where), error.problem().what, error.problem().remedy);
+  }
+}
+
 }  // namespace flamewright

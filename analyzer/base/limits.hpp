@@ -12,6 +12,8 @@ inline constexpr std::size_t kNestingDepth = 1'024;
 inline constexpr std::size_t kMetrics = 256;  // kinds of value, or events
 // For formats that must be in memory whole. Line formats stream, and have no such limit.
 inline constexpr std::uint64_t kDocumentBytes = std::uint64_t{2} << 30;
+// Plans, rules, settings and the like.
+inline constexpr std::size_t kSmallFileBytes = std::size_t{256} << 20;
 // Compressed input may grow by any factor up to this size, and by kExpansionFactor beyond it.
 inline constexpr std::uint64_t kFreeExpansionBytes = std::uint64_t{512} << 20;
 inline constexpr std::uint64_t kExpansionFactor = 500;

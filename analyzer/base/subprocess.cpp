@@ -16,6 +16,7 @@
 #include <csignal>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/text_file.hpp"
 
 namespace flamewright {
 namespace {
@@ -117,16 +118,6 @@ std::optional<int> Subprocess::wait_for(std::chrono::milliseconds timeout) {
   pollfd exited{handle_.get(), POLLIN, 0};
   if (status_ || ::poll(&exited, 1, static_cast<int>(timeout.count())) > 0) return wait();
   return std::nullopt;
-}
-
-std::string read_to_end(int descriptor) {
-  std::string bytes;
-  std::array<char, 16384> block{};
-  while (const ssize_t length = TEMP_FAILURE_RETRY(::read(descriptor, block.data(), block.size()))) {
-    if (length < 0) throw system_error(errno, {}, "reading failed");
-    bytes.append(block.data(), static_cast<std::size_t>(length));
-  }
-  return bytes;
 }
 
 CapturedRun run_captured(const std::vector<std::string>& command, SpawnOptions options) {

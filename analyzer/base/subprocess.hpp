@@ -57,8 +57,6 @@ struct Pipe {
   UniqueFd write_end;
 };
 
-std::string read_to_end(int descriptor);
-
 struct CapturedRun {
   int status = 0;
   std::string output;

@@ -13,6 +13,7 @@
 #include "analyzer/base/installation.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/base/subprocess.hpp"
+#include "analyzer/base/text_file.hpp"
 
 namespace flamewright {
 namespace {

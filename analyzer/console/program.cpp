@@ -75,12 +75,7 @@ void apply_value(const Option& option, const std::string& value) {
     throw Error(name, fmt::format("'{}' is not one of its values", value),
                 fmt::format("Choose from: {}.", fmt::join(option.choices, ", ")));
   }
-  try {
-    option.set(value);
-  } catch (const Error& error) {
-    if (!error.problem().where.empty()) throw;
-    throw Error(name, error.problem().what, error.problem().remedy);
-  }
+  placing_errors(name, [&] { option.set(value); });
 }
 
 int run_command(const std::string& invoked_as, const Command& command, std::vector<std::string> arguments) {

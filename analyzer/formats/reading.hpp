@@ -57,17 +57,6 @@ class Reading {
   bool progress_shown_ = false;
 };
 
-// Runs `work`, giving an Error that has no place the place `where`.
-template <class Work>
-auto placing_errors(std::string_view where, Work&& work) {
-  try {
-    return std::forward<Work>(work)();
-  } catch (const Error& error) {
-    if (!error.problem().where.empty()) throw;
-    throw Error(std::string(where), error.problem().what, error.problem().remedy);
-  }
-}
-
 // The Errors for passing a limit.
 Error stack_too_deep();
 Error nested_too_deeply();

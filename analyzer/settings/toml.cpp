@@ -18,8 +18,13 @@ toml::table parse_toml(std::string_view text, const std::string& path) {
   }
 }
 
+std::string place_of(const toml::node& node) {
+  const toml::source_region& source = node.source();
+  return source.path ? file_line(*source.path, source.begin.line) : std::string();
+}
+
 Error error_at(const toml::node& node, std::string what, std::string remedy) {
-  return {file_line(*node.source().path, node.source().begin.line), std::move(what), std::move(remedy)};
+  return {place_of(node), std::move(what), std::move(remedy)};
 }
 
 void check_keys(const toml::table& table, std::string_view name, const std::vector<std::string>& keys) {

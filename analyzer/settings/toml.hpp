@@ -14,17 +14,15 @@ namespace flamewright {
 // `path` is where `text` came from. Throws Error.
 toml::table parse_toml(std::string_view text, const std::string& path);
 
+// "plan.toml:12"
+std::string place_of(const toml::node& node);
+
 Error error_at(const toml::node& node, std::string what, std::string remedy = {});
 
 // Runs `work`, giving the node's file and line to an Error that has no place.
 template <class Work>
 auto at_line_of(const toml::node& node, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    if (!error.problem().where.empty()) throw;
-    throw error_at(node, error.problem().what, error.problem().remedy);
-  }
+  return placing_errors(place_of(node), work);
 }
 
 // Throws Error, with the nearest spelling, when the table called `name` has a key other than `keys`.

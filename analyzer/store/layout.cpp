@@ -3,14 +3,13 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <absl/time/time.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "analyzer/base/error.hpp"
-#include "analyzer/base/subprocess.hpp"
+#include "analyzer/base/text_file.hpp"
 
 namespace flamewright {
 namespace {
@@ -45,10 +44,9 @@ std::optional<Slice> Slice::from_name(std::string_view name) {
 }
 
 bool is_store(const std::string& path) {
-  const std::string stamp_path = std::filesystem::path(path) / kStoreStampName;
-  const UniqueFd stamp(::open(stamp_path.c_str(), O_RDONLY | O_CLOEXEC));
+  const auto stamp = try_read_file(std::filesystem::path(path) / kStoreStampName);
   if (path.empty() || !stamp) return false;
-  if (read_to_end(stamp.get()) == kStoreStamp) return true;
+  if (*stamp == kStoreStamp) return true;
   throw Error(path, "is a store of a version that this Flamewright does not know",
               "Use a newer Flamewright, or name the .pprof files in it yourself.");
 }

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "analyzer/base/output.hpp"
-#include "analyzer/base/subprocess.hpp"
+#include "analyzer/base/text_file.hpp"
 
 namespace flamewright {
 namespace {

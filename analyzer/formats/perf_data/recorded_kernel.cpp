@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "analyzer/base/text_file.hpp"
 #include "analyzer/resolve/elf/elf_file.hpp"
-#include "analyzer/resolve/files/proc.hpp"
 #include "analyzer/resolve/symbols/debug_files.hpp"
 
 namespace flamewright::perf_data {
@@ -20,7 +20,7 @@ std::string kernel_build_id(const Header& header) {
 
 std::optional<bool> is_running_kernel(const Header& header) {
   const std::string recorded = kernel_build_id(header);
-  const std::string running = build_id_in_notes(proc::read_text("/sys/kernel/notes"));
+  const std::string running = build_id_in_notes(try_read_file("/sys/kernel/notes").value_or(""));
   if (!recorded.empty() && !running.empty()) return recorded.starts_with(running);
   utsname system{};
   if (header.facts.kernel.empty() || ::uname(&system) != 0) return std::nullopt;
@@ -37,13 +37,13 @@ RecordedKernel::RecordedKernel(const Header& header, const std::string& build_id
   const std::string build_id = kernel_build_id(header);
   const std::string cached =
       build_id.empty() || build_id_cache.empty() ? "" : build_id_path(build_id_cache, build_id) + "/kallsyms";
-  loading_ = std::async(std::launch::async | std::launch::deferred,
-                        [cached, may_be_running = is_running_.value_or(true)] {
-                          Kallsyms running(may_be_running ? proc::read_text("/proc/kallsyms") : "");
-                          if (!running.empty()) return running;
-                          const RegularFile file = RegularFile::open(cached);
-                          return Kallsyms(file.read(0, file.size()));
-                        });
+  loading_ = std::async(
+      std::launch::async | std::launch::deferred, [cached, may_be_running = is_running_.value_or(true)] {
+        Kallsyms running(may_be_running ? try_read_file("/proc/kallsyms").value_or("") : "");
+        if (!running.empty()) return running;
+        const RegularFile file = RegularFile::open(cached);
+        return Kallsyms(file.read(0, file.size()));
+      });
 }
 
 void RecordedKernel::on_mapping(std::string_view name, std::uint64_t end, std::uint64_t symbol_address) {

@@ -3,18 +3,19 @@
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
-#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
-#include <array>
 #include <ctime>
 #include <filesystem>
 
+#include "analyzer/base/text_file.hpp"
 #include "analyzer/base/time.hpp"
-#include "analyzer/base/unique_fd.hpp"
 
 namespace flamewright::proc {
 namespace {
+
+std::string read_text(const std::string& path) { return try_read_file(path).value_or(""); }
 
 std::vector<absl::string_view> words_of(absl::string_view line) {
   return absl::StrSplit(line, absl::ByAnyChar(" \t"), absl::SkipEmpty());
@@ -51,18 +52,6 @@ std::int64_t start_time_of(std::int32_t pid) {
 }
 
 }  // namespace
-
-std::string read_text(const std::string& path) {
-  const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 16384> block;
-  while (fd) {
-    const ssize_t count = ::read(fd.get(), block.data(), block.size());
-    if (count <= 0) break;
-    text.append(block.data(), static_cast<std::size_t>(count));
-  }
-  return text;
-}
 
 std::vector<MappingEvent> executable_mappings(std::int32_t pid) {
   std::string text = read_text(fmt::format("/proc/{}/maps", pid));

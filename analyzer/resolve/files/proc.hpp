@@ -11,9 +11,6 @@
 // What /proc says of a running process. Each result is empty once the process has gone.
 namespace flamewright::proc {
 
-// A file whose size is not known ahead, such as /proc/kallsyms.
-std::string read_text(const std::string& path);
-
 std::vector<MappingEvent> executable_mappings(std::int32_t pid);
 std::vector<std::int32_t> thread_ids(std::int32_t pid);
 std::string thread_name(std::int32_t pid, std::int32_t tid);

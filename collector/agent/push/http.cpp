@@ -15,7 +15,8 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
-#include "analyzer/base/subprocess.hpp"
+#include "analyzer/base/text_file.hpp"
+#include "analyzer/base/unique_fd.hpp"
 
 namespace flamewright {
 namespace {

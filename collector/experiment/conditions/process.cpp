@@ -12,6 +12,7 @@
 #include <cstring>
 #include <memory>
 
+#include "analyzer/base/text_file.hpp"
 #include "collector/experiment/conditions/system.hpp"
 
 namespace flamewright::lab {

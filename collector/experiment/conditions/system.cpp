@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <span>
 
+#include "analyzer/base/text_file.hpp"
+
 namespace flamewright::lab {
 
 void if_set(const Knobs& knobs, const std::string& condition,
