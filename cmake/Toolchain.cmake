@@ -22,6 +22,8 @@ add_link_options(LINKER:--as-needed LINKER:--build-id)
 if(FLAMEWRIGHT_SANITIZE)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${FLAMEWRIGHT_SANITIZE}>
                       $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize-recover=all> $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  # ASan can't see an index that is past a container's size but within its block.
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options($<$<LINK_LANGUAGE:CXX>:-fsanitize=${FLAMEWRIGHT_SANITIZE}>)
 endif()
 
