@@ -1,30 +1,25 @@
-"""The manual's links lead somewhere, and the commands that need only a profile run as written."""
+"""The manual as text: its links lead somewhere, its flags exist, and every --help has an example."""
 
-import os
 import re
-import shutil
 
 import pytest
-from harness import BIN, SOURCE, flamewright, run
+from manual import CODE_BLOCK, PAGES, all_examples, help_examples, help_texts, prose
 
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
-CODE = re.compile(r"^```.*?^```", re.M | re.S)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", CODE.sub("", page.read_text()), re.M)
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def examples(page):
-    """Each flamewright command in the page's code blocks, without a prompt or sudo."""
-    blocks = "\n".join(CODE.findall(page.read_text()))
-    return re.findall(r"^(?:\$ )?(?:sudo )?(?:build/bin/)?(flamewright [a-z].*)", blocks, re.M)
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", text))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_page
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", CODE.sub("", page.read_text())):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
@@ -34,23 +29,29 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
 
 
-def test_every_flag_in_an_example_exists():
-    commands = [example for page in PAGES for example in examples(page)]
-    assert len(commands) > 30
-    for command in commands:
-        words = re.split(r" (?:--|\||#) ", re.sub(r"'[^']*'", "''", command))[0].split()
-        known = set(re.findall(r"(?<![\w-])--?[\w-]+", flamewright(words[1], "--help").stdout))
-        flags = {word.split("=")[0] for word in words[2:] if re.match(r"--?[a-zA-Z]", word)}
-        assert flags <= known, command
+@each_page
+def test_commands_stand_in_sh_blocks_so_that_they_are_run(page):
+    command = re.compile(r"^(?:\$ |sudo |\./|perf |cmake |inferno-|flamewright[ -]).*", re.M)
+    for language, text in CODE_BLOCK.findall(page.read_text()):
+        assert language in ("sh", "", "text", "toml", "yaml", "json", "cpp")
+        assert language == "sh" or not command.findall(text)
 
 
-def test_examples_on_a_profile_run_as_written(tmp_path):
-    stacks = "app;main;send;tcp_sendmsg_[k] 30\napp;main;parse 10\n"
-    flamewright("convert", "-o", tmp_path / "cpu.pprof", input=stacks)
-    for name in ("before.pprof", "after.pprof"):
-        shutil.copy(tmp_path / "cpu.pprof", tmp_path / name)
-    on_a_profile = re.compile(r"flamewright (top|info|flame|convert|diff|advise) (cpu|before)\.pprof")
-    commands = [example for page in PAGES for example in examples(page) if on_a_profile.match(example)]
-    assert len(commands) > 8
-    for command in commands:
-        run("bash", "-c", command, cwd=tmp_path, env={**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"})
+def test_every_program_and_command_has_an_example():
+    texts = help_texts()
+    assert {"flamewright record", "flamewright diff-folded", "flamewright-load"} <= set(texts)
+    for name, text in texts.items():
+        # A program that stands for a command, as flamewright-gui does, may have that command's examples.
+        wanted = name if " " in name else ""
+        assert any(wanted in example for example in help_examples(text)), name
+
+
+def test_flags_exist_also_in_commands_that_are_not_run():
+    quoted = {code for page in PAGES for code in re.findall(r"`([^`\n]+)`", prose(page))}
+    checked = 0
+    for line in all_examples() | quoted:
+        calls = re.findall(r"(?<![\w/])(flamewright[ -][a-z-]+) (.*?)(?= -- | \| |$)", line)
+        for name, arguments in calls:
+            assert flags_in(arguments) <= flags_in(help_texts().get(name, "")), line
+            checked += 1
+    assert checked > 50
