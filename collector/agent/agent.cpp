@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <malloc.h>
-#include <sys/stat.h>
 
 #include <array>
 #include <cstring>
@@ -14,8 +13,10 @@
 #include "collector/agent/metrics.hpp"
 #include "collector/agent/push/pusher.hpp"
 #include "collector/agent/slice_writer.hpp"
-#include "collector/capture/machine.hpp"
 #include "collector/capture/session.hpp"
+#include "collector/machine/cgroups.hpp"
+#include "collector/machine/machine.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright {
 namespace {
@@ -33,31 +34,12 @@ std::string describe_target(const AgentSettings& settings) {
 std::string default_service(const AgentSettings& settings) {
   const Targets& targets = settings.targets;
   std::string name = settings.process_name;
-  if (!targets.pids.empty())
-    name = read_kernel_file(fmt::format("/proc/{}/comm", process_of(targets.pids[0])));
+  if (!targets.pids.empty()) name = short_name_of(process_of(targets.pids[0]));
   if (!targets.cgroup.empty()) {
     const std::filesystem::path folder = (std::filesystem::path(targets.cgroup) / "").parent_path();
     name = folder.extension() == ".service" ? folder.stem() : folder.filename();
   }
   return name.empty() ? "machine" : name;
-}
-
-// As /proc/PID/cgroup would give it.
-std::string path_of_cgroup(const std::string& name) {
-  const std::filesystem::path folder = std::filesystem::canonical(find_cgroup(name));
-  std::filesystem::path root = folder;
-  while (root.has_relative_path() && exists(root.parent_path() / "cgroup.procs")) root = root.parent_path();
-  return root == folder ? "/" : "/" + folder.lexically_relative(root).string();
-}
-
-// 0 when there is no such cgroup.
-ino_t id_of_cgroup(const std::string& name) {
-  try {
-    struct stat folder{};
-    return !name.empty() && ::stat(find_cgroup(name).c_str(), &folder) == 0 ? folder.st_ino : 0;
-  } catch (const Error&) {
-    return 0;
-  }
 }
 
 class Agent {
@@ -79,7 +61,7 @@ class Agent {
   Log log_;
   AgentCounters counters_;
   Store store_;
-  ino_t cgroup_id_;
+  std::uint64_t cgroup_id_;
   std::unique_ptr<Session> session_;
   std::optional<NameFollower> follower_;
   bool had_targets_ = true;
@@ -93,12 +75,12 @@ Agent::Agent(const AgentSettings& settings, const StopSignals& signals)
     : settings_(settings),
       signals_(signals),
       store_(settings.store),
-      cgroup_id_(id_of_cgroup(settings.targets.cgroup)),
+      cgroup_id_(cgroup_id(settings.targets.cgroup)),
       session_(std::make_unique<Session>(settings.targets, settings.capture, log_)),
       labels_(settings.labels) {
   labels_.try_emplace("service", default_service(settings));
   const std::string& cgroup = settings.targets.cgroup;
-  if (!cgroup.empty()) labels_.try_emplace("cgroup", path_of_cgroup(cgroup));
+  if (!cgroup.empty()) labels_.try_emplace("cgroup", cgroup_path(cgroup));
   if (!settings.process_name.empty()) follower_.emplace(settings.process_name);
   const bool pushing = !settings.push.url.empty();
   if (settings.metrics_port) {
@@ -151,7 +133,7 @@ bool Agent::tend_targets() {
 
 // systemd deletes a service's cgroup and makes another at each restart, and sampling stays with the old one.
 void Agent::follow_cgroup() {
-  const ino_t id = id_of_cgroup(settings_.targets.cgroup);
+  const std::uint64_t id = cgroup_id(settings_.targets.cgroup);
   if (id == cgroup_id_) return;
   try {
     if (id != 0) {

@@ -1,13 +1,8 @@
 #include "collector/agent/follower.hpp"
 
-#include <absl/strings/numbers.h>
-#include <dirent.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
-#include <memory>
-
-#include "collector/capture/machine.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright {
 namespace {
@@ -19,26 +14,17 @@ constexpr std::size_t kKernelNameBytes = 15;
 constexpr std::int64_t kScansWhileYoung = 4;
 constexpr std::int64_t kScansForAll = 16;
 
-std::vector<std::int32_t> all_pids() {
-  std::vector<std::int32_t> pids;
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir("/proc"), ::closedir);
-  while (const dirent* const entry = folder ? ::readdir(folder.get()) : nullptr) {
-    if (std::int32_t pid = 0; absl::SimpleAtoi(entry->d_name, &pid)) pids.push_back(pid);
-  }
-  return pids;
-}
-
 }  // namespace
 
 bool NameFollower::has_name(std::int32_t pid) const {
-  if (read_kernel_file(fmt::format("/proc/{}/comm", pid)) != name_.substr(0, kKernelNameBytes)) return false;
+  if (short_name_of(pid) != name_.substr(0, kKernelNameBytes)) return false;
   return name_.size() <= kKernelNameBytes || command_line_of(pid).find(name_) != std::string::npos;
 }
 
 std::vector<std::int32_t> NameFollower::find_new() {
   ++scan_;
   std::vector<std::int32_t> found;
-  for (const std::int32_t pid : all_pids()) {
+  for (const std::int32_t pid : all_processes()) {
     Seen& seen = seen_.try_emplace(pid, Seen{.first_scan = scan_}).first->second;
     seen.last_scan = scan_;
     const bool due = scan_ - seen.first_scan < kScansWhileYoung || (scan_ + pid) % kScansForAll == 0;

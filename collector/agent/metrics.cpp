@@ -11,9 +11,8 @@
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
-#include <filesystem>
 
-#include "collector/capture/machine.hpp"
+#include "collector/machine/files.hpp"
 
 namespace flamewright {
 namespace {
@@ -31,11 +30,6 @@ double own_cpu_seconds() {
 std::int64_t own_resident_bytes() {
   const std::string sizes = read_kernel_file("/proc/self/statm");
   return std::strtoll(sizes.c_str() + (sizes.find(' ') + 1), nullptr, 10) * ::sysconf(_SC_PAGESIZE);
-}
-
-std::int64_t own_descriptors() {
-  std::error_code ignored;
-  return std::distance(std::filesystem::directory_iterator("/proc/self/fd", ignored), {});
 }
 
 // Empty unless its head comes whole and in time.
@@ -84,7 +78,7 @@ std::string metrics_text(const AgentCounters& counters, const StoreUsage& store,
   }
   add("process_cpu_seconds_total", "User and system CPU time of the agent.", own_cpu_seconds());
   add("process_resident_memory_bytes", "Resident memory of the agent.", own_resident_bytes());
-  add("process_open_fds", "Open descriptors of the agent.", own_descriptors());
+  add("process_open_fds", "Open descriptors of the agent.", numbered_entries("/proc/self/fd").size());
   return text;
 }
 

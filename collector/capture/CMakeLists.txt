@@ -3,5 +3,5 @@ find_library(BCC_BPF_LIBRARY libbcc_bpf.a REQUIRED)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 
 flamewright_library(fw_capture
-  PUBLIC fw_resolve
+  PUBLIC fw_machine fw_resolve
   PRIVATE fw_bpf ${BCC_BPF_LIBRARY} PkgConfig::LIBELF absl::strings Threads::Threads)

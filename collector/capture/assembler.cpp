@@ -10,7 +10,8 @@
 
 #include "analyzer/base/time.hpp"
 #include "collector/bpf/records.h"
-#include "collector/capture/machine.hpp"
+#include "collector/machine/cgroups.hpp"
+#include "collector/machine/machine.hpp"
 
 namespace flamewright {
 namespace {

@@ -16,8 +16,8 @@
 #include "analyzer/base/time.hpp"
 #include "analyzer/base/unique_fd.hpp"
 #include "collector/bpf/records.h"
-#include "collector/capture/machine.hpp"
 #include "collector/capture/privileges.hpp"
+#include "collector/machine/machine.hpp"
 
 namespace flamewright {
 namespace {

@@ -7,9 +7,10 @@
 
 #include "collector/capture/bpf_sampler.hpp"
 #include "collector/capture/kernel_symbols.hpp"
-#include "collector/capture/machine.hpp"
 #include "collector/capture/perf_buffer.hpp"
 #include "collector/capture/privileges.hpp"
+#include "collector/machine/machine.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright {
 namespace {
@@ -54,15 +55,13 @@ bool can_read(const char* path) { return ::access(path, R_OK) == 0; }
 }  // namespace
 
 std::vector<Check> check_machine() {
-  RunFacts machine;
-  describe_machine(machine);
   const Check bpf = check_bpf("BPF sampler", CaptureMode::cpu, "loads");
   const std::string lacking = missing_capabilities();
   const bool counters = std::ranges::any_of(named_events(), [](const NamedEvent& event) {
     return event.kind == EventKind::hardware && is_supported(event);
   });
   return {
-      {"kernel", Health::ok, "Linux " + machine.kernel},
+      {"kernel", Health::ok, "Linux " + kernel_release()},
       limited_unless(can_read("/sys/kernel/btf/vmlinux"), "BTF", "/sys/kernel/btf/vmlinux",
                      "the kernel has none", "Use a kernel built with CONFIG_DEBUG_INFO_BTF, and mount /sys."),
       limited_unless(lacking.empty(), "capabilities", "CAP_BPF and CAP_PERFMON",

@@ -6,9 +6,9 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/time.hpp"
-#include "collector/capture/machine.hpp"
 #include "collector/capture/perf_buffer.hpp"
 #include "collector/capture/perf_records.hpp"
+#include "collector/machine/files.hpp"
 
 namespace flamewright {
 namespace {

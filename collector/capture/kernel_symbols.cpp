@@ -7,7 +7,7 @@
 
 #include "analyzer/resolve/kallsyms.hpp"
 #include "collector/capture/bpf_sampler.hpp"
-#include "collector/capture/machine.hpp"
+#include "collector/machine/files.hpp"
 
 namespace flamewright {
 

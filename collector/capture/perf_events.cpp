@@ -9,9 +9,10 @@
 #include <array>
 #include <cerrno>
 
-#include "collector/capture/machine.hpp"
 #include "collector/capture/perf_records.hpp"
 #include "collector/capture/privileges.hpp"
+#include "collector/machine/cgroups.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright {
 namespace {

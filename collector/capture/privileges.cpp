@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "collector/capture/machine.hpp"
+#include "collector/machine/machine.hpp"
 
 namespace flamewright {
 

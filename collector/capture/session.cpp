@@ -15,9 +15,11 @@
 #include "collector/capture/accounting.hpp"
 #include "collector/capture/assembler.hpp"
 #include "collector/capture/kernel_symbols.hpp"
-#include "collector/capture/machine.hpp"
 #include "collector/capture/perf_events.hpp"
 #include "collector/capture/privileges.hpp"
+#include "collector/machine/cgroups.hpp"
+#include "collector/machine/machine.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright {
 namespace {
@@ -177,7 +179,7 @@ void Session::State::attach(const Targets& targets) {
     perf->attach_machine();
     if (watches_blocks()) bpf->adopt_all();
   } else if (!targets.cgroup.empty()) {
-    const std::string folder = find_cgroup(targets.cgroup);
+    const std::string folder = cgroup_folder(targets.cgroup);
     perf->attach_cgroup(folder);
     const std::vector<std::int32_t> members = processes_in_cgroup(folder);
     for (const std::int32_t pid : members) assembler->seed(pid);

@@ -11,13 +11,15 @@
 #include <limits>
 
 #include "analyzer/base/text.hpp"
+#include "analyzer/base/text_file.hpp"
 #include "analyzer/base/time.hpp"
-#include "collector/capture/machine.hpp"
 #include "collector/capture/session.hpp"
 #include "collector/cli/capture_flags.hpp"
 #include "collector/cli/event_lists.hpp"
 #include "collector/cli/record_output.hpp"
 #include "collector/cli/recorded_command.hpp"
+#include "collector/machine/machine.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright {
 namespace {
@@ -108,7 +110,7 @@ void read_work_done(const std::string& path, const std::optional<InvokingUser>& 
   const FileAccessAs access(user);
   try {
     facts.work_done =
-        parse_integer(std::string(absl::StripAsciiWhitespace(read_kernel_file(path))), 0, kMostWork);
+        parse_integer(std::string(absl::StripAsciiWhitespace(read_text_file(path))), 0, kMostWork);
   } catch (const Error&) {
     observer.warn({path, "does not hold a whole number, so the profile has no count of work",
                    "Have it written before the recording ends."});

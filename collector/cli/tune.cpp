@@ -12,7 +12,6 @@
 #include "analyzer/base/subprocess.hpp"
 #include "analyzer/base/text.hpp"
 #include "collector/experiment/conditions/host.hpp"
-#include "collector/experiment/conditions/system.hpp"
 #include "collector/experiment/lab.hpp"
 #include "collector/experiment/report/reports.hpp"
 #include "collector/experiment/report/wording.hpp"
@@ -37,10 +36,12 @@ std::string locate_plan(const std::string& name) {
     return name;
   const std::string folder = data_folder() + "/plans";
   std::vector<std::string> bundled;
-  for (const fs::path file : lab::names_in(folder)) {
-    if (file == name || file.stem() == name) return folder / file;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const fs::path& file = entry.path();
+    if (file.filename() == name || file.stem() == name) return file;
     bundled.push_back(file.stem());
   }
+  std::ranges::sort(bundled);
   throw Error(
       name, "is neither a file nor a bundled plan",
       fmt::format("{}The bundled plans are {}.", did_you_mean(name, bundled), fmt::join(bundled, ", ")));

@@ -10,7 +10,7 @@
 
 #include "analyzer/base/spelling.hpp"
 #include "analyzer/base/text.hpp"
-#include "collector/experiment/conditions/system.hpp"
+#include "collector/experiment/conditions/condition.hpp"
 #include "collector/experiment/measure/accounting.hpp"
 #include "collector/experiment/measure/trial.hpp"
 #include "collector/experiment/result_folder.hpp"

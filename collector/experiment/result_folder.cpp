@@ -4,17 +4,17 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
 
 #include "analyzer/base/output.hpp"
-#include "collector/experiment/conditions/system.hpp"
 #include "collector/experiment/judge/summary.hpp"
 #include "collector/experiment/report/chart.hpp"
 #include "collector/experiment/report/reports.hpp"
+#include "collector/machine/machine.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright::lab {
 namespace {
@@ -33,12 +33,10 @@ std::string fingerprint_of(const Plan& plan, const Words& overrides) {
 }
 
 tuning::Results blank_results(const Plan& plan, const Words& overrides) {
-  utsname system{};
-  ::uname(&system);
   tuning::Results results{.plan = plan.name,
                           .description = plan.description,
                           .fingerprint = fingerprint_of(plan, overrides),
-                          .kernel = system.release,
+                          .kernel = kernel_release(),
                           .cpus = static_cast<int>(cpus_of(0).size()),
                           .seconds_per_run = static_cast<double>(plan.timing.duration) / kNanosPerSecond,
                           .repeats = static_cast<int>(plan.timing.repeats)};

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "analyzer/base/installation.hpp"
+#include "analyzer/base/text_file.hpp"
 #include "analyzer/base/time.hpp"
 
 namespace flamewright::gui {
@@ -22,8 +23,7 @@ struct ProcessRow {
 };
 
 QByteArray read_process_file(const QFileInfo& folder, const char* name) {
-  QFile file(folder.filePath() + "/" + name);
-  return file.open(QIODevice::ReadOnly) ? file.read(4096) : QByteArray();
+  return QByteArray::fromStdString(try_read_file(folder.filePath().toStdString() + "/" + name).value_or(""));
 }
 
 double cpu_seconds_of(const QByteArray& stat) {

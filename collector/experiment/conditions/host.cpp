@@ -4,13 +4,15 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <filesystem>
 
 #include "analyzer/base/json.hpp"
 #include "analyzer/base/output.hpp"
-#include "collector/experiment/conditions/system.hpp"
+#include "analyzer/base/text_file.hpp"
+#include "collector/experiment/conditions/condition.hpp"
+#include "collector/experiment/tools.hpp"
+#include "collector/machine/files.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright::lab {
 namespace {
@@ -18,7 +20,7 @@ namespace {
 constexpr int kJournalVersion = 1;
 
 void perform(const Words& action) {
-  if (action.at(0) == "write") return write_setting(action.at(1), action.at(2));
+  if (action.at(0) == "write") return write_kernel_file(action.at(1), action.at(2));
   run_tool({action.begin() + 1, action.end()});
 }
 
@@ -56,7 +58,7 @@ Host::Host(std::string root, bool allowed, Observer& observer)
 std::vector<Host::Action> Host::read_journal() const {
   if (::access(journal_.c_str(), F_OK) != 0) return {};
   try {
-    const Json journal = Json::parse(read_setting(journal_));
+    const Json journal = Json::parse(read_text_file(journal_));
     if (journal.at("version") != kJournalVersion)
       throw Error(journal_, "is from another version of Flamewright");
     return journal.at("undo").get<std::vector<Action>>();
@@ -103,7 +105,7 @@ void Host::change(const Action& action, Action undo) const {
 }
 
 void Host::change_file(const std::string& path, const std::string& value) const {
-  const std::string before = read_setting(root_ + path);
+  const std::string before = read_kernel_file(root_ + path);
   if (before.empty()) throw Error(root_ + path, "cannot be read");
   change({"write", root_ + path, value}, {"write", root_ + path, before});
 }
@@ -117,10 +119,10 @@ void Host::set_audit(const std::string& truth) const {
 
 void Host::spread_interrupts(const std::string& device) const {
   const std::string folder = fmt::format("{}/sys/class/net/{}/device/", root_, device);
-  Words interrupts = names_in(folder + "msi_irqs");
-  if (interrupts.empty()) interrupts = names_in(folder + "../msi_irqs");  // virtio's belong to its PCI parent
+  std::vector<std::int32_t> interrupts = numbered_entries(folder + "msi_irqs");
+  // virtio's belong to its PCI parent.
+  if (interrupts.empty()) interrupts = numbered_entries(folder + "../msi_irqs");
   if (interrupts.empty()) throw Error(device, "is not a device with interrupts of its own");
-  std::ranges::stable_sort(interrupts, {}, &std::string::size);  // by number
   const std::vector<int> cpus = cpus_of(0);
   for (std::size_t index = 0; index < interrupts.size(); ++index) {
     change_file(fmt::format("/proc/irq/{}/smp_affinity_list", interrupts[index]),

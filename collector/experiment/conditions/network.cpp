@@ -15,7 +15,10 @@
 #include <cerrno>
 #include <future>
 
-#include "collector/experiment/conditions/system.hpp"
+#include "collector/experiment/conditions/condition.hpp"
+#include "collector/experiment/tools.hpp"
+#include "collector/machine/files.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright::lab {
 namespace {
@@ -115,11 +118,11 @@ void Network::apply(const Knobs& knobs) {
   });
   if_set(knobs, "net.congestion_control", [&](const std::string& value) {
     server_.visit([&] {
-      const std::string allowed = read_setting("/proc/sys/net/ipv4/tcp_allowed_congestion_control");
+      const std::string allowed = read_kernel_file("/proc/sys/net/ipv4/tcp_allowed_congestion_control");
       if (std::ranges::count(split_words(allowed), value) == 0) {
         throw Error({}, fmt::format("a namespace on this machine may use only: {}", allowed));
       }
-      write_setting("/proc/sys/net/ipv4/tcp_congestion_control", value);
+      write_kernel_file("/proc/sys/net/ipv4/tcp_congestion_control", value);
     });
   });
   if_set(knobs, "net.gro", [&](const std::string& value) {
@@ -128,7 +131,7 @@ void Network::apply(const Knobs& knobs) {
     if (paired_) client_.run({"ethtool", "-K", "client", "tso", "off"});
   });
   if_set(knobs, "net.rps", [&](const std::string& value) {
-    set_queue_masks("rx-{}/rps_cpus", [&](int) { return parse_cpu_list(value); });
+    set_queue_masks("rx-{}/rps_cpus", [&](int) { return cpus_named(value); });
   });
   if_true(knobs, "net.xps", [&] {
     if (!paired_) throw Error({}, "loopback has one queue", R"(Use network = "veth".)");
@@ -156,9 +159,9 @@ void Network::set_queue_masks(const std::string& file,
   server_.visit([&] {
     const UniqueFd sysfs = mount_private_sysfs();
     for (int queue = 0; queue < (paired_ ? std::ssize(cpus_of(0)) : 1); ++queue) {
-      write_setting(fmt::format("/proc/self/fd/{}/class/net/{}/queues/{}", sysfs.get(), device_,
-                                fmt::format(fmt::runtime(file), queue)),
-                    cpu_mask(cpus_of_queue(queue)));
+      write_kernel_file(fmt::format("/proc/self/fd/{}/class/net/{}/queues/{}", sysfs.get(), device_,
+                                    fmt::format(fmt::runtime(file), queue)),
+                        cpu_mask(cpus_of_queue(queue)));
     }
   });
 }
@@ -183,7 +186,7 @@ int Network::claim_port(int port) const {
 
 bool Network::tracks_connections() const {
   std::string count;
-  server_.visit([&] { count = read_setting("/proc/sys/net/netfilter/nf_conntrack_count"); });
+  server_.visit([&] { count = read_kernel_file("/proc/sys/net/netfilter/nf_conntrack_count"); });
   return !count.empty() && count != "0";
 }
 

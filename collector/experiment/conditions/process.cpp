@@ -13,7 +13,9 @@
 #include <memory>
 
 #include "analyzer/base/text_file.hpp"
-#include "collector/experiment/conditions/system.hpp"
+#include "collector/experiment/conditions/condition.hpp"
+#include "collector/experiment/tools.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright::lab {
 namespace {
@@ -51,7 +53,7 @@ std::vector<sock_filter> container_filter() {
 cpu_set_t usable_cpu_set(const std::string& list) {
   const std::vector<int> usable = cpus_of(0);
   cpu_set_t set{};
-  for (const int cpu : parse_cpu_list(list)) {
+  for (const int cpu : cpus_named(list)) {
     if (std::ranges::count(usable, cpu) == 0)
       throw Error({}, fmt::format("there is no CPU {} to use here", cpu));
     CPU_SET(cpu, &set);

@@ -9,7 +9,9 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "collector/experiment/conditions/system.hpp"
+#include "collector/experiment/tools.hpp"
+#include "collector/machine/files.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright::lab {
 namespace {
@@ -17,7 +19,7 @@ namespace {
 // A thread that ran less than this share of the busiest does not decide where its process runs.
 constexpr double kRealWorkShare = 0.05;
 
-double number_at(const Words& fields, std::size_t index) {
+double number_at(const std::vector<std::string>& fields, std::size_t index) {
   return index < fields.size() ? std::strtod(fields[index].c_str(), nullptr) : 0;
 }
 
@@ -28,8 +30,8 @@ double process_cpu_seconds(pid_t pid) {
   clockid_t clock{};
   timespec own{};
   if (::clock_getcpuclockid(pid, &clock) == 0) ::clock_gettime(clock, &own);
-  const std::string stat = read_setting(fmt::format("/proc/{}/stat", pid));
-  const Words after_name = split_words(stat.substr(stat.rfind(')') + 1));
+  const std::string stat = read_kernel_file(fmt::format("/proc/{}/stat", pid));
+  const std::vector<std::string> after_name = split_words(stat.substr(stat.rfind(')') + 1));
   const double children = ticks_to_seconds(number_at(after_name, 13) + number_at(after_name, 14));
   return static_cast<double>(own.tv_sec) + static_cast<double>(own.tv_nsec) / 1e9 + children;
 }
@@ -47,29 +49,15 @@ double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-std::vector<pid_t> process_tree(pid_t root) {
-  std::vector<pid_t> tree = {root};
-  for (std::size_t next = 0; next < tree.size(); ++next) {
-    const std::string tasks = fmt::format("/proc/{}/task", tree[next]);
-    for (const std::string& thread : names_in(tasks)) {
-      for (const std::string& child :
-           split_words(read_setting(fmt::format("{}/{}/children", tasks, thread)))) {
-        tree.push_back(std::stoi(child));
-      }
-    }
-  }
-  return tree;
-}
-
 TreeReading::TreeReading(pid_t root) {
   if (root == 0) return;
   std::map<pid_t, double> running;
   double most = 0;
   for (const pid_t pid : process_tree(root)) {
     cpu_seconds += process_cpu_seconds(pid);
-    for (const std::string& name : names_in(fmt::format("/proc/{}/task", pid))) {
-      const Words times = split_words(read_setting(fmt::format("/proc/{}/task/{}/schedstat", pid, name)));
-      const pid_t thread = std::stoi(name);
+    for (const pid_t thread : threads_of(pid)) {
+      const std::vector<std::string> times =
+          split_words(read_kernel_file(fmt::format("/proc/{}/task/{}/schedstat", pid, thread)));
       most = std::max(most, running[thread] = number_at(times, 0));
       runnable_seconds[thread] = (number_at(times, 0) + number_at(times, 1)) / 1e9;
     }
@@ -96,8 +84,8 @@ tuning::Usage usage_between(const TreeReading& before, const TreeReading& after)
 MachineReading::MachineReading()
     : cpus(static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN))),
       lab_seconds(rusage_seconds(RUSAGE_SELF) + rusage_seconds(RUSAGE_CHILDREN)) {
-  const std::string stat = read_setting("/proc/stat");
-  const Words totals = split_words(stat.substr(0, stat.find('\n')));
+  const std::string stat = read_kernel_file("/proc/stat");
+  const std::vector<std::string> totals = split_words(stat.substr(0, stat.find('\n')));
   idle_seconds = ticks_to_seconds(number_at(totals, 4) + number_at(totals, 5));  // idle and iowait
 }
 

@@ -13,10 +13,7 @@ namespace flamewright::lab {
 
 double steady_seconds();
 
-// A process and its living descendants.
-std::vector<pid_t> process_tree(pid_t root);
-
-// What such a tree has used so far.
+// What a process and its descendants have used so far.
 struct TreeReading {
   explicit TreeReading(pid_t root = 0);
 

@@ -6,7 +6,8 @@
 #include <cerrno>
 #include <csignal>
 
-#include "collector/experiment/conditions/system.hpp"
+#include "analyzer/base/text_file.hpp"
+#include "collector/experiment/tools.hpp"
 
 namespace flamewright::lab {
 namespace {
@@ -56,7 +57,7 @@ std::optional<int> Job::wait_for(std::chrono::milliseconds timeout) {
   return status;
 }
 
-std::string Job::output() const { return read_setting(log_); }
+std::string Job::output() const { return try_read_file(log_).value_or(""); }
 
 std::string Job::describe_exit(int status) const {
   return fmt::format("{} exited with {}: {}", name_, status, last_words(output()));

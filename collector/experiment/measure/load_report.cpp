@@ -5,7 +5,7 @@
 #include <map>
 
 #include "analyzer/base/json.hpp"
-#include "collector/experiment/conditions/system.hpp"
+#include "collector/experiment/tools.hpp"
 
 namespace flamewright::lab {
 namespace {

@@ -6,9 +6,10 @@
 #include <csignal>
 #include <filesystem>
 
+#include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
 #include "analyzer/base/output.hpp"
-#include "collector/experiment/conditions/system.hpp"
+#include "analyzer/base/text_file.hpp"
 #include "collector/experiment/measure/job.hpp"
 
 namespace flamewright::lab {
@@ -60,9 +61,9 @@ void Recording::keep_as(const std::string& path) {
 void Recording::fail() {
   process_->wait();
   throw_if_interrupted();
-  throw Error(
-      {}, "the server could not be recorded",
-      read_setting(log_) + "\n--sudo runs the recorder alone through sudo; -F 0 measures without recording.");
+  throw Error({}, "the server could not be recorded",
+              try_read_file(log_).value_or("") +
+                  "\n--sudo runs the recorder alone through sudo; -F 0 measures without recording.");
 }
 
 }  // namespace flamewright::lab

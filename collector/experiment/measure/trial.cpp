@@ -8,11 +8,15 @@
 #include <filesystem>
 
 #include "analyzer/base/output.hpp"
-#include "collector/experiment/conditions/system.hpp"
+#include "collector/experiment/conditions/condition.hpp"
 #include "collector/experiment/measure/accounting.hpp"
 #include "collector/experiment/measure/load_report.hpp"
 #include "collector/experiment/measure/recording.hpp"
 #include "collector/experiment/measure/stats_page.hpp"
+#include "collector/experiment/plan/selector.hpp"
+#include "collector/experiment/tools.hpp"
+#include "collector/machine/files.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright::lab {
 namespace {
@@ -40,9 +44,7 @@ double counter_growth(const std::string& before, const std::string& after, const
 }
 
 int seccomp_filters_of(const std::string& process) {
-  const std::string count =
-      first_match(read_setting("/proc/" + process + "/status"), R"(^Seccomp_filters:\s*(\d+))");
-  return count.empty() ? 0 : std::stoi(count);
+  return number_or_zero(read_kernel_field("/proc/" + process + "/status", "Seccomp_filters:"));
 }
 
 }  // namespace
@@ -184,7 +186,7 @@ void Trial::verify_settings(const std::string& stats, tuning::Run& run) const {
     expect(found == wanted, fmt::format("{} is {}, not {}", selector, found, wanted));
   }
   const auto expect_cpus = [&](const std::string& condition, const std::vector<int>& used) {
-    std::vector<int> given = parse_cpu_list(knob_text(knobs_, condition));
+    std::vector<int> given = cpus_named(knob_text(knobs_, condition));
     std::ranges::sort(given);
     if (given.empty()) return;
     expect(std::ranges::includes(given, used),

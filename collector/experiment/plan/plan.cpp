@@ -9,8 +9,8 @@
 #include "analyzer/advise/rules.hpp"
 #include "analyzer/base/spelling.hpp"
 #include "analyzer/base/text_file.hpp"
-#include "collector/experiment/measure/stats_page.hpp"
 #include "collector/experiment/plan/section.hpp"
+#include "collector/experiment/plan/selector.hpp"
 
 namespace flamewright::lab {
 namespace {

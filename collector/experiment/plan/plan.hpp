@@ -29,7 +29,6 @@ struct Timing {
   std::int64_t frequency = 499;  // 0 records nothing
 };
 
-// A selector picks a value from the server's stats page: a JSON pointer, or a pattern with one group.
 struct ServerPlan {
   Words command;
   std::string host = "127.0.0.1";

@@ -8,7 +8,8 @@
 
 #include "analyzer/base/time.hpp"
 #include "collector/capture/accounting.hpp"
-#include "collector/capture/machine.hpp"
+#include "collector/machine/files.hpp"
+#include "collector/machine/machine.hpp"
 #include "tests/support/environment.hpp"
 
 namespace flamewright {

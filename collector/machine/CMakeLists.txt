@@ -1,0 +1,1 @@
+flamewright_library(fw_machine PUBLIC fw_model)
