@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "collector/agent/follower.hpp"
@@ -50,6 +51,7 @@ class Agent {
   void finish();
 
  private:
+  void tell_fallbacks();
   bool told_to_stop();
   bool tend_targets();
   void follow_name();
@@ -63,6 +65,7 @@ class Agent {
   Store store_;
   std::uint64_t cgroup_id_;
   std::unique_ptr<Session> session_;
+  std::set<std::string> fallbacks_told_;
   std::optional<NameFollower> follower_;
   bool had_targets_ = true;
   Labels labels_;
@@ -76,8 +79,9 @@ Agent::Agent(const AgentSettings& settings, const StopSignals& signals)
       signals_(signals),
       store_(settings.store),
       cgroup_id_(cgroup_id(settings.targets.cgroup)),
-      session_(std::make_unique<Session>(settings.targets, settings.capture, log_)),
+      session_(std::make_unique<Session>(settings.targets, settings.capture)),
       labels_(settings.labels) {
+  tell_fallbacks();
   labels_.try_emplace("service", default_service(settings));
   const std::string& cgroup = settings.targets.cgroup;
   if (!cgroup.empty()) labels_.try_emplace("cgroup", cgroup_path(cgroup));
@@ -116,6 +120,12 @@ void Agent::record() {
   }
 }
 
+void Agent::tell_fallbacks() {
+  for (const Problem& fallback : session_->fallbacks()) {
+    if (fallbacks_told_.insert(fallback.what).second) log_.warn(fallback);
+  }
+}
+
 bool Agent::told_to_stop() {
   const int signal = signals_.take();
   if (signal != 0) log_.info(fmt::format("stopping on SIG{}", ::sigabbrev_np(signal)));
@@ -137,8 +147,9 @@ void Agent::follow_cgroup() {
   if (id == cgroup_id_) return;
   try {
     if (id != 0) {
-      auto fresh = std::make_unique<Session>(settings_.targets, settings_.capture, log_);
+      auto fresh = std::make_unique<Session>(settings_.targets, settings_.capture);
       close_slice(std::exchange(session_, std::move(fresh))->finish());
+      tell_fallbacks();
     }
     cgroup_id_ = id;
     log_.info(fmt::format("{} {}", id == 0 ? "waiting for" : "found", describe_target(settings_)));

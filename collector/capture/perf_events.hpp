@@ -32,7 +32,6 @@ class PerfEvents {
   void attach_cgroup(const std::string& folder);
   void attach_machine();
 
-  void detach(std::int32_t pid);
   // Closes the events of processes that have ended: all of them, or up to the first that has not.
   void release_ended(bool all);
   bool empty() const { return attachments_.empty(); }
@@ -56,6 +55,7 @@ class PerfEvents {
   };
 
   EventSet open_set(int target, unsigned long flags, bool from_exec, const std::string& where);
+  void detach(std::int32_t pid);
   void probe_process(std::int32_t pid, std::int32_t root);
   void add_to_tally(const EventSet& events, Tally& tally) const;
   void deliver(std::span<const std::byte> record);

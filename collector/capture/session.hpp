@@ -1,40 +1,37 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "analyzer/base/observer.hpp"
+#include "analyzer/base/error.hpp"
+#include "collector/capture/accounting.hpp"
+#include "collector/capture/assembler.hpp"
+#include "collector/capture/kernel_symbols.hpp"
 #include "collector/capture/options.hpp"
+#include "collector/capture/perf_events.hpp"
 
 namespace flamewright {
-
-// Totals since the session began.
-struct CaptureCounters {
-  std::int64_t samples = 0;
-  std::int64_t lost = 0;
-  std::int64_t lost_side_band = 0;  // records of mappings, forks and names
-  std::int64_t throttles = 0;
-};
 
 // Sampling, from construction to finish(). Its owner calls wait() and poll() in turn, from one thread.
 class Session {
  public:
-  // Throws Error, with the remedy, when the targets can't be sampled. `observer` hears of each fallback, and
-  // must outlive the session.
-  Session(const Targets& targets, const CaptureOptions& options, Observer& observer);
+  // Throws Error, with the remedy, when the targets can't be sampled.
+  Session(const Targets& targets, CaptureOptions options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
-  ~Session();
+
+  // Where it gives less than was asked for. Each profile's notes begin with these.
+  const std::vector<Problem>& fallbacks() const { return fallbacks_; }
 
   // Does nothing for a process that is sampled already, such as the child of one that was added.
-  // Throws Error when it is gone or out of reach.
-  void add_process(std::int32_t pid);
-  // Stops sampling a process that was added, and those that it has started since.
-  void drop_process(std::int32_t pid);
-  // False once every process that was added has ended, with all that it started. Those that have ended are
-  // let go of without being dropped. Always true for a cgroup or the machine.
+  // `id` may be that of one of its threads. Throws Error when it is gone or out of reach.
+  void add_process(std::int32_t id);
+  // False once every process that was added has ended, with all that it started. Always true for a cgroup or
+  // the machine.
   bool has_targets();
 
   // Sleeps until there is work for poll(), one of `descriptors` is readable or `most_nanos` have passed.
@@ -44,15 +41,36 @@ class Session {
 
   // The profile from the last cut until now, with its facts; the caller may add to them before build().
   // Sampling goes on meanwhile, and the next profile starts where this one ends.
-  ProfileBuilder cut();
+  ProfileBuilder cut() { return end_profile(false); }
   // The last cut, after which nothing is sampled.
-  ProfileBuilder finish();
+  ProfileBuilder finish() { return end_profile(true); }
 
-  CaptureCounters counters() const;
+  // Since the session began.
+  std::int64_t samples() const { return assembler_->samples(); }
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  void choose_rate_and_event();
+  std::deque<PerfBuffer> load_sampler();
+  void attach(const Targets& targets);
+  void deliver_until(std::int64_t time);
+  std::int64_t sweep(std::int64_t time);
+  Shortfalls shortfalls() const;
+  ProfileBuilder end_profile(bool last);
+  bool watches_blocks() const { return options_.mode != CaptureMode::cpu; }
+
+  CaptureOptions options_;
+  Event event_;
+  std::vector<Problem> fallbacks_;
+  std::unique_ptr<BpfSampler> bpf_;  // null with plain perf events
+  LiveKernelNames kernel_names_;
+  std::optional<ProfileAssembler> assembler_;
+  std::optional<PerfEvents> perf_;
+
+  std::int64_t epoch_offset_;
+  bool follows_threads_ = true;
+  std::int64_t next_sweep_ = 0;
+  std::int64_t unswept_ = 0;
+  Shortfalls accounted_;
 };
 
 }  // namespace flamewright

@@ -98,7 +98,7 @@ Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch
     if (has_hung_up(input)) return Ending::time_up;
     // A command has the terminal to itself.
     if (command == nullptr && duration != 0) observer.progress("Recording", elapsed, duration);
-    if (command == nullptr && duration == 0) observer.progress("Samples:", session.counters().samples, 0);
+    if (command == nullptr && duration == 0) observer.progress("Samples:", session.samples(), 0);
     session.wait(std::span(&signal_descriptor, 1), duration != 0 ? duration - elapsed : kNanosPerSecond);
     session.poll();
   }
@@ -147,7 +147,8 @@ int record(RecordArguments& arguments, Observer& observer) {
                                              [](auto& path) { return path == "-" || path == "/dev/stdout"; });
     arguments.targets.command_pid = command.emplace(arguments.command, user, streams, signals).pid();
   }
-  std::optional<Session> session(std::in_place, arguments.targets, arguments.capture, observer);
+  std::optional<Session> session(std::in_place, arguments.targets, arguments.capture);
+  for (const Problem& fallback : session->fallbacks()) observer.warn(fallback);
   if (command) command->start();
   if (ready && ::write(ready.get(), "\n", 1) != 1)
     throw system_error(errno, "--ready-fd", "cannot be written");
@@ -167,7 +168,8 @@ int record(RecordArguments& arguments, Observer& observer) {
   const Profile profile = std::move(builder).build();
   for (RecordOutput& output : outputs) output.save(profile);
   outputs.clear();
-  if (!arguments.quiet) fmt::print(stderr, "{}", recording_summary(profile, arguments.outputs));
+  if (!arguments.quiet)
+    fmt::print(stderr, "{}", recording_summary(profile, session->fallbacks().size(), arguments.outputs));
   session.reset();
 
   const int status = command ? command->wait() : kExitSuccess;

@@ -3,6 +3,8 @@
 #include <absl/strings/match.h>
 #include <fmt/format.h>
 
+#include <span>
+
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
@@ -42,7 +44,8 @@ void RecordOutput::save(const Profile& profile) {
   file_->commit();
 }
 
-std::string recording_summary(const Profile& profile, const std::vector<std::string>& paths) {
+std::string recording_summary(const Profile& profile, std::size_t notes_told,
+                              const std::vector<std::string>& paths) {
   const RunFacts& facts = profile.facts();
   const SampleAccount& account = *facts.account;
   const Metric& metric = profile.metric(profile.default_metric());
@@ -59,7 +62,8 @@ std::string recording_summary(const Profile& profile, const std::vector<std::str
                         static_cast<double>(hundredths) / 100, with_commas(account.truncated),
                         with_commas(account.incomplete));
   }
-  for (const std::string& note : facts.notes) text += fmt::format("- {}\n", printable(note));
+  for (const std::string& note : std::span(facts.notes).subspan(notes_told))
+    text += fmt::format("- {}\n", printable(note));
   for (const std::string& path : paths) {
     if (path != "-") text += fmt::format("Wrote {}\n", printable(path));
   }

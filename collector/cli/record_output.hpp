@@ -24,7 +24,8 @@ class RecordOutput {
   std::optional<OutputFile> file_;
 };
 
-// What was recorded, how far to trust it, and where it went.
-std::string recording_summary(const Profile& profile, const std::vector<std::string>& paths);
+// What was recorded, how far to trust it, and where it went. The first `notes_told` notes are left out.
+std::string recording_summary(const Profile& profile, std::size_t notes_told,
+                              const std::vector<std::string>& paths);
 
 }  // namespace flamewright

@@ -81,7 +81,8 @@ def test_a_name_is_followed_across_restarts(stage):
     assert sorted(thread["pid"] for thread in facts_of(stage.store)["threads"]) == sorted(pids)
 
 
-def test_a_cgroup_is_followed_when_it_is_made_anew(stage):
+@pytest.mark.parametrize("flags", [[], ["--no-bpf"]])
+def test_a_cgroup_is_followed_when_it_is_made_anew(stage, flags):
     roots = [Path("/sys/fs/cgroup", name) for name in ("", "unified")]
     root = next((root for root in roots if (root / "cgroup.controllers").exists()), None)
     needs(root and os.access(root, os.W_OK), "a cgroup2 hierarchy to write to")
@@ -91,7 +92,7 @@ def test_a_cgroup_is_followed_when_it_is_made_anew(stage):
     inside = ["sh", "-c", 'echo $$ > "$0/cgroup.procs" && exec "$@"', cgroup]
 
     cgroup.mkdir()
-    agent = stage.agent(target=["--cgroup", cgroup])
+    agent = stage.agent(*flags, target=["--cgroup", cgroup])
     first = stage.busy_program(*inside)
     stage.wait_for_samples(agent)
     first.kill()
@@ -106,6 +107,7 @@ def test_a_cgroup_is_followed_when_it_is_made_anew(stage):
     assert {first.pid, second.pid} <= {thread["pid"] for thread in facts_of(stage.store)["threads"]}
     labels = facts_of(stage.store)["run"]["labels"]
     assert (labels["cgroup"], labels["container"]) == (f"/{cgroup.name}", container)
+    assert agent.log().count("plain perf events") == len(flags)
 
 
 def test_a_second_agent_is_refused(stage):

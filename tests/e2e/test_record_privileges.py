@@ -75,6 +75,8 @@ def test_plain_perf_events_as_root_have_the_kernel_too(tmp_path):
     profile = record(tmp_path, "--no-bpf", "-F", 999, "--", WORKLOADS / "children", 50)
     profile.always("_start;.*main;", within="forked_work|execed_work")
     assert profile.weight(r"do_syscall_64_\[k\]")
+    for said in (profile.notes, profile.done.stderr):
+        assert said.lower().count("plain perf events are used") == 1
 
 
 def test_what_takes_bpf_says_which_capability_is_lacking(home):

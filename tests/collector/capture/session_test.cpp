@@ -48,8 +48,8 @@ void sample_until(Session& session, Condition&& condition) {
 }
 
 Profile next_profile(Session& session) {
-  const std::int64_t goal = session.counters().samples + 10;
-  sample_until(session, [&] { return session.counters().samples >= goal; });
+  const std::int64_t goal = session.samples() + 10;
+  sample_until(session, [&] { return session.samples() >= goal; });
   return session.cut().build();
 }
 
@@ -64,8 +64,7 @@ constexpr bool kSpins = true, kSleeps = false;
 TEST(Session, ProfilesFollowEachOtherWithoutAGapAndShareOutALongSleep) {
   NEEDS(::geteuid() == 0, "root");
   const Subject sleeper(kSleeps);
-  test::CollectingObserver observer;
-  Session session({.pids = {sleeper.pid()}}, {.mode = CaptureMode::off_cpu, .without_lines = true}, observer);
+  Session session({.pids = {sleeper.pid()}}, {.mode = CaptureMode::off_cpu, .without_lines = true});
   sample_until(session, [&] { return sleeper.is_asleep(); });
 
   Profile earlier = session.cut().build();
@@ -80,23 +79,19 @@ TEST(Session, ProfilesFollowEachOtherWithoutAGapAndShareOutALongSleep) {
 
 TEST(Session, ProcessesComeAndGoWhileItRuns) {
   NEEDS(::geteuid() == 0, "root");
-  const Subject first(kSpins);
-  std::optional<Subject> second(kSpins);
-  test::CollectingObserver observer;
-  Session session({}, {.without_lines = true}, observer);
-  EXPECT_FALSE(session.has_targets());
-
-  session.add_process(first.pid());
-  EXPECT_EQ(sampled_pids(next_profile(session)), std::set{first.pid()});
-  session.drop_process(first.pid());
-  session.cut();
-  session.add_process(second->pid());
-  EXPECT_EQ(sampled_pids(next_profile(session)), std::set{second->pid()});
-
-  EXPECT_TRUE(session.has_targets());
-  second.reset();
-  sample_until(session, [&] { return !session.has_targets(); });
-  EXPECT_EQ(session.counters().lost, 0);
+  Session session({}, {.without_lines = true});
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_FALSE(session.has_targets());
+    std::optional<Subject> subject(kSpins);
+    session.add_process(subject->pid());
+    EXPECT_TRUE(session.has_targets());
+    const Profile profile = next_profile(session);
+    EXPECT_EQ(sampled_pids(profile), std::set{subject->pid()});
+    EXPECT_EQ(profile.facts().account->lost, 0);
+    subject.reset();
+    sample_until(session, [&] { return !session.has_targets(); });
+    session.cut();
+  }
 }
 
 TEST(Shortfalls, OnlyThoseOfItsOwnTimeAreToldInAProfile) {
