@@ -1,13 +1,16 @@
 #include "collector/cli/record.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <deque>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
 #include <limits>
 
 #include "analyzer/base/text.hpp"
@@ -58,6 +61,21 @@ std::string describe_target(const RecordArguments& arguments) {
   const std::string first = command_line_of(targets.pids.front());
   return targets.pids.size() == 1 ? first : fmt::format("{} (and {} more)", first, targets.pids.size() - 1);
 }
+
+// The recorded programs, and whatever else the command line may mean as a file to read.
+std::vector<std::string> files_in_use(const RecordArguments& arguments) {
+  std::vector<std::string> files = arguments.command;
+  if (const char* search_path = std::getenv("PATH"); search_path != nullptr && !files.empty()) {
+    for (const absl::string_view folder : absl::StrSplit(search_path, ':'))
+      files.push_back(std::filesystem::path(std::string(folder)) / arguments.command.front());
+  }
+  for (const std::int32_t pid : arguments.targets.pids) files.push_back(fmt::format("/proc/{}/exe", pid));
+  files.push_back(arguments.work_file);
+  return files;
+}
+
+// Unlike fmt::print, never throws: a closed standard error must cost neither the profile nor the exit status.
+void tell_user(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 // Not for the command to inherit, or whoever reads the other end would wait for that too.
 UniqueFd take_ready_descriptor(std::int64_t number) {
@@ -136,8 +154,7 @@ int record(RecordArguments& arguments, Observer& observer) {
   const std::optional<InvokingUser> user = arguments.stay_root ? std::nullopt : InvokingUser::find();
   UniqueFd ready = take_ready_descriptor(arguments.ready_fd);
   const UniqueFd input = arguments.until_input_ends ? take_input() : UniqueFd();
-  std::deque<RecordOutput> outputs;
-  for (const std::string& path : arguments.outputs) outputs.emplace_back(path, user);
+  RecordOutputs outputs(arguments.outputs, files_in_use(arguments), user);
   arguments.facts.command = describe_target(arguments);
 
   SignalWatch signals;
@@ -154,8 +171,8 @@ int record(RecordArguments& arguments, Observer& observer) {
     throw system_error(errno, "--ready-fd", "cannot be written");
   ready.reset();
   if (!command && !arguments.quiet) {
-    fmt::print(stderr, "Recording {}. Ctrl-C stops and keeps the profile.\n",
-               elide(printable(arguments.facts.command), 60));
+    tell_user(fmt::format("Recording {}. Ctrl-C stops and keeps the profile.\n",
+                          elide(printable(arguments.facts.command), 60)));
   }
 
   const Ending ending = sample_until_done(*session, command ? &*command : nullptr, signals,
@@ -166,10 +183,8 @@ int record(RecordArguments& arguments, Observer& observer) {
   add_users_facts(arguments, builder.facts());
   if (!arguments.work_file.empty()) read_work_done(arguments.work_file, user, builder.facts(), observer);
   const Profile profile = std::move(builder).build();
-  for (RecordOutput& output : outputs) output.save(profile);
-  outputs.clear();
-  if (!arguments.quiet)
-    fmt::print(stderr, "{}", recording_summary(profile, session->fallbacks().size(), arguments.outputs));
+  outputs.save(profile);
+  if (!arguments.quiet) tell_user(recording_summary(profile, session->fallbacks().size(), arguments.outputs));
   session.reset();
 
   const int status = command ? command->wait() : kExitSuccess;

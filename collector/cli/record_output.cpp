@@ -15,33 +15,51 @@ namespace flamewright {
 namespace {
 
 std::string output_format(const std::string& path) {
-  if (path == "-" || path.starts_with("/dev/")) return "pprof";
   if (absl::EndsWithIgnoreCase(path, ".svg")) return "svg";
   try {
     return std::string(format_for_path(path));
   } catch (const Error& error) {
+    if (path == "-" || path.starts_with("/dev/")) return "pprof";
     throw Error(path, error.problem().what, error.problem().remedy + " .svg");
   }
 }
 
 }  // namespace
 
-RecordOutput::RecordOutput(const std::string& path, const std::optional<InvokingUser>& user)
-    : user_(user), format_(output_format(path)) {
+RecordOutputs::RecordOutputs(const std::vector<std::string>& paths, const std::vector<std::string>& inputs,
+                             std::optional<InvokingUser> user)
+    : user_(std::move(user)) {
   const FileAccessAs access(user_);
-  if (file_.emplace(path).is_terminal()) {
-    throw Error("-o " + path, "a profile is binary, and this is a terminal", "Redirect it, or name a file.");
+  for (const std::string& path : paths) {
+    refuse_to_overwrite(path, inputs);
+    if (outputs_.emplace_back(output_format(path), path).file.is_terminal())
+      throw Error("-o " + path, "a profile is binary, and this is a terminal",
+                  "Redirect it, or name a file.");
   }
 }
 
-void RecordOutput::save(const Profile& profile) {
-  const FileAccessAs access(user_);
-  if (format_ == "svg") {
-    write_flame_graph(profile, {}, *file_);
+void RecordOutputs::Output::save(const Profile& profile) {
+  if (format == "svg") {
+    write_flame_graph(profile, {}, file);
   } else {
-    save_profile(profile, format_, *file_);
+    save_profile(profile, format, file);
   }
-  file_->commit();
+  file.commit();
+}
+
+void RecordOutputs::save(const Profile& profile) {
+  const FileAccessAs access(user_);
+  std::optional<Problem> failure;
+  for (; !outputs_.empty(); outputs_.pop_front()) {
+    try {
+      outputs_.front().save(profile);
+    } catch (const ClosedPipe&) {
+      continue;
+    } catch (const Error& error) {
+      if (!failure) failure = error.problem();
+    }
+  }
+  if (failure) throw Error(*failure);
 }
 
 std::string recording_summary(const Profile& profile, std::size_t notes_told,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,18 +11,29 @@
 
 namespace flamewright {
 
-// One -o of `record`. It is opened before sampling, so that a bad name costs no recording, and only ever
-// with the rights of `user`.
-class RecordOutput {
+// The -o files of `record`. They are opened before sampling, so that a bad name costs no recording, and only
+// ever with the rights of `user`.
+class RecordOutputs {
  public:
-  RecordOutput(const std::string& path, const std::optional<InvokingUser>& user);
+  // Throws Error for a path that can't be written, or that is one of `inputs`.
+  RecordOutputs(const std::vector<std::string>& paths, const std::vector<std::string>& inputs,
+                std::optional<InvokingUser> user);
 
+  // Writes and closes each. A recording can't be made again, so the first Error is thrown only after all have
+  // been tried.
   void save(const Profile& profile);
 
  private:
+  struct Output {
+    Output(std::string format_name, const std::string& path) : format(std::move(format_name)), file(path) {}
+    void save(const Profile& profile);
+
+    std::string format;
+    OutputFile file;
+  };
+
   std::optional<InvokingUser> user_;
-  std::string format_;
-  std::optional<OutputFile> file_;
+  std::deque<Output> outputs_;
 };
 
 // What was recorded, how far to trust it, and where it went. The first `notes_told` notes are left out.

@@ -1,12 +1,15 @@
 """The command line of `record`: outputs, exit statuses, signals and mistakes."""
 
 import json
+import os
+import shutil
 import signal
 import subprocess
+import tempfile
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from harness import BIN, flamewright, needs_root, parse_folded, run
+from harness import BIN, flamewright, needs_root, parse_folded, run, tool
 from recording import RECORD, WORKLOADS, Recording, finish, record, recorder, wait_for_cpu_time, waiting
 
 
@@ -52,6 +55,69 @@ def test_streaming_moves_the_commands_output_aside(tmp_path):
     )
     (tmp_path / "streamed").write_bytes(done.stdout)
     assert b"ready\n" in done.stderr and Recording(tmp_path / "streamed").weight("three_parts")
+
+
+def test_a_files_name_chooses_its_format_in_dev_shm_too(tmp_path):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        record(tmp_path, "-o", f"{folder}/a.svg", "--", WORKLOADS / "ratio", 50)
+        assert ElementTree.parse(f"{folder}/a.svg").getroot().tag.endswith("svg")
+
+
+def test_closed_pipes_cost_neither_the_other_outputs_nor_the_exit_status(tmp_path):
+    needs_root()
+    unread, pipe = os.pipe()
+    os.close(unread)
+    command = [RECORD, "-o", "-", "-o", tmp_path / "a.pprof", "--", "sh", "-c", "exit 7"]
+    status = subprocess.call(command, stdout=pipe, stderr=pipe, timeout=120)
+    os.close(pipe)
+    assert status == 7 and Recording(tmp_path / "a.pprof").samples["lost"] == 0
+
+
+def test_a_full_disk_does_not_cost_the_other_outputs(tmp_path):
+    needs_root()
+    done = run(RECORD, "-o", "/dev/full", "-o", tmp_path / "a.pprof", "--", WORKLOADS / "ratio", 50, exits=2)
+    assert "No space" in done.stderr and Recording(tmp_path / "a.pprof").weight("three_parts")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--", "bin/program"],
+        ["--", "program"],
+        ["--", "cat", "a.json"],
+        ["--work-file", "a.json", "--", "true"],
+    ],
+)
+def test_an_input_is_never_overwritten(tmp_path, arguments):
+    program = tmp_path / "bin/program"
+    program.parent.mkdir()
+    program.write_text("#!/bin/sh\n")
+    program.chmod(0o755)
+    (tmp_path / "a.json").symlink_to(program)
+    environment = {**os.environ, "PATH": f"{program.parent}:{os.environ['PATH']}"}
+    done = run(RECORD, "-o", "a.json", *arguments, exits=2, cwd=tmp_path, env=environment)
+    assert "is also an input" in done.stderr and program.read_text() == "#!/bin/sh\n"
+
+
+def test_a_running_program_is_never_overwritten(tmp_path):
+    program = shutil.copy(WORKLOADS / "ratio", tmp_path / "ratio.pprof")
+    with waiting(program) as workload:
+        assert "is also an input" in run(RECORD, "-o", program, "-p", workload.pid, "-d", 1, exits=2).stderr
+
+
+def test_a_write_that_is_cut_short_leaves_the_old_file_whole(tmp_path):
+    needs_root()
+    old = tmp_path / "a.svg"
+    old.write_text("old")
+    done = run(tool("prlimit"), "--fsize=1000", RECORD, "-o", old, "--", WORKLOADS / "ratio", 50, exits=2)
+    assert "File too large" in done.stderr
+    assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"
+
+
+def test_a_command_line_reaches_the_terminal_without_its_control_characters(tmp_path):
+    with waiting("\x1b[2Jname", executable=WORKLOADS / "ratio") as workload:
+        said = record(tmp_path, "-p", workload.pid, "-d", "50ms").done.stderr
+    assert r"Recording \x1b[2Jname." in said and "\x1b" not in said
 
 
 @pytest.mark.parametrize("script, status", [("exit 7", 7), ("kill -KILL $$", 137)])
