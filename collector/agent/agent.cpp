@@ -12,6 +12,7 @@
 
 #include "collector/agent/follower.hpp"
 #include "collector/agent/metrics.hpp"
+#include "collector/agent/metrics_server.hpp"
 #include "collector/agent/push/pusher.hpp"
 #include "collector/agent/slice_writer.hpp"
 #include "collector/capture/session.hpp"

@@ -121,9 +121,12 @@ def test_429_is_waited_out(stage):
 def test_what_may_be_mended_is_tried_again(stage, status):
     server = stage.enter_context(Pyroscope())
     plant_slice(stage.store, 1, "a 1")
-    answer_first(server, Refusal(status, "not now"))
+    refusal = Refusal(status, "")
+    refusal.reply = status, "text/plain", b"not\x1b[2J\nnow", {}
+    answer_first(server, refusal)
     metrics, log = drain(stage, server)
     assert f"answered {status}" in log and metrics["slices_pushed_total"] == len(server.pushes) == 1
+    assert r"not\x1b[2J\x0anow" in log and "\x1b" not in log
 
 
 def test_what_is_refused_old_or_damaged_is_passed_over(stage):

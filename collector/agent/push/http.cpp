@@ -4,7 +4,6 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 #include <curl/curl.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,7 +15,6 @@
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
 #include "analyzer/base/text_file.hpp"
-#include "analyzer/base/unique_fd.hpp"
 
 namespace flamewright {
 namespace {
@@ -102,7 +100,7 @@ HttpClient::HttpClient(PushSettings settings, const std::string& url)
   }
   CURL* const curl = handle_.get();
   if (!settings_.ca_file.empty()) {
-    if (!UniqueFd(::open(settings_.ca_file.c_str(), O_RDONLY | O_CLOEXEC))) {
+    if (!try_read_file(settings_.ca_file)) {
       throw system_error(errno, settings_.ca_file, "can't be read", "Give --push-ca-file a PEM file.");
     }
     curl_easy_setopt(curl, CURLOPT_CAINFO, settings_.ca_file.c_str());
@@ -128,10 +126,10 @@ std::string HttpClient::read_token() const {
   std::string token = inherited == nullptr ? "" : inherited;
   const bool from_file = !settings_.token_file.empty();
   if (from_file) {
-    const UniqueFd file(::open(settings_.token_file.c_str(), O_RDONLY | O_CLOEXEC));
+    const std::optional<std::string> file = try_read_file(settings_.token_file);
     // The name is left out, in case the token itself was given in its place.
     if (!file) throw system_error(errno, "--push-token-file", "can't be read", "Name a file with the token.");
-    token = read_to_end(file.get());
+    token = *file;
   }
   absl::StripAsciiWhitespace(&token);
   if (!fits_a_header(token) || (from_file && token.empty())) {
