@@ -1,6 +1,7 @@
 #include "collector/experiment/tools.hpp"
 
 #include <absl/strings/str_split.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
 
@@ -8,6 +9,7 @@
 #include <span>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/text.hpp"
 
 namespace flamewright::lab {
 
@@ -24,10 +26,23 @@ std::string first_match(const std::string& text, const std::string& pattern) {
   return group;
 }
 
+std::string end_of_log(const std::string& path) {
+  constexpr off_t kMostBytes = 1 << 20;
+  const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const off_t size = std::max<off_t>(::lseek(file.get(), 0, SEEK_END), 0);
+  std::string text(std::min(size, kMostBytes), '\0');
+  text.resize(std::max<ssize_t>(::pread(file.get(), text.data(), text.size(), size - std::ssize(text)), 0));
+  return text;
+}
+
 std::string last_words(const std::string& messages) {
+  constexpr std::size_t kMostLines = 3, kLongestLine = 300;
   const std::vector<std::string> lines = absl::StrSplit(messages, '\n', absl::SkipWhitespace());
   if (lines.empty()) return "it printed nothing";
-  return fmt::to_string(fmt::join(std::span(lines).last(std::min<std::size_t>(lines.size(), 3)), " / "));
+  std::vector<std::string> last;
+  for (const std::string& line : std::span(lines).last(std::min(lines.size(), kMostLines)))
+    last.push_back(elide(printable(line), kLongestLine));
+  return fmt::to_string(fmt::join(last, " / "));
 }
 
 std::vector<std::string> split_words(const std::string& text) {

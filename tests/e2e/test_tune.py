@@ -57,6 +57,13 @@ def test_a_server_that_cannot_start_says_why(tmp_path):
     assert "no step can run" in tune(plan, tmp_path, "--restart", "--skip", "pool=1", exits=2).stderr
 
 
+def test_what_a_server_prints_is_cut_short_and_loses_its_control_characters(tmp_path):
+    server = [sys.executable, "-S", "-c", r"print('x' * 3_000_000 + '\n\x1b[2Jgone'); raise SystemExit(1)"]
+    done = tune(write_plan(tmp_path, server=server), tmp_path, exits=2)
+    assert r"x… / \x1b[2Jgone" in done.stderr and "\x1b" not in done.stderr
+    assert len(steps_in(tmp_path)["only"]["reason"]) < 500
+
+
 def test_a_sound_pool_sweep(tmp_path):
     rest = """expect = { "/pools/default/threads" = "{pool}" }
         [ceiling]

@@ -6,7 +6,6 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <set>
 
 namespace flamewright::lab {
@@ -21,11 +20,7 @@ namespace {
     groups.erase(-message);
   }
   for (const pid_t group : groups) ::kill(-group, SIGKILL);
-  try {
-    host.restore();
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "flamewright: error: %s\n", error.what());
-  }
+  host.restore();
   ::_exit(0);
 }
 

@@ -51,7 +51,7 @@ Host::Host(std::string root, bool allowed, Observer& observer)
   }
   if (::access(journal_.c_str(), F_OK) == 0)
     observer.warn({journal_, "undoing changes that an earlier plan left"});
-  if (!restore())
+  if (!undo_journal())
     throw Error(journal_, "some changes are not undone", "Undo them by hand, then remove this file.");
 }
 
@@ -75,8 +75,15 @@ void Host::write_journal(const std::vector<Action>& undo) const {
   }
 }
 
-bool Host::restore() const {
-  if (!lock_) return true;
+void Host::restore() const noexcept {
+  try {
+    if (lock_) undo_journal();
+  } catch (const std::exception& error) {
+    observer_.warn({{}, "the host's settings could not be restored", error.what()});
+  }
+}
+
+bool Host::undo_journal() const {
   std::vector<Action> undo = read_journal();
   for (std::size_t index = undo.size(); index-- > 0;) {
     try {

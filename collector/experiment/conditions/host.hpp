@@ -20,13 +20,14 @@ class Host {
   // Throws Unavailable. What it changed by then stays until restore().
   void apply(const Knobs& knobs) const;
   // Undoes what the journal holds, last first. What can't be undone is warned about and stays in it.
-  // Returns whether the journal is now empty.
-  bool restore() const;
+  void restore() const noexcept;
 
  private:
   // {"write", PATH, VALUE} or {"run", PROGRAM, ARGUMENT...}
   using Action = Words;
 
+  // Returns whether the journal is now empty. Throws Error when it can't be read or written.
+  bool undo_journal() const;
   std::vector<Action> read_journal() const;
   void write_journal(const std::vector<Action>& undo) const;
   void change(const Action& action, Action undo) const;

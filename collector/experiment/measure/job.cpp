@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <csignal>
 
-#include "analyzer/base/text_file.hpp"
 #include "collector/experiment/tools.hpp"
 
 namespace flamewright::lab {
@@ -57,7 +56,7 @@ std::optional<int> Job::wait_for(std::chrono::milliseconds timeout) {
   return status;
 }
 
-std::string Job::output() const { return try_read_file(log_).value_or(""); }
+std::string Job::output() const { return end_of_log(log_); }
 
 std::string Job::describe_exit(int status) const {
   return fmt::format("{} exited with {}: {}", name_, status, last_words(output()));

@@ -29,6 +29,7 @@ class Job {
   pid_t pid() const { return process_->pid(); }
   // The exit status, if it ends within that time.
   std::optional<int> wait_for(std::chrono::milliseconds timeout);
+  // Its end, when it is long.
   std::string output() const;
   // "wrk exited with 1: …"
   std::string describe_exit(int status) const;

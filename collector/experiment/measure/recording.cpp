@@ -9,8 +9,8 @@
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
 #include "analyzer/base/output.hpp"
-#include "analyzer/base/text_file.hpp"
 #include "collector/experiment/measure/job.hpp"
+#include "collector/experiment/tools.hpp"
 
 namespace flamewright::lab {
 
@@ -61,9 +61,9 @@ void Recording::keep_as(const std::string& path) {
 void Recording::fail() {
   process_->wait();
   throw_if_interrupted();
-  throw Error({}, "the server could not be recorded",
-              try_read_file(log_).value_or("") +
-                  "\n--sudo runs the recorder alone through sudo; -F 0 measures without recording.");
+  throw Error(
+      {}, "the server could not be recorded",
+      end_of_log(log_) + "\n--sudo runs the recorder alone through sudo; -F 0 measures without recording.");
 }
 
 }  // namespace flamewright::lab

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 
 #include "analyzer/base/output.hpp"
@@ -48,14 +47,6 @@ int seccomp_filters_of(const std::string& process) {
 }
 
 }  // namespace
-
-Trial::HostChanges::~HostChanges() {
-  try {
-    host.restore();
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "flamewright: error: %s\n", error.what());
-  }
-}
 
 Trial::Trial(const Bench& bench, Knobs knobs)
     : bench_(bench),

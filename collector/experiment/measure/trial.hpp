@@ -33,7 +33,7 @@ class Trial {
  private:
   struct HostChanges {
     const Host& host;
-    ~HostChanges();
+    ~HostChanges() { host.restore(); }
   };
 
   void start_server();

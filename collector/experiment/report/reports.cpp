@@ -82,9 +82,9 @@ std::string html_lead(const tuning::Results& results) {
 }  // namespace
 
 std::string text_report(const tuning::Results& results) {
-  std::string text = fmt::format("{}\n\n{}\n", printable(results.plan), checks_sentence(results));
+  std::string text = fmt::format("{}\n\n{}\n", printable(results.plan), printable(checks_sentence(results)));
   for (const FailedCheck& failure : failed_checks(results)) {
-    text += fmt::format("  {}: {}\n{}", failure.name, failure.meaning,
+    text += fmt::format("  {}: {}\n{}", printable(failure.name), failure.meaning,
                         each_as("    {}\n", failure.details, printable));
   }
   text += table_as_text(step_table(results, true)) + table_as_text(prediction_table(results));
