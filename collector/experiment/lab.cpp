@@ -72,6 +72,7 @@ class Lab {
     if (is_left_out(index)) return true;
     measure_stage();
     if (runs_made_ == 0 && options_.confirmed == steps_[index].name) return true;
+    folder_.results.complete = false;
     steps_[index].status = "waiting";
     steps_[index].reason = plan_.steps[index].manual;
     return false;
@@ -167,9 +168,9 @@ class Lab {
     const int repeat = static_cast<int>(step.runs.size()) + 1;
     const std::string folder = plan_.timing.frequency > 0 ? ResultFolder::folder_of(step) : "";
     const std::string profile = folder.empty() ? "" : fmt::format("{}/run-{}.pprof", folder, repeat);
+    tuning::Run run;
     try {
-      step.runs.push_back(
-          Trial(bench_, task.knobs).measure(profile.empty() ? "" : folder_.path() + '/' + profile));
+      run = Trial(bench_, task.knobs).measure(profile.empty() ? "" : folder_.path() + '/' + profile);
     } catch (const Error& error) {
       throw_if_interrupted();
       const Problem& problem = error.problem();
@@ -178,11 +179,11 @@ class Lab {
                       ? "The runs so far are kept. Run the plan again, or --skip this step."
                       : problem.remedy);
     }
-    step.runs.back().repeat = repeat;
-    step.runs.back().profile = profile;
+    run.repeat = repeat;
+    run.profile = profile;
     step.folder = folder;
     ++runs_made_;
-    folder_.save();
+    folder_.add_run(step, std::move(run));
     return step;
   }
 

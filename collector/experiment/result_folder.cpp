@@ -6,6 +6,7 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <filesystem>
 
@@ -21,6 +22,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::array kOwnNames = {
+    tuning::kResultsFile, kChartFile, "report.md", "report.html", "steps", "graphs", ".scratch"};
+
+void refuse_to_overwrite_plan(const fs::path& folder, const std::string& plan_path) {
+  std::error_code unknown;
+  const fs::path plan = fs::weakly_canonical(plan_path, unknown);
+  for (const char* name : kOwnNames) {
+    const fs::path own = fs::weakly_canonical(folder / name, unknown);
+    if (unknown || std::ranges::mismatch(own, plan).in1 != own.end()) continue;
+    throw Error(plan_path, "would be overwritten by its own results", "Move it, or choose another folder.");
+  }
+}
+
 // FNV-1a. The number of repeats is left out, so that more can be added later.
 std::string fingerprint_of(const Plan& plan, const Words& overrides) {
   const Timing& timing = plan.timing;
@@ -32,14 +46,18 @@ std::string fingerprint_of(const Plan& plan, const Words& overrides) {
   return fmt::format("{:016x}", hash);
 }
 
+void describe_runs(const Plan& plan, tuning::Results& results) {
+  results.kernel = kernel_release();
+  results.cpus = static_cast<int>(cpus_of(0).size());
+  results.repeats = static_cast<int>(plan.timing.repeats);
+}
+
 tuning::Results blank_results(const Plan& plan, const Words& overrides) {
   tuning::Results results{.plan = plan.name,
                           .description = plan.description,
                           .fingerprint = fingerprint_of(plan, overrides),
-                          .kernel = kernel_release(),
-                          .cpus = static_cast<int>(cpus_of(0).size()),
-                          .seconds_per_run = static_cast<double>(plan.timing.duration) / kNanosPerSecond,
-                          .repeats = static_cast<int>(plan.timing.repeats)};
+                          .seconds_per_run = static_cast<double>(plan.timing.duration) / kNanosPerSecond};
+  describe_runs(plan, results);
   for (const PlannedStep& step : plan.steps) {
     results.steps.push_back({.position = static_cast<int>(results.steps.size()),
                              .name = step.name,
@@ -52,10 +70,12 @@ tuning::Results blank_results(const Plan& plan, const Words& overrides) {
 
 ResultFolder::ResultFolder(const std::string& path, const Plan& plan, const Words& overrides, bool restart)
     : results(blank_results(plan, overrides)), path_(fs::absolute(path)), plan_(plan) {
+  refuse_to_overwrite_plan(path_, plan.path);
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) throw system_error(error.value(), path, "cannot be made a folder");
   lock_.reset(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock_) throw system_error(errno, path, "cannot be opened");
   if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw Error(path, "is in use by another plan", "Wait for it to end, or choose another folder.");
   }
@@ -64,20 +84,26 @@ ResultFolder::ResultFolder(const std::string& path, const Plan& plan, const Word
     if (restart) {
       remove_files_of(earlier);
     } else if (earlier.fingerprint == results.fingerprint && earlier.steps.size() == results.steps.size()) {
-      results.steps = std::move(earlier.steps);
+      results = std::move(earlier);
     } else if (std::ranges::any_of(earlier.steps, &tuning::Step::measured)) {
       throw Error(path, "holds the results of another plan, or of this one with other settings",
                   "Choose another folder, or add --restart to remove them.");
     }
   } else {
-    for (const char* name :
-         {tuning::kResultsFile, kChartFile, "report.md", "report.html", "steps", "graphs", ".scratch"}) {
+    for (const char* name : kOwnNames) {
       if (!fs::exists(fs::path(path_) / name)) continue;
       throw Error(path, fmt::format("holds a '{}' that no plan wrote", name), "Choose another folder.");
     }
   }
   save();
   fs::create_directories(scratch());
+}
+
+void ResultFolder::add_run(tuning::Step& step, tuning::Run run) {
+  step.runs.push_back(std::move(run));
+  results.complete = false;
+  describe_runs(plan_, results);
+  save();
 }
 
 std::string ResultFolder::folder_of(const tuning::Step& step) {

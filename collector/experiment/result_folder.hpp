@@ -21,13 +21,15 @@ class ResultFolder {
   // Relative to the folder.
   static std::string folder_of(const tuning::Step& step);
 
-  void save();
+  // `step` is one of `results`. Until a run is added, results that were taken up stay as they were.
+  void add_run(tuning::Step& step, tuning::Run run);
   // Saves, with the graphs and the reports, and clears away the scratch folder.
   void publish(Observer& observer);
 
   tuning::Results results;
 
  private:
+  void save();
   void remove_files_of(const tuning::Results& earlier) const;
 
   const std::string path_;

@@ -153,6 +153,35 @@ while os.path.getsize('{log}') == 3 and not os.path.exists('{gate}'): time.sleep
     assert results_in(tmp_path)["complete"]
 
 
+def test_a_finished_plan_gives_the_same_summary_and_reports_again(tmp_path):
+    plan = write_plan(tmp_path, load=pretended_load())
+    first = tune(plan, tmp_path, "--repeats", 2)
+    written = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    (tmp_path / "out/report.html").unlink()
+    again = tune(plan, tmp_path, "--repeats", 1)
+    assert again.stdout == first.stdout and "[1/" not in again.stderr
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == written
+
+
+def test_a_refused_resumption_leaves_a_finished_plan_finished(tmp_path):
+    steps = f'{ONE_STEP}set = {{ pool = 2 }}\n[[steps]]\nname = "next"\n[knobs]\npool = 1'
+    plan = write_plan(tmp_path, steps, POOLED, pretended_load())
+    tune(plan, tmp_path, "--skip", "only")
+    assert "other steps skipped" in tune(plan, tmp_path, exits=2).stderr
+    assert results_in(tmp_path)["complete"]
+
+
+@pytest.mark.parametrize("place", ["report.md", ".scratch/plan.toml"])
+def test_the_plan_is_never_overwritten(tmp_path, place):
+    plan = write_plan(tmp_path, load=pretended_load())
+    tune(plan, tmp_path)
+    moved = tmp_path / "out" / place
+    moved.parent.mkdir(exist_ok=True)
+    moved.write_text(plan.read_text())
+    assert "would be overwritten" in tune(moved, tmp_path, exits=2).stderr
+    assert moved.read_text() == plan.read_text()
+
+
 def test_repeats_are_shuffled_within_rounds(tmp_path):
     load = ["echo", "{seconds} 1 requests in 1s Requests/sec: 1"]
     plan = write_plan(tmp_path, "[sweep]\npool = [1, 2, 3, 4, 5, 6]", POOLED, load)
