@@ -12,6 +12,7 @@
 #include <QToolBar>
 
 #include "gui/app/welcome_page.hpp"
+#include "gui/models/text.hpp"
 #include "gui/widgets/bars.hpp"
 
 namespace flamewright::gui {

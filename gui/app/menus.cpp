@@ -8,6 +8,7 @@
 #include "analyzer/base/installation.hpp"
 #include "gui/app/main_window.hpp"
 #include "gui/app/record_dialog.hpp"
+#include "gui/models/text.hpp"
 #include "gui/widgets/function_menu.hpp"
 
 namespace flamewright::gui {
@@ -81,7 +82,7 @@ void MainWindow::add_file_menu() {
   connect(&menu, &QMenu::aboutToShow, this, [this, recent] {
     recent->clear();
     for (const QString& path : recent_paths())
-      recent->addAction(menu_text(path), this, [this, path] { open_path(path); });
+      recent->addAction(menu_text(plain_text(path.toStdString())), this, [this, path] { open_path(path); });
     recent->setEnabled(!recent->isEmpty());
   });
   first_steps_ << add_action(

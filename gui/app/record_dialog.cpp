@@ -15,6 +15,7 @@
 #include <QSpinBox>
 #include <QTabWidget>
 
+#include "gui/models/text.hpp"
 #include "gui/widgets/table_view.hpp"
 
 namespace flamewright::gui {
@@ -60,7 +61,8 @@ RecordDialog::RecordDialog(Session& session, QSettings& settings, QWidget* paren
           [this] { recorder_.state() == QProcess::NotRunning ? start() : stop(); });
   connect(&recorder_, &QProcess::readyRead, this, [this] {
     constexpr int kNewestBytes = 4000;  // of a command that floods its output
-    log_->appendPlainText(QString::fromUtf8(recorder_.readAll().right(kNewestBytes)).trimmed());
+    for (const QByteArray& line : recorder_.readAll().right(kNewestBytes).trimmed().split('\n'))
+      log_->appendPlainText(plain_text(line.toStdString()));
   });
   connect(&recorder_, &QProcess::finished, this, [this] { conclude(); });
   connect(&recorder_, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {

@@ -5,6 +5,7 @@
 #include <QLabel>
 #include <QPushButton>
 
+#include "gui/models/text.hpp"
 #include "gui/widgets/theme.hpp"
 
 namespace flamewright::gui {
@@ -51,7 +52,8 @@ void WelcomePage::show_recent(const QStringList& paths) {
     delete item;
   }
   for (const QString& path : paths.mid(0, kRecentShown)) {
-    auto* button = new QPushButton(menu_text(fontMetrics().elidedText(path, Qt::ElideMiddle, 420)));
+    auto* button = new QPushButton(
+        menu_text(fontMetrics().elidedText(plain_text(path.toStdString()), Qt::ElideMiddle, 420)));
     button->setObjectName("recent");
     button->setFlat(true);
     button->setCursor(Qt::PointingHandCursor);

@@ -11,10 +11,10 @@
 #include "gui/widgets/call_tree_page.hpp"
 #include "gui/widgets/graph_pane.hpp"
 #include "gui/widgets/heat_map_view.hpp"
+#include "gui/widgets/plain_label.hpp"
 #include "gui/widgets/source_page.hpp"
 #include "gui/widgets/summary_page.hpp"
 #include "gui/widgets/table_pages.hpp"
-#include "gui/widgets/theme.hpp"
 #include "gui/widgets/track_view.hpp"
 
 namespace flamewright::gui {

@@ -7,6 +7,7 @@
 
 #include "analyzer/diff/stable_name.hpp"
 #include "analyzer/report/diff_words.hpp"
+#include "gui/models/text.hpp"
 
 namespace flamewright::gui {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gui/models/text.hpp"
+
 namespace flamewright::gui {
 namespace {
 

@@ -6,6 +6,7 @@
 
 #include "analyzer/query/costs.hpp"
 #include "analyzer/query/short_name.hpp"
+#include "gui/models/text.hpp"
 
 namespace flamewright::gui {
 namespace {

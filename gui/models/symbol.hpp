@@ -1,6 +1,5 @@
 #pragma once
 
-#include <QString>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,13 +25,5 @@ using SymbolPath = std::vector<Symbol>;
 
 // By its name, else by the name that a diff knows it by, which lacks suffixes such as ".isra.0".
 std::optional<FunctionId> find_function(const FunctionTable& functions, const Symbol& symbol);
-
-// Any bytes, as one line of plain text. Whatever shows it must be told that it is plain.
-QString plain_text(std::string_view bytes);
-// A function's name, short enough for a label or a menu.
-QString brief_name(std::string_view name, std::size_t characters = 60);
-
-// "12.3%", and never "0.0%" for something.
-std::string format_share(double share);
 
 }  // namespace flamewright::gui

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gui/models/text.hpp"
+
 namespace flamewright::gui {
 namespace {
 
@@ -97,9 +99,8 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole:
       return named ? brief_name(column.text(row), 300) : plain_text(column.text(row));
     case Qt::ToolTipRole:
-      return named || column.style == CellStyle::text
-                 ? "<qt>" + plain_text(column.text(row)).toHtmlEscaped() + "</qt>"
-                 : QVariant();
+      return named || column.style == CellStyle::text ? tooltip_text(plain_text(column.text(row)))
+                                                      : QVariant();
     case Qt::TextAlignmentRole:
       return alignment_of(column.style).toInt();
     case kStyleRole:

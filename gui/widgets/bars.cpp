@@ -8,6 +8,8 @@
 #include <QProgressBar>
 #include <QToolButton>
 
+#include "gui/models/text.hpp"
+#include "gui/widgets/plain_label.hpp"
 #include "gui/widgets/theme.hpp"
 
 namespace flamewright::gui {

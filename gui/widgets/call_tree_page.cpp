@@ -5,9 +5,9 @@
 
 #include "analyzer/base/text.hpp"
 #include "gui/models/table.hpp"
+#include "gui/models/text.hpp"
 #include "gui/widgets/function_menu.hpp"
 #include "gui/widgets/table_view.hpp"
-#include "gui/widgets/theme.hpp"
 
 namespace flamewright::gui {
 namespace {

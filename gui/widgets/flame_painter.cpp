@@ -8,6 +8,7 @@
 #include <map>
 
 #include "analyzer/base/error.hpp"
+#include "gui/models/text.hpp"
 #include "gui/widgets/theme.hpp"
 
 namespace flamewright::gui {

@@ -7,6 +7,7 @@
 #include <QToolTip>
 #include <algorithm>
 
+#include "gui/models/text.hpp"
 #include "gui/widgets/function_menu.hpp"
 #include "gui/widgets/theme.hpp"
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/base/text.hpp"
-#include "gui/widgets/theme.hpp"
+#include "gui/models/text.hpp"
 
 namespace flamewright::gui {
 namespace {

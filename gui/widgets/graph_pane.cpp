@@ -10,7 +10,8 @@
 
 #include "analyzer/query/summary.hpp"
 #include "analyzer/report/diff_words.hpp"
-#include "gui/widgets/theme.hpp"
+#include "gui/models/text.hpp"
+#include "gui/widgets/plain_label.hpp"
 
 namespace flamewright::gui {
 namespace {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analyzer/base/time.hpp"
+#include "gui/models/text.hpp"
 #include "gui/widgets/theme.hpp"
 
 namespace flamewright::gui {

@@ -5,7 +5,7 @@
 #include <QPainter>
 #include <algorithm>
 
-#include "gui/widgets/theme.hpp"
+#include "gui/models/text.hpp"
 
 namespace flamewright::gui {
 

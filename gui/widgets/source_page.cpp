@@ -7,8 +7,9 @@
 #include <QSettings>
 
 #include "gui/models/profile_tables.hpp"
+#include "gui/models/text.hpp"
+#include "gui/widgets/plain_label.hpp"
 #include "gui/widgets/table_view.hpp"
-#include "gui/widgets/theme.hpp"
 
 namespace flamewright::gui {
 namespace {

@@ -8,6 +8,7 @@
 #include "analyzer/report/diff_words.hpp"
 #include "analyzer/report/info_report.hpp"
 #include "gui/models/diff_tables.hpp"
+#include "gui/models/text.hpp"
 #include "gui/widgets/theme.hpp"
 
 namespace flamewright::gui {

@@ -8,9 +8,10 @@
 
 #include "gui/models/diff_tables.hpp"
 #include "gui/models/step_table.hpp"
+#include "gui/models/text.hpp"
+#include "gui/widgets/plain_label.hpp"
 #include "gui/widgets/refresher.hpp"
 #include "gui/widgets/table_view.hpp"
-#include "gui/widgets/theme.hpp"
 
 namespace flamewright::gui {
 namespace {

@@ -1,7 +1,6 @@
 #include "gui/widgets/theme.hpp"
 
 #include <QApplication>
-#include <QLabel>
 #include <QPainter>
 #include <QStyle>
 #include <QToolTip>
@@ -73,19 +72,5 @@ QIcon application_icon() {
   painter.end();
   return {picture};
 }
-
-QLabel* plain_label(const QString& text) {
-  auto* label = new QLabel;
-  label->setTextFormat(Qt::PlainText);
-  label->setMinimumWidth(1);
-  label->setText(text);
-  return label;
-}
-
-QString tooltip_text(const QString& text) {
-  return "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
-}
-
-QString menu_text(QString text) { return text.replace("&", "&&"); }
 
 }  // namespace flamewright::gui

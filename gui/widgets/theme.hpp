@@ -6,8 +6,6 @@
 
 #include "analyzer/render/palette.hpp"
 
-class QLabel;
-
 namespace flamewright::gui {
 
 enum class Theme : std::uint8_t { system, light, dark };
@@ -23,12 +21,5 @@ QColor mix(const QColor& from, const QColor& to, double amount);
 QColor muted_text(const QPalette& palette);
 
 QIcon application_icon();
-
-// A label that never takes its text for markup, and never makes its window wider.
-QLabel* plain_label(const QString& text = {});
-
-// Text for a tooltip or a menu, which would otherwise read markup or mnemonics in it.
-QString tooltip_text(const QString& text);
-QString menu_text(QString text);
 
 }  // namespace flamewright::gui

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gui/models/text.hpp"
 #include "gui/widgets/flame_painter.hpp"
 #include "gui/widgets/theme.hpp"
 

@@ -1,6 +1,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QLabel>
+#include <QPushButton>
 #include <QStatusBar>
 #include <QToolButton>
 #include <QToolTip>
@@ -100,6 +101,24 @@ TEST_F(Viewer, NamesStayPlainText) {
   pick_for_frame("<i>R&D", "Only stacks with <i>R&&D");
   EXPECT_EQ(label("selected function"), "<i>R&D");
   EXPECT_EQ(the<QLabel>("selected function").textFormat(), Qt::PlainText);
+}
+
+TEST_F(Viewer, NoLabelTakesAFileOrAFunctionForMarkup) {
+  open({{scratch.write("<i>\x1b.folded", "main;<i>\x1b 3\n")}});
+  click_frame("<i>\x1b");
+  click_tab("Source");
+  open({{scratch / "<i>\x1b.absent"}});
+  int naming = 0;
+  for (const QLabel* label : window->findChildren<QLabel*>()) {
+    EXPECT_FALSE(label->toolTip().contains("<i>"));
+    if (!label->text().contains("<i>")) continue;
+    ++naming;
+    EXPECT_EQ(label->textFormat(), Qt::PlainText);
+    EXPECT_THAT(label->text().toStdString(), HasSubstr(R"(<i>\x1b)"));
+  }
+  EXPECT_GE(naming, 3);
+  restart();
+  EXPECT_THAT(the<QPushButton>("recent").text().toStdString(), testing::EndsWith(R"(<i>\x1b.folded)"));
 }
 
 TEST_F(Viewer, ADeepStackOpensBeyondItsTrunk) {

@@ -48,6 +48,14 @@ TEST_F(Recorder, RunsACommandAndOpensItsProfile) {
   EXPECT_THAT(rows_of("Highlights"), Contains(HasSubstr("three_parts")));
 }
 
+TEST_F(Recorder, ShowsWhatACommandPrintsAsPlainText) {
+  the<QLineEdit>("command").setText(R"(sh -c "printf '<b>\033[2J'; exec sleep 9999")");
+  click(&the<QPushButton>("record"));
+  EXPECT_TRUE(log_says(R"(<b>\x1b[2J)"));
+  click(&the<QPushButton>("record"));
+  ASSERT_TRUE(opens());
+}
+
 TEST_F(Recorder, PicksAProcessAndStopsWhenAsked) {
   const std::string seconds = "9999." + std::to_string(::getpid());
   const Subprocess sleeper({"sleep", seconds});
