@@ -15,8 +15,7 @@ bool has_ending(const std::string& path, const char* ending) {
 }
 
 ExportWork writing(const Session& session, const std::string& path, const std::function<void(Sink&)>& write) {
-  refuse_to_overwrite(path, session.request().head);
-  refuse_to_overwrite(path, session.request().base);
+  refuse_to_overwrite(path, session.snapshot()->document->files());
   return [path, write] {
     OutputFile file(path);
     write(file);

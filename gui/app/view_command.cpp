@@ -77,7 +77,6 @@ void start_as_asked(MainWindow& window, const ViewArguments& arguments, const Op
 }
 
 int take_screenshot(const ViewArguments& arguments, const OpenRequest& request, Observer& observer) {
-  refuse_to_overwrite(arguments.screenshot, arguments.files);
   OutputFile output(arguments.screenshot);
   // The same picture for everyone, and no trace left in the user's settings.
   const QTemporaryDir scratch;
@@ -93,6 +92,8 @@ int take_screenshot(const ViewArguments& arguments, const OpenRequest& request, 
   start_as_asked(window, arguments, request);
   Job::wait_for_all();
   if (failure) throw Error(*failure);
+  if (const SharedSnapshot& shown = window.session().snapshot())
+    refuse_to_overwrite(arguments.screenshot, shown->document->files());
   output.write(png_bytes(window.grab().toImage()));
   output.commit();
   return kExitSuccess;

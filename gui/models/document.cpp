@@ -37,9 +37,10 @@ struct ReadSide {
   bool differential = false;
 };
 
-ReadSide read_side(const std::vector<std::string>& paths, const TimeRange& period, Observer& observer) {
+ReadSide read_side(const std::vector<std::string>& paths, const OpenRequest& request, Observer& observer) {
+  const TimeRange& period = request.period;
   const std::vector<std::string> files = expand_inputs(paths, period, observer);
-  ReadSide side{{.title = title_of(paths), .paths = paths}};
+  ReadSide side{{.title = title_of(paths), .paths = paths, .files = files, .from_store = are_slices(files)}};
   const auto add = [&](const std::string& name, LoadedProfile loaded) {
     if (!side.runs.each.empty() && side.differential != loaded.differential)
       throw Error(name, "files with one column of weights can't be added to files with two",
@@ -49,14 +50,16 @@ ReadSide read_side(const std::vector<std::string>& paths, const TimeRange& perio
         side.runs.each.empty() || side.runs.format == loaded.format ? loaded.format : "several";
     side.runs.each.push_back({name, make_large<Profile>(std::move(loaded.profile))});
   };
-  if (are_slices(files)) {
-    add(side.runs.title, load_slices(files, period, RowDetail::per_sample, observer));
-  } else if (period != TimeRange{}) {
+  if (!side.runs.from_store && period != TimeRange{}) {
     throw Error(paths.front(), "--since and --until are for an agent's store",
                 "Open it whole, and drag over its timeline.");
+  }
+  if (side.runs.from_store && request.base.empty()) {
+    add(side.runs.title, load_slices(files, period, RowDetail::per_sample, observer));
   } else {
     for (const std::string& file : files) {
-      add(file, load_profile(file, {.detail = RowDetail::per_sample}, observer));
+      add(file, side.runs.from_store ? load_slices({file}, period, RowDetail::summed, observer)
+                                     : load_profile(file, {.detail = RowDetail::per_sample}, observer));
       if (files.size() > 1) observer.progress("Reading files", side.runs.each.size(), files.size());
     }
   }
@@ -86,14 +89,22 @@ const tuning::Step& chosen_step(const tuning::Results& results, const OpenReques
   return *step;
 }
 
+// Null unless `document` holds those paths, read as they are wanted now.
+const Runs* side_held(const Document& document, const std::vector<std::string>& paths, bool comparing) {
+  const Runs& runs = document.base && document.base->paths == paths ? *document.base : document.head;
+  const bool as_wanted = !runs.from_store || document.base.has_value() == comparing;
+  return runs.paths == paths && as_wanted ? &runs : nullptr;
+}
+
 using SideReader = std::function<ReadSide(const std::vector<std::string>& paths)>;
 
 Document load_step(const OpenRequest& request, const SideReader& side) {
   const std::string& path = request.head.front();
-  Document document{.results = std::make_shared<tuning::Results>(tuning::read_results(path))};
+  Document document{.results = std::make_shared<tuning::Results>(tuning::read_results(path)),
+                    .results_folder = tuning::results_folder(path)};
   const auto runs_of = [&](const tuning::Step& step) {
     Runs runs = step.folder.empty() ? Runs{.sum = std::make_shared<Profile>(ProfileBuilder().build())}
-                                    : side({tuning::results_folder(path) + "/" + step.folder}).runs;
+                                    : side({document.results_folder + "/" + step.folder}).runs;
     runs.title = step.name;
     return runs;
   };
@@ -110,12 +121,17 @@ std::string Document::title() const {
   return base ? fmt::format("{} against {}", head.title, base->title) : head.title;
 }
 
+std::vector<std::string> Document::files() const {
+  std::vector<std::string> all = head.files;
+  if (base) all.insert(all.end(), base->files.begin(), base->files.end());
+  if (results) all.push_back(results_folder + '/' + tuning::kResultsFile);
+  return all;
+}
+
 Document load_document(const OpenRequest& request, const Document* reusable, Observer& observer) {
   const auto side = [&](const std::vector<std::string>& paths) {
-    if (reusable != nullptr && reusable->head.paths == paths) return ReadSide{reusable->head};
-    if (reusable != nullptr && reusable->base && reusable->base->paths == paths)
-      return ReadSide{*reusable->base};
-    return read_side(paths, request.period, observer);
+    const Runs* held = reusable != nullptr ? side_held(*reusable, paths, !request.base.empty()) : nullptr;
+    return held != nullptr ? ReadSide{*held} : read_side(paths, request, observer);
   };
   if (request.head.size() == 1 && request.base.empty() && tuning::is_results(request.head.front()))
     return load_step(request, side);

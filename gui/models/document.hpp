@@ -21,6 +21,9 @@ struct Runs {
   std::string title;
   std::string format;
   std::vector<std::string> paths;  // as they were asked for
+  std::vector<std::string> files;  // that those stand for
+  bool from_store = false;
+  // A store is one run with a timeline when it is alone, and in a comparison a run for each slice.
   std::vector<Run> each;
   SharedProfile sum;
 };
@@ -30,8 +33,11 @@ struct Document {
   std::optional<Runs> base;
   // For a result of `tune`, whose step of the same name is the head.
   std::shared_ptr<const tuning::Results> results;
+  std::string results_folder;
 
   std::string title() const;
+  // All that it was read from.
+  std::vector<std::string> files() const;
 };
 
 struct OpenRequest {

@@ -3,10 +3,10 @@
 import os
 import struct
 import subprocess
-import time
 
 import pytest
 from harness import BIN, flamewright, needs, needs_root, run, tool
+from serving import wait_until
 
 VIEWER = BIN / "flamewright-gui"
 STACKS = "main;parse 10\nmain;respond;tcp_sendmsg_[k] 30\n"
@@ -20,14 +20,6 @@ def home(tmp_path):
     (tmp_path / "b.folded").write_text(STACKS + "main;validate 20\n")
     kept = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and "QT_" not in name}
     return kept | {"XDG_CONFIG_HOME": str(tmp_path / "config"), "XDG_RUNTIME_DIR": str(tmp_path)}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
 
 
 def test_screenshots_need_no_display_and_leave_no_settings(home, tmp_path):
@@ -68,6 +60,11 @@ def test_screenshots_need_no_display_and_leave_no_settings(home, tmp_path):
 def test_says_what_is_wrong(home, tmp_path, arguments, words):
     assert words in run(VIEWER, *arguments, env=home, cwd=tmp_path, exits=2).stderr
     assert not (tmp_path / "s.png").exists()
+
+
+def test_a_screenshot_never_replaces_a_file_of_an_open_folder(home, tmp_path):
+    done = run(VIEWER, ".", "--screenshot", "a.folded", env=home, cwd=tmp_path, exits=2)
+    assert "is also an input" in done.stderr and (tmp_path / "a.folded").read_text() == STACKS
 
 
 def test_a_real_window_opens_takes_keys_and_remembers(home, tmp_path):

@@ -2,6 +2,11 @@
 
 #include <QApplication>
 
+#include "analyzer/base/time.hpp"
+#include "analyzer/diff/comparison.hpp"
+#include "analyzer/formats/save.hpp"
+#include "analyzer/model/builder.hpp"
+#include "analyzer/store/layout.hpp"
 #include "gui/widgets/heat_map_view.hpp"
 #include "gui/widgets/track_view.hpp"
 #include "tests/gui/viewer.hpp"
@@ -18,6 +23,29 @@ std::string write_runs(const test::ScratchDir& scratch, const std::string& folde
         fmt::format("{0};main;parse {1}\n{0};main;send {2}\n", program, 4000 + 11 * run, 6003 - 7 * run);
     if (validates) stacks += fmt::format("{};main;validate {}\n", program, 2000 + 5 * run);
     scratch.write(fmt::format("{}/{}.folded", folder, run), stacks);
+  }
+  return scratch / folder;
+}
+
+// Five slices of a second each.
+std::string write_store(const test::ScratchDir& scratch, const std::string& folder,
+                        std::int64_t parse_samples) {
+  std::filesystem::create_directory(scratch / folder);
+  scratch.write(fmt::format("{}/{}", folder, kStoreStampName), kStoreStamp);
+  for (std::int64_t number = 1; number <= 5; ++number) {
+    const Slice slice{(1000 + number) * kNanosPerSecond, (1001 + number) * kNanosPerSecond, number};
+    ProfileBuilder builder(RowDetail::per_sample);
+    builder.add_metric({.name = "samples", .unit = std::string(kCountUnit), .sample_count = MetricId{0}});
+    builder.facts().start_time = slice.begin;
+    builder.facts().duration = kNanosPerSecond;
+    for (const auto& [name, samples] :
+         {std::pair<const char*, std::int64_t>("parse", parse_samples + 11 * number),
+          {"send", 6000 - 7 * number}})
+      builder.add_row(builder.stack(StackId::root, builder.frame(name)), ThreadId::none, std::array{samples},
+                      0);
+    StringSink bytes;
+    save_profile(std::move(builder).build(), "pprof", bytes);
+    write_file(slice_path(scratch / folder, slice), bytes.text);
   }
   return scratch / folder;
 }
@@ -54,6 +82,41 @@ TEST_F(Viewer, ADiffColoursOnlyWhatChangedAndListsItFirst) {
   press(Qt::Key_E, Qt::ControlModifier | Qt::ShiftModifier);
   answer_dialog(scratch / "report.md");
   EXPECT_THAT(test::read_file(scratch / "report.md"), HasSubstr("validate"));
+}
+
+TEST_F(Viewer, SwappingSidesTurnsARegressionIntoAnImprovementWithoutReadingAgain) {
+  open({{write_runs(scratch, "head", "app", true)}, {write_runs(scratch, "base", "app", false)}});
+  for (const char* folder : {"head", "base"}) std::filesystem::remove_all(scratch / folder);
+  pick_in_file_menu("&Swap before and after");
+  EXPECT_EQ(window->windowTitle(), "base against head");
+  EXPECT_THAT(label("graph heading"), HasSubstr("Improvement: validate"));
+  pick_in_file_menu("&Swap before and after");
+  EXPECT_EQ(window->windowTitle(), "head against base");
+  EXPECT_THAT(label("graph heading"), HasSubstr("Regression: validate"));
+}
+
+TEST_F(Viewer, TheSlicesOfAStoreAreRepeatedRunsInAComparison) {
+  const std::string head = write_store(scratch, "head", 6000), base = write_store(scratch, "base", 4000);
+  open({{head}});
+  window->session().rearrange({{head}, {base}});
+  Job::wait_for_all();
+  const SharedComparison comparison = window->session().snapshot()->comparison;
+  ASSERT_NE(comparison, nullptr);
+  EXPECT_EQ(comparison->base.runs.size(), 5U);
+  EXPECT_EQ(comparison->head.runs.size(), 5U);
+  EXPECT_EQ(comparison->basis, Basis::second);
+  EXPECT_THAT(label("graph heading"), HasSubstr("parse adds 20.0 points"));
+
+  pick_in_file_menu("Stop comparin&g");
+  EXPECT_NE(visible<TrackView>(), nullptr);
+}
+
+TEST_F(Viewer, AnExportNeverReplacesAFileOfAnOpenFolder) {
+  const std::string head = write_runs(scratch, "head", "app", true);
+  const std::string run = scratch.write("head/5.json", "app;main;parse 4000\n");
+  open({{head}, {write_runs(scratch, "base", "app", false)}});
+  EXPECT_THROW(export_report(window->session(), run), Error);
+  EXPECT_NO_THROW(export_report(window->session(), head + "/report.json"));
 }
 
 TEST_F(Viewer, SidesZoomTogetherEvenWhenTheProgramWasRenamed) {
@@ -124,6 +187,7 @@ TEST_F(Viewer, ClickingAStepShowsItAgainstTheOneBefore) {
   open({{scratch.path()}});
   EXPECT_EQ(rows_of("Steps")[1], "checked|40,000||25.0 µs||");
   EXPECT_THAT(label("graph heading"), HasSubstr("Improvement"));
+  EXPECT_THROW(export_report(window->session(), scratch / "results.json"), Error);
   click_row("Steps", 1);
   EXPECT_THAT(label("graph heading"), HasSubstr("Regression"));
   click_row("Steps", 0);

@@ -4,6 +4,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
+#include <QMenuBar>
 #include <QTabBar>
 #include <QThreadPool>
 
@@ -78,6 +79,11 @@ void Viewer::pick_in_menu(const QString& entry) {
     return;
   }
   FAIL() << "no menu entry " << entry.toStdString();
+}
+
+void Viewer::pick_in_file_menu(const QString& entry) {
+  window->menuBar()->actions().front()->menu()->popup(window->mapToGlobal(QPoint(10, 10)));
+  pick_in_menu(entry);
 }
 
 void Viewer::answer_dialog(const std::string& path) {

@@ -42,6 +42,7 @@ class Viewer : public ::testing::Test {
   // Opens a frame's context menu, and picks the entry.
   void pick_for_frame(const std::string& name, const QString& entry);
   void pick_in_menu(const QString& entry);
+  void pick_in_file_menu(const QString& entry);
   // Types into the file dialog that is open.
   void answer_dialog(const std::string& path);
 
