@@ -9,6 +9,7 @@
 namespace flamewright::http {
 
 // Appends one compact JSON object to a string. Its text must be UTF-8.
+// Not nlohmann-json, which allocates for each value: this is on the path whose cost plans measure.
 class JsonWriter {
  public:
   explicit JsonWriter(std::string& output) : output_(output) { output_ += '{'; }

@@ -52,11 +52,12 @@ class Driver::Client final : public Session {
   bool mid_message() const override { return false; }
 
   void closed(int error) override {
-    if (left_ || error == ECANCELED) return;
+    const bool overdue = error == ECANCELED && driver_.past_last_call_ && !unanswered_.empty();
+    if (left_ || (error == ECANCELED && !overdue)) return;
     if (in_body_ && head_.body.kind == http::Framing::kUntilClose && error == 0)
       finish_response(Clock::now());
     Tally& tally = driver_.tally_;
-    if (error == ETIMEDOUT) {
+    if (error == ETIMEDOUT || overdue) {
       give_up(tally.timeouts);
     } else if (error == ECONNREFUSED || error == EHOSTUNREACH || error == ENETUNREACH) {
       give_up(tally.connect_errors);
@@ -189,7 +190,7 @@ void Driver::attend() {
   if (now >= end_) {
     const Clock::time_point last_call = end_ + settings_.timeout;
     if (in_flight_ > 0 && now < last_call) return loop_->set_alarm(last_call);
-    tally_.timeouts += in_flight_;
+    past_last_call_ = true;
     return loop_->stop();
   }
   loop_->set_alarm(end_);

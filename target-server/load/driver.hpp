@@ -44,6 +44,7 @@ class Driver {
   Clock::time_point start_, measure_from_, end_, connect_after_;
   std::int64_t missing_connections_;
   std::uint64_t taken_ = 0, in_flight_ = 0;
+  bool past_last_call_ = false;  // what is still unanswered has then timed out
   std::deque<Token> with_room_;  // connections that could send now
   Tally tally_;
 };

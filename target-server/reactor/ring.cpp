@@ -33,8 +33,6 @@ struct alignas(65536) Ring::Memory {  // a whole page, on any architecture
   std::uint16_t tail = 0;
 };
 
-void Ring::MemoryDeleter::operator()(Memory* memory) const { delete memory; }
-
 Ring::Ring() : memory_(new Memory) {
   // Deferred task work lets the kernel finish receives in one batch, when this thread next asks.
   io_uring_params parameters{.cq_entries = kCompletionSlots,
@@ -51,6 +49,8 @@ Ring::Ring() : memory_(new Memory) {
   }
   for (unsigned id = 0; id < kBufferCount; ++id) give_back(id);
 }
+
+Ring::~Ring() { io_uring_queue_exit(&ring_); }
 
 bool Ring::set_busy_poll(unsigned microseconds) {
   RingBusyPoll polling{.microseconds = microseconds};

@@ -16,7 +16,7 @@ class Ring {
   Ring();
   Ring(const Ring&) = delete;
   Ring& operator=(const Ring&) = delete;
-  ~Ring() { io_uring_queue_exit(&ring_); }
+  ~Ring();
 
   // Returns whether the kernel took the setting.
   bool set_busy_poll(unsigned microseconds);
@@ -34,11 +34,8 @@ class Ring {
 
  private:
   struct Memory;
-  struct MemoryDeleter {
-    void operator()(Memory* memory) const;
-  };
 
-  std::unique_ptr<Memory, MemoryDeleter> memory_;
+  std::unique_ptr<Memory> memory_;
   io_uring ring_{};
 };
 

@@ -1,10 +1,11 @@
 import json
+import select
 import signal
 import socket
 import socketserver
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from harness import BIN, run
@@ -23,14 +24,20 @@ def load(request):
 
 
 @contextmanager
-def replying(reply):
-    """A server that gives each connection's first request these bytes, and closes."""
+def replying(reply, dribble=None):
+    """A server that gives each connection's first request these bytes, and closes.
+
+    With `dribble` it goes on sending that instead, until the client leaves.
+    """
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self):
             while self.rfile.readline().strip():
                 pass
-            self.wfile.write(reply)
+            with suppress(ConnectionError):
+                self.wfile.write(reply)
+                while dribble is not None and not select.select([self.connection], [], [], 0.05)[0]:
+                    self.wfile.write(dribble)
 
     with socketserver.TCPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
@@ -86,6 +93,13 @@ def test_silence_is_a_timeout(load):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         result = load(f"http://127.0.0.1:{silent.getsockname()[1]}/", "-c", 2, "--timeout", "100ms", exits=2)
     assert result["errors"]["timeout"] == result["errors"]["total"] >= 2
+
+
+@pytest.mark.parametrize("dribble", [b"", b"x"])
+def test_a_request_unanswered_at_the_end_is_one_timeout_and_has_its_latency(load, dribble):
+    with replying(b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n", dribble) as url:
+        result = load(url, "-c", 1, "-d", "200ms", "--timeout", "780ms", exits=2)
+    assert result["errors"]["timeout"] == 1 and result["latency_us"]["p50"] >= 500_000
 
 
 def test_ctrl_c_keeps_the_result():
