@@ -50,13 +50,8 @@ Error unknown_command(const std::string& name, const std::vector<Command>& comma
 
 std::optional<Command> inferno_stand_in(std::string_view program) {
   if (program == "inferno-flamegraph") return inferno_flamegraph_command();
-  const std::string_view name = program == "inferno-collapse-perf" ? "collapse"
-                                : program == "inferno-diff-folded" ? "diff-folded"
-                                                                   : "";
-  if (name.empty()) return std::nullopt;
-  for (Command& command : analysis_commands()) {
-    if (command.name == name) return std::move(command);
-  }
+  if (program == "inferno-collapse-perf") return collapse_command();
+  if (program == "inferno-diff-folded") return diff_folded_command();
   return std::nullopt;
 }
 

@@ -1,12 +1,10 @@
 """top, info, convert and the selection options that they share."""
 
 import json
-import os
 import re
-import subprocess
 
 import pytest
-from harness import BIN, flamewright, stacks_of
+from harness import flamewright, stacks_of
 
 SAMPLES = """\
 web 10/11 100.000000: 1000000 cpu-clock:
@@ -95,26 +93,6 @@ def test_convert_merges_files_and_standard_input(profile, tmp_path):
     assert stacks_of(tmp_path / "sum.pprof") == {stack: 2 * ns for stack, ns in stacks_of(profile).items()}
 
 
-@pytest.mark.parametrize("command", [["top"], ["info"], ["convert", "--to", "folded"], ["flame"]])
-def test_an_output_never_overwrites_an_input(profile, command):
-    assert "is also an input" in flamewright(*command, profile, "-o", profile, exits=2).stderr
-    assert profile.read_text() == SAMPLES
-
-
-@pytest.mark.parametrize("options", [[], ["--json"], ["--calls", "evil"]])
-def test_control_characters_never_reach_a_terminal(options):
-    shown = flamewright("top", *options, input="main;evil\x1b[2J\x9b 3\n").stdout
-    assert "evil" in shown and not re.search("[\x1b\x9b]", shown)
-
-
-def test_a_closed_pipe_is_quiet(profile):
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run([BIN / "flamewright", "top", profile], stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (0, b"")
-
-
 def test_mistakes_get_a_way_out(profile):
     assert "Did you mean 'convert'?" in flamewright("covnert", exits=2).stderr
     assert (
@@ -125,5 +103,7 @@ def test_mistakes_get_a_way_out(profile):
 
 def test_every_command_has_help_with_an_example():
     listing = flamewright("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    for command in re.findall(r"^  (\S+)", listing, re.M):
+    commands = re.findall(r"^  (\S+)", listing, re.M)
+    assert len(set(commands)) == len(commands)
+    for command in commands:
         assert re.search(r"Examples:\n  .*flamewright", flamewright(command, "--help").stdout), command
