@@ -23,4 +23,8 @@ class Observer {
   virtual void progress(std::string_view /*activity*/, std::uint64_t /*done*/, std::uint64_t /*total*/) {}
 };
 
+struct MuteObserver final : Observer {
+  void warn(const Problem& /*problem*/) override {}
+};
+
 }  // namespace flamewright

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/text.hpp"
 
 namespace flamewright {
 namespace {
@@ -76,6 +77,9 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::write_through(std::string_view bytes) {
+  // Folded stacks keep every byte of a name, which is right for a file and not for a terminal.
+  const std::string shown = is_terminal() ? printable_lines(bytes) : std::string();
+  if (!shown.empty()) bytes = shown;
   while (!bytes.empty()) {
     const ssize_t written = ::write(fd_.get(), bytes.data(), bytes.size());
     if (written >= 0) {
@@ -121,10 +125,14 @@ void write_file(const std::string& path, std::string_view bytes) {
 
 void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
   std::error_code absent;
-  if (output == "-" || !std::filesystem::is_regular_file(output, absent)) return;
+  // The shell may have pointed standard output at an input, as `>>` does.
+  const bool standard = output.empty() || output == "-";
+  const std::string target = standard ? "/dev/stdout" : output;
+  if (!std::filesystem::is_regular_file(target, absent)) return;
   for (const std::string& input : inputs) {
-    if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent)) {
-      throw Error(output, "is also an input, and writing would destroy it", "Choose another name after -o.");
+    if (std::filesystem::equivalent(target, input == "-" ? "/dev/stdin" : input, absent)) {
+      throw Error(standard ? input : output, "is also an input, and writing would destroy it",
+                  "Choose another name for the output.");
     }
   }
 }

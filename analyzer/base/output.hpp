@@ -28,7 +28,7 @@ struct ClosedPipe : std::exception {
 };
 
 // A buffered file that appears whole at commit(), or not at all. An empty path or "-" is standard output.
-// Opening it before long work reports an unwritable path early.
+// Opening it before long work reports an unwritable path early. A terminal gets printable lines only.
 class OutputFile final : public Sink {
  public:
   explicit OutputFile(const std::string& path);

@@ -61,6 +61,15 @@ std::string escape_bytes(std::string_view bytes, bool escape_controls) {
 
 std::string printable(std::string_view bytes) { return escape_bytes(bytes, true); }
 
+std::string printable_lines(std::string_view bytes) {
+  std::string text;
+  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;
+       bytes.remove_prefix(end + 1)) {
+    text += printable(bytes.substr(0, end)) + '\n';
+  }
+  return text + printable(bytes);
+}
+
 std::string valid_utf8(std::string_view bytes) { return escape_bytes(bytes, false); }
 
 std::string escape_markup(std::string_view bytes) {

@@ -12,6 +12,9 @@ namespace flamewright {
 // \uNNNN.
 std::string printable(std::string_view bytes);
 
+// printable(), line by line.
+std::string printable_lines(std::string_view bytes);
+
 // printable(), with the five markup characters as entities. Fit for XML and HTML text and attributes.
 std::string escape_markup(std::string_view bytes);
 

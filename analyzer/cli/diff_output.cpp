@@ -33,13 +33,11 @@ void DiffFlags::add_options(Command& command, std::string default_basis) {
 }
 
 DiffOutput::DiffOutput(const DiffFlags& flags, const std::vector<std::string>& inputs) : flags_(flags) {
-  for (const std::string& path : flags.outputs) {
-    refuse_to_overwrite(path, inputs);
-    reports_.emplace_back(path, format_of(path));
-  }
+  for (const std::string& path : flags.outputs) reports_.emplace_back(path, format_of(path));
   const auto is_json = [](const Report& report) { return report.format == Format::json; };
   if (reports_.empty() || (flags.json && std::ranges::none_of(reports_, is_json)))
     reports_.emplace_back("-", format_of("-"));
+  for (const Report& report : reports_) refuse_to_overwrite(report.path, inputs);
 }
 
 DiffOutput::Format DiffOutput::format_of(const std::string& path) const {

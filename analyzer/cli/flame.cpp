@@ -3,7 +3,6 @@
 #include "analyzer/base/text.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/flame_stylist.hpp"
-#include "analyzer/cli/quiet.hpp"
 #include "analyzer/query/summary.hpp"
 
 namespace flamewright {
@@ -21,6 +20,7 @@ Error nothing_to_draw(const FlameArguments& arguments, const std::vector<std::st
 int run_flame(const FlameArguments& arguments, Observer& observer) {
   const std::vector<std::string> files = arguments.selection.files(arguments.paths, observer);
   refuse_to_overwrite(arguments.output, files);
+  refuse_to_overwrite(arguments.output, {arguments.name_attributes});
   OutputFile output(arguments.output);
   FlameStylist stylist(arguments, observer);
   const LoadedProfile loaded =

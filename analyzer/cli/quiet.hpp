@@ -1,14 +1,8 @@
 #pragma once
 
-#include "analyzer/base/observer.hpp"
 #include "analyzer/console/command.hpp"
 
 namespace flamewright {
-
-// For --quiet.
-struct MuteObserver final : Observer {
-  void warn(const Problem& /*problem*/) override {}
-};
 
 // -q, and Inferno's -v, which has nothing to add to our warnings.
 inline void add_inferno_logging_flags(Command& command, bool& quiet) {
