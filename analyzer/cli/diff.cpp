@@ -6,6 +6,7 @@
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/diff_output.hpp"
 #include "analyzer/cli/selection.hpp"
+#include "analyzer/formats/input/input.hpp"
 #include "analyzer/store/reading.hpp"
 
 namespace flamewright {
@@ -63,7 +64,7 @@ int run_diff(DiffArguments& arguments, Observer& observer) {
     if (adding.valid()) adding.get();
     const auto add = [&comparer, side](Profile&& moved, const std::string& name) {
       const Profile owned = std::move(moved);
-      comparer.add(side, owned, name == "-" ? "standard input" : name);
+      comparer.add(side, owned, input_name(name));
     };
     adding = std::async(std::launch::async, add, std::move(profile), files[run]);
   }

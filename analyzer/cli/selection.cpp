@@ -26,7 +26,7 @@ TimeRange parse_time_range(const std::string& text) {
 
 std::string name_inputs(const std::vector<std::string>& files) {
   if (files.size() != 1) return counted(static_cast<std::int64_t>(files.size()), "file");
-  return files[0] == "-" ? "standard input" : files[0];
+  return input_name(files[0]);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/diff/stable_name.hpp"
+#include "analyzer/query/function_table.hpp"
 
 namespace flamewright {
 namespace {
@@ -94,8 +95,7 @@ void NameMatcher::match_renamed_module(const Profile& run) {
 }
 
 std::string NameMatcher::module_name(const Profile& source, const Frame& frame) const {
-  const std::string_view name = module_basename(source.string(source.module(frame.module).path));
-  if (name.empty()) return frame.kind == FrameKind::kernel ? "[kernel]" : "[unknown]";
+  const std::string_view name = module_label(source, frame);
   return name == renamed_module_.first ? renamed_module_.second : std::string(name);
 }
 

@@ -100,11 +100,7 @@ void pass_on_notes(const Runs& runs, Sentences& warnings) {
   Sentences seen;
   for (const Run& run : runs.all) {
     for (const std::string& note : run.facts.notes) {
-      // Each run says the same with its own numbers, and their plurals.
-      std::string gist = note;
-      std::erase_if(gist, [](char byte) {
-        return std::string_view("0123456789,.s").find(byte) != std::string_view::npos;
-      });
+      std::string gist = gist_of(note);
       if (seen.size() == kMostNotes || std::ranges::find(seen, gist) != seen.end()) continue;
       seen.push_back(std::move(gist));
       warnings.push_back(fmt::format("{}: {}", run.name, note));

@@ -44,4 +44,7 @@ struct RunFacts {
   bool operator==(const RunFacts&) const = default;
 };
 
+// What notes that differ only in their figures, and so in their plurals, have in common.
+std::string gist_of(std::string note);
+
 }  // namespace flamewright

@@ -1,6 +1,5 @@
 #include "analyzer/model/merger.hpp"
 
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -93,13 +92,11 @@ std::vector<MetricId> ProfileMerger::match_metrics(const Profile& profile) {
 }
 
 void ProfileMerger::count_note(const std::string& note) {
-  std::string wording = note;
-  // Plurals follow the figures.
-  std::erase_if(wording, [](char c) { return absl::ascii_isdigit(c) || c == ',' || c == '.' || c == 's'; });
-  auto like = std::ranges::find(notes_, wording, &LikeNotes::wording);
-  if (like == notes_.end()) like = notes_.insert(like, {std::move(wording), note});
-  ++like->count;
-  like->figures_differ = like->figures_differ || like->first != note;
+  const auto [entry, is_new] = notes_by_gist_.try_emplace(gist_of(note), notes_.size());
+  if (is_new) notes_.push_back({note});
+  LikeNotes& like = notes_[entry->second];
+  ++like.count;
+  like.figures_differ = like.figures_differ || like.first != note;
 }
 
 Profile ProfileMerger::build() && {

@@ -23,7 +23,6 @@ class ProfileMerger {
  private:
   // Notes that differ only in their figures, of which a day's slices would bring thousands.
   struct LikeNotes {
-    std::string wording;
     std::string first;
     std::int64_t count = 0;
     bool figures_differ = false;
@@ -34,6 +33,7 @@ class ProfileMerger {
 
   ProfileBuilder builder_;
   std::vector<LikeNotes> notes_;
+  absl::flat_hash_map<std::string, std::size_t> notes_by_gist_;
   std::vector<std::string> own_notes_;
   std::int64_t added_ = 0;
 };

@@ -1,4 +1,1 @@
-pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-# RE2's pkg-config file would set an older C++ standard.
-set_property(TARGET PkgConfig::RE2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
 flamewright_library(fw_query PUBLIC fw_model PRIVATE PkgConfig::RE2)

@@ -12,12 +12,6 @@ FrameKind grouped_kind(FrameKind kind, Grouping grouping) {
   return user_code && grouping != Grouping::function_and_kind ? FrameKind::user : kind;
 }
 
-std::string_view module_label(const Profile& profile, const Frame& frame) {
-  if (frame.module != ModuleId::none)
-    return module_basename(profile.string(profile.module(frame.module).path));
-  return frame.kind == FrameKind::kernel ? "[kernel]" : "[unknown]";
-}
-
 Function describe_frame(const Profile& profile, const Frame& frame, Grouping grouping) {
   const bool by_module = grouping == Grouping::module && is_code(frame.kind);
   return {.name = by_module ? module_label(profile, frame) : profile.string(frame.function),
@@ -28,6 +22,12 @@ Function describe_frame(const Profile& profile, const Frame& frame, Grouping gro
 }
 
 }  // namespace
+
+std::string_view module_label(const Profile& profile, const Frame& frame) {
+  const std::string_view name = module_basename(profile.string(profile.module(frame.module).path));
+  if (!name.empty()) return name;
+  return frame.kind == FrameKind::kernel ? "[kernel]" : "[unknown]";
+}
 
 FunctionTable::FunctionTable(const Profile& profile, Grouping grouping)
     : grouping_(grouping), by_frame_(profile.frames().size()) {

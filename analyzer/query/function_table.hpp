@@ -27,6 +27,9 @@ struct Function {
   std::uint32_t line = 0;  // only in Grouping::line
 };
 
+// The name of a frame's module as tables show it: its file's, or else "[kernel]" or "[unknown]".
+std::string_view module_label(const Profile& profile, const Frame& frame);
+
 // A profile's frames, grouped. Its names are views into the profile.
 class FunctionTable {
  public:
