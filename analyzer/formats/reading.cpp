@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "analyzer/base/limits.hpp"
 #include "analyzer/base/text.hpp"
 
 namespace flamewright {
@@ -76,26 +75,11 @@ LoadedProfile Reading::finish(std::string_view format) && {
   if (unread.count_ > 0) report_unread();
   if (input.stream().cut_off()) {
     caution("the file is cut off, so only its first part was read", "Copy or record it again.");
+  } else if (ends_abruptly) {
+    caution("the file seems to be cut off, so its last sample may be wrong and others missing",
+            "Copy or record it again. If it is whole, end it with an empty line.");
   }
   return {std::move(builder).build(), std::string(format), differential};
-}
-
-Error nested_too_deeply() {
-  return {{},
-          fmt::format("nesting is over the limit of {} levels", with_commas(limits::kNestingDepth)),
-          "Check that the file is a profile."};
-}
-
-Error too_many_metrics() {
-  return {{},
-          fmt::format("is over the limit of {} events or kinds of value", limits::kMetrics),
-          "Record fewer events at once."};
-}
-
-Error stack_too_deep() {
-  return {{},
-          fmt::format("a stack is over the depth limit of {} frames", with_commas(limits::kStackDepth)),
-          "Check that the file is a profile, or record with a lower depth limit."};
 }
 
 }  // namespace flamewright

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/formats/input/input.hpp"
+#include "analyzer/formats/input/limit_errors.hpp"
 #include "analyzer/formats/load.hpp"
 
 namespace flamewright {
@@ -50,16 +51,13 @@ class Reading {
   ProfileBuilder builder;
   UnreadLines unread;
   bool differential = false;
+  bool ends_abruptly =
+      false;  // text that can be read to its end, but does not end as its writer would end it
 
  private:
   void report_unread();
 
   bool progress_shown_ = false;
 };
-
-// The Errors for passing a limit.
-Error stack_too_deep();
-Error nested_too_deeply();
-Error too_many_metrics();
 
 }  // namespace flamewright

@@ -13,6 +13,8 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FLAMEWRIGHT_BUILD", SOURCE / "build"))
 BIN = BUILD / "bin"
 SHARED = SOURCE.parent / "shared"
+CACHE = BUILD / "CMakeCache.txt"
+SANITIZED = CACHE.exists() and "FLAMEWRIGHT_SANITIZE:STRING=\n" not in CACHE.read_text()
 
 
 def needs(condition, what):

@@ -1,6 +1,12 @@
 """Feeding made-up files to the readers."""
 
-from harness import flamewright, parse_folded
+import subprocess
+
+from harness import flamewright, parse_folded, tool
+
+
+def zstd(content):
+    return subprocess.run([tool("zstd"), "-1"], input=content, capture_output=True, check=True).stdout
 
 
 def written(folder, content, name="input"):

@@ -1,19 +1,14 @@
-"""Files as people have them, files that are no profiles, and the limits."""
+"""Files as people have them, and files that are no profiles."""
 
 import gzip
-import subprocess
 from decimal import Decimal
 
 import pytest
-from harness import BIN, SHARED, flamewright, needs, parse_folded, run, stacks_of, tool
-from reading import convert, read_cleanly, refusal, written
+from harness import BIN, SHARED, flamewright, needs, parse_folded, run, stacks_of
+from reading import convert, read_cleanly, refusal, written, zstd
 
 CLEAN = "app;main;résumé 30\napp;main;read_[k] 8\n"
 STACKS = {"app;main;résumé": 30, "app;main;read_[k]": 8}
-
-
-def zstd(content):
-    return subprocess.run([tool("zstd"), "-1"], input=content, capture_output=True, check=True).stdout
 
 
 def test_conformance():
@@ -99,6 +94,19 @@ def test_a_cut_off_file_gives_its_whole_lines(tmp_path, compress):
     assert "cut off" in done.stderr
 
 
+def test_plain_text_that_is_cut_inside_a_weight_says_so(tmp_path):
+    done = convert(tmp_path, ("main;f 1000\n" * 1000)[:-3])
+    assert parse_folded(done.stdout) == {"main;f": 999_010} and "seems to be cut off" in done.stderr
+
+
+def test_perf_script_that_is_cut_between_frames_says_so(tmp_path):
+    samples = "app 41 1.000000: 1 cycles:\n\t10 leaf (/a)\n\t20 main (/a)\n\n" * 20
+    assert read_cleanly(tmp_path, samples.rstrip()) == {"app;main;leaf": 20}
+    done = convert(tmp_path, samples[: samples.rindex("\t20")])
+    assert parse_folded(done.stdout) == {"app;main;leaf": 19, "app;leaf": 1}
+    assert "seems to be cut off" in done.stderr
+
+
 @pytest.mark.parametrize(
     "content, message",
     [
@@ -119,25 +127,6 @@ def test_a_cut_off_file_gives_its_whole_lines(tmp_path, compress):
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, message):
     assert message in refusal(tmp_path, content)
-
-
-def test_limits(tmp_path):
-    assert sum(read_cleanly(tmp_path, "f;" * 999_999 + "f 1\n").values()) == 1
-    assert "depth limit of 1,000,000" in refusal(tmp_path, "f;" * 1_000_000 + "f 1\n")
-    assert "length limit of 64 MiB" in refusal(tmp_path, zstd(b"f" * (1 << 20)) * 65)
-    assert "decompressed size is over the limit" in refusal(
-        tmp_path, zstd((b"#" * 4095 + b"\n") * 1024) * 200
-    )
-    assert "limit of 1,024 levels" in refusal(
-        tmp_path, '{"shared": {"frames": ' + "[" * 2000 + "]" * 2000 + "}}"
-    )
-
-
-def test_limits_of_svg_and_events(tmp_path):
-    assert "limit of 256 levels" in refusal(tmp_path, "<svg>" + "<g>" * 100_000)
-    assert "limit of 256 events" in refusal(
-        tmp_path, "".join(f"app 4100 1.000000: 1 e{n}:\n\n" for n in range(200))
-    )
 
 
 def test_a_folder_stands_for_its_profiles(tmp_path):

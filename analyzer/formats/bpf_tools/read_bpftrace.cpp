@@ -49,6 +49,7 @@ class BpftraceReader {
     if (text.starts_with(',') || text.starts_with("]:")) return add_keys(text);
     if (!entry_->in_stack) entry_->stacks.emplace_back();
     entry_->in_stack = true;
+    if (++entry_->depth > limits::kStackDepth) throw stack_too_deep();
     entry_->stacks.back().add(text);
   }
 
@@ -69,6 +70,7 @@ class BpftraceReader {
     std::vector<std::string> words;
     std::vector<PrintedStack> stacks;
     bool in_stack = false;
+    std::size_t depth = 0;  // of all its stacks
   };
 
   void add_keys(std::string_view text) {

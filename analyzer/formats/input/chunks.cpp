@@ -1,6 +1,5 @@
 #include "analyzer/formats/input/chunks.hpp"
 
-#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -22,6 +21,8 @@ constexpr std::size_t kChunkBytes = std::size_t{512} << 10;
 // Reading and committing are serial, so more threads would only wait.
 constexpr unsigned kMostChunkThreads = 8;
 constexpr unsigned kChunksPerReport = 16;
+// People leave out the last line end. Programs do so only when they are stopped, after a block or more.
+constexpr std::size_t kLargestHandMadeBytes = 4095;
 
 unsigned usable_cores() {
   cpu_set_t allowed;
@@ -35,7 +36,9 @@ class ChunkPipeline {
 
   void run() {
     const unsigned wanted = reading_.options.threads != 0 ? reading_.options.threads : usable_cores();
-    const bool small = reading_.input.head().size() < Input::kHeadBytes;
+    const std::size_t head_size = reading_.input.head().size();
+    const bool small = head_size < Input::kHeadBytes;
+    if (small) chunk_bytes_ = head_size + 1;
     {
       std::vector<std::jthread> others;
       while (!small && others.size() + 1 < std::min(wanted, kMostChunkThreads)) {
@@ -44,6 +47,7 @@ class ChunkPipeline {
       work();
     }
     if (failure_) std::rethrow_exception(failure_);
+    if (lacks_last_line_end_ && head_size > kLargestHandMadeBytes) reading_.ends_abruptly = true;
   }
 
  private:
@@ -100,12 +104,8 @@ class ChunkPipeline {
     if (buffer.size() < size) buffer.resize(size);
     carried_.copy(buffer.data(), size);
     for (;;) {
-      if (size > limits::kLineBytes) {
-        throw Error(
-            {}, fmt::format("a line or sample is over the length limit of {} MiB", limits::kLineBytes >> 20),
-            "Check that the file is a profile, and that its line ends are intact.");
-      }
-      const std::size_t wanted = std::min(std::max(kChunkBytes, size * 2), limits::kLineBytes + 1);
+      if (size > limits::kLineBytes) throw line_too_long();
+      const std::size_t wanted = std::min(std::max(chunk_bytes_, size * 2), limits::kLineBytes + 1);
       if (buffer.size() <= wanted) buffer.resize(wanted + 1);
       size += stream.read(buffer.data() + size, wanted - size);
       const std::string_view text(buffer.data(), size);
@@ -114,6 +114,7 @@ class ChunkPipeline {
         // The last record of a stream that was cut may have lost digits or frames.
         if (stream.cut_off()) return text.substr(0, format_.whole_records(text));
         if (text.empty() || text.ends_with('\n')) return text;
+        lacks_last_line_end_ = true;
         buffer[size] = '\n';
         return {buffer.data(), size + 1};
       }
@@ -126,10 +127,12 @@ class ChunkPipeline {
 
   Reading& reading_;
   const ChunkFormat& format_;
+  std::size_t chunk_bytes_ = kChunkBytes;
   std::atomic<bool> ended_ = false;
 
   std::mutex input_mutex_;
   std::string carried_;
+  bool lacks_last_line_end_ = false;
   std::uint64_t turns_given_ = 0;
 
   std::mutex turn_mutex_;

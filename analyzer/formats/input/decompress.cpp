@@ -8,7 +8,7 @@
 #include <new>
 
 #include "analyzer/base/error.hpp"
-#include "analyzer/base/limits.hpp"
+#include "analyzer/formats/input/limit_errors.hpp"
 #include "analyzer/formats/input/stream.hpp"
 
 namespace flamewright {
@@ -21,7 +21,8 @@ constexpr std::string_view kZstdSkippableMagic = "\x50\x2a\x4d\x18";  // pzstd s
 // Feeds a codec from a stream. Several members may follow each other, as after `cat a.gz b.gz`.
 class Decompressor : public ByteStream {
  public:
-  explicit Decompressor(StreamPointer source) : source_(std::move(source)) {}
+  Decompressor(StreamPointer source, const std::uint64_t& stored)
+      : source_(std::move(source)), stored_(stored) {}
 
   bool cut_off() const override { return !between_members_; }
 
@@ -57,32 +58,21 @@ class Decompressor : public ByteStream {
       const Step done = step(packed_, target, std::min(size, kBlockBytes * 8));
       packed_.remove_prefix(done.consumed);
       between_members_ = done.member_ended;
-      count(done);
+      check_expansion(produced_ += done.produced, stored_);
       if (done.produced > 0 || starved) return done.produced;
     }
   }
 
-  void count(const Step& done) {
-    consumed_ += done.consumed;
-    produced_ += done.produced;
-    if (produced_ <= std::max(limits::kFreeExpansionBytes, consumed_ * limits::kExpansionFactor)) return;
-    throw Error(
-        {},
-        fmt::format("the decompressed size is over the limit of {} MiB or {} times the compressed size",
-                    limits::kFreeExpansionBytes >> 20, limits::kExpansionFactor),
-        "If you trust the file, decompress it first.");
-  }
-
   StreamPointer source_;
+  const std::uint64_t& stored_;
   std::string_view packed_;
   bool between_members_ = false;
-  std::uint64_t consumed_ = 0;
   std::uint64_t produced_ = 0;
 };
 
 class GzipStream final : public Decompressor {
  public:
-  explicit GzipStream(StreamPointer source) : Decompressor(std::move(source)) {
+  GzipStream(StreamPointer source, const std::uint64_t& stored) : Decompressor(std::move(source), stored) {
     constexpr int kGzipHeader = 16;
     if (inflateInit2(&state_, MAX_WBITS + kGzipHeader) != Z_OK) throw std::bad_alloc();
   }
@@ -109,7 +99,7 @@ class GzipStream final : public Decompressor {
 
 class ZstdStream final : public Decompressor {
  public:
-  explicit ZstdStream(StreamPointer source) : Decompressor(std::move(source)) {
+  ZstdStream(StreamPointer source, const std::uint64_t& stored) : Decompressor(std::move(source), stored) {
     if (!state_) throw std::bad_alloc();
   }
 
@@ -127,12 +117,12 @@ class ZstdStream final : public Decompressor {
 
 }  // namespace
 
-bool decompress_if_needed(StreamPointer& stream) {
+bool decompress_if_needed(StreamPointer& stream, const std::uint64_t& stored) {
   const std::string_view magic = stream->peek(kZstdMagic.size());
   if (magic.starts_with(kGzipMagic)) {
-    stream = std::make_unique<GzipStream>(std::move(stream));
+    stream = std::make_unique<GzipStream>(std::move(stream), stored);
   } else if (magic == kZstdMagic || magic == kZstdSkippableMagic) {
-    stream = std::make_unique<ZstdStream>(std::move(stream));
+    stream = std::make_unique<ZstdStream>(std::move(stream), stored);
   } else {
     return false;
   }

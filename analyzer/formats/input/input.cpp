@@ -1,7 +1,6 @@
 #include "analyzer/formats/input/input.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -10,8 +9,8 @@
 #include <new>
 
 #include "analyzer/base/error.hpp"
-#include "analyzer/base/limits.hpp"
 #include "analyzer/base/unique_fd.hpp"
+#include "analyzer/formats/input/limit_errors.hpp"
 
 namespace flamewright {
 namespace {
@@ -54,7 +53,8 @@ class MemoryStream final : public ByteStream {
 
 std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
 
-Document::Document(ByteStream& stream) {
+Document::Document(Input& input) {
+  if (input.stored_size() > limits::kDocumentBytes) throw document_too_large();
   for (std::size_t capacity = std::size_t{1} << 16;;
        capacity = std::min<std::size_t>(capacity * 2, limits::kDocumentBytes + 1)) {
     // realloc moves the pages of a large block instead of copying them.
@@ -62,20 +62,17 @@ Document::Document(ByteStream& stream) {
     char* const grown = static_cast<char*>(std::realloc(old, capacity + kPadding));
     data_.reset(grown != nullptr ? grown : old);
     if (grown == nullptr) throw std::bad_alloc();
-    size_ += stream.read(grown + size_, capacity - size_);
+    size_ += input.stream().read(grown + size_, capacity - size_);
     if (size_ < capacity) break;
-    if (size_ > limits::kDocumentBytes) {
-      throw Error({}, fmt::format("is over this format's size limit of {} GiB", limits::kDocumentBytes >> 30),
-                  "Record for a shorter time, or export the profile as folded stacks.");
-    }
+    if (size_ > limits::kDocumentBytes) throw document_too_large();
   }
   std::memset(data_.get() + size_, 0, kPadding);
 }
 
 bool Input::add_decoders() {
   // Twice, because a pprof file is gzip already when someone compresses it.
-  const bool compressed = decompress_if_needed(stream_);
-  if (compressed) decompress_if_needed(stream_);
+  const bool compressed = decompress_if_needed(stream_, *stored_position_);
+  if (compressed) decompress_if_needed(stream_, *stored_position_);
   return decode_text_if_needed(stream_) || compressed;
 }
 

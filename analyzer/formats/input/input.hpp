@@ -13,21 +13,6 @@ namespace flamewright {
 // For messages: the path, or "standard input" for "-".
 std::string input_name(const std::string& path);
 
-// A whole input in memory, followed by kPadding zeros for parsers that read ahead.
-class Document {
- public:
-  static constexpr std::size_t kPadding = 64;
-
-  // Throws Error past limits::kDocumentBytes.
-  explicit Document(ByteStream& stream);
-
-  std::string_view bytes() const { return {data_.get(), size_}; }
-
- private:
-  std::unique_ptr<char, decltype(&std::free)> data_{nullptr, std::free};
-  std::size_t size_ = 0;
-};
-
 // The content of a file, a pipe or a buffer, once decompressed and, if it is wide text, made UTF-8.
 // Failures while reading throw Error without a place.
 class Input {
@@ -60,6 +45,21 @@ class Input {
   std::uint64_t stored_size_ = 0;
   std::unique_ptr<std::uint64_t> stored_position_ = std::make_unique<std::uint64_t>(0);
   StreamPointer stream_;
+};
+
+// A whole input in memory, followed by kPadding zeros for parsers that read ahead.
+class Document {
+ public:
+  static constexpr std::size_t kPadding = 64;
+
+  // Throws Error past limits::kDocumentBytes.
+  explicit Document(Input& input);
+
+  std::string_view bytes() const { return {data_.get(), size_}; }
+
+ private:
+  std::unique_ptr<char, decltype(&std::free)> data_{nullptr, std::free};
+  std::size_t size_ = 0;
 };
 
 }  // namespace flamewright

@@ -15,12 +15,14 @@ std::size_t ByteStream::fill(char* target, std::size_t size) {
 }
 
 std::string_view ByteStream::peek(std::size_t size) {
-  const std::size_t held = ahead_.size() - position_;
-  if (held < size && !ended_) {
+  // In growing steps, so that a small file does not pay for clearing a large buffer.
+  constexpr std::size_t kFirstStep = 8192;
+  while (ahead_.size() - position_ < size && !ended_) {
     ahead_.erase(0, position_);
     position_ = 0;
-    ahead_.resize(size);
-    ahead_.resize(held + fill(ahead_.data() + held, size - held));
+    const std::size_t held = ahead_.size();
+    ahead_.resize(std::min(size, std::max(kFirstStep, 4 * held)));
+    ahead_.resize(held + fill(ahead_.data() + held, ahead_.size() - held));
   }
   return std::string_view(ahead_).substr(position_, size);
 }

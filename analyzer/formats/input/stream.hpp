@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -37,7 +38,8 @@ class ByteStream {
 using StreamPointer = std::unique_ptr<ByteStream>;
 
 // Each wraps `stream` in a decoder and returns true, if its first bytes ask for one.
-bool decompress_if_needed(StreamPointer& stream);
+// `stored` counts the bytes read from the file itself, so that compressing twice gains no higher limit.
+bool decompress_if_needed(StreamPointer& stream, const std::uint64_t& stored);
 // Gives UTF-8 or plain bytes, without a byte-order mark, in lines that end in LF or CRLF.
 bool decode_text_if_needed(StreamPointer& stream);
 

@@ -64,12 +64,13 @@ inline std::optional<std::int64_t> integer_member(Value object, std::string_view
 template <class Read>
 void read_document(Reading& reading, std::string_view format, const Read& read) {
   static_assert(Document::kPadding >= simdjson::SIMDJSON_PADDING);
-  const Document file(reading.input.stream());
+  const Document file(reading.input);
   simdjson::dom::parser parser;
   Value root;
   simdjson::error_code status = parser.allocate(file.bytes().size(), limits::kNestingDepth);
   if (status == simdjson::SUCCESS)
     status = parser.parse(file.bytes().data(), file.bytes().size(), false).get(root);
+  if (status == simdjson::MEMALLOC) throw std::bad_alloc();
   if (status == simdjson::DEPTH_ERROR) throw nested_too_deeply();
   if (status != simdjson::SUCCESS) {
     throw Error({},

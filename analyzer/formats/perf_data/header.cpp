@@ -5,6 +5,7 @@
 #include <array>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/limits.hpp"
 #include "analyzer/resolve/byte_cursor.hpp"
 #include "analyzer/resolve/elf/elf_file.hpp"
 
@@ -24,7 +25,6 @@ enum Feature : std::uint64_t {
   kClockReference = 29,
 };
 
-constexpr std::size_t kMostEvents = 4096;
 constexpr std::uint64_t kLargestHeaderPart = std::uint64_t{16} << 20;
 constexpr std::uint16_t kBuildIdHasSize = 1 << 15;
 constexpr std::uint64_t kNameUpdate = 2;
@@ -34,6 +34,10 @@ struct FileHeader {
   FileSection events, data, unused;
   std::uint64_t features;  // the first 64 of 256 bits
 };
+
+Error damaged_header() {
+  return {{}, "is a perf.data file whose header is damaged or cut off", "Copy or record it again."};
+}
 
 std::string read_part(const RegularFile& file, const FileSection& section) {
   return file.read(section.offset, std::min(section.size, kLargestHeaderPart));
@@ -63,11 +67,16 @@ FileSection Header::read_file(const RegularFile& file) {
   const std::string entries = read_part(file, header.events);
   if (header.event_entry_size < PERF_ATTR_SIZE_VER0 + sizeof(FileSection) ||
       entries.size() < header.event_entry_size) {
-    throw Error({}, "is a perf.data file whose header is damaged or cut off", "Copy or record it again.");
+    throw damaged_header();
   }
+  std::uint64_t id_bytes = 0;
   for (ByteCursor cursor(entries); cursor.rest().size() >= header.event_entry_size;) {
     const std::string_view attributes = cursor.take(header.event_entry_size - sizeof(FileSection));
-    add_event(attributes, read_part(file, cursor.read<FileSection>()));
+    const std::string ids = read_part(file, cursor.read<FileSection>());
+    // Events that all claim the same bytes would have a small file read thousands of times.
+    id_bytes += ids.size();
+    if (id_bytes > file.size()) throw damaged_header();
+    add_event(attributes, ids);
   }
   if (header.data.size == 0) return header.data;
   const std::string table = file.read(header.data.offset + header.data.size, 64 * sizeof(FileSection));
@@ -105,8 +114,9 @@ std::optional<std::size_t> Header::event_with_id(std::uint64_t id) const {
 }
 
 void Header::add_event(std::string_view attributes, std::string_view ids) {
-  if (events.size() == kMostEvents) {
-    throw Error({}, fmt::format("holds more than {} events", kMostEvents), "Record fewer at once.");
+  if (events.size() == limits::kListedEvents) {
+    throw Error({}, fmt::format("is over the limit of {} listed events", limits::kListedEvents),
+                "Record fewer at once.");
   }
   Event& event = events.emplace_back();
   attributes.copy(reinterpret_cast<char*>(&event.attributes), sizeof event.attributes);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analyzer/formats/input/limit_errors.hpp"
 #include "analyzer/resolve/byte_cursor.hpp"
 
 namespace flamewright::perf_data {
@@ -71,6 +72,8 @@ bool RecordStream::unpack_more() {
       !decompressor_ || ZSTD_isError(ZSTD_decompressStream(decompressor_.get(), &output, &input)) != 0;
   packed_.body.remove_prefix(input.pos);
   unpacked_.filled(output.pos);
+  check_expansion(unpacked_bytes_ += output.pos, packed_bytes_ += input.pos,
+                  limits::kPerfRecordExpansionFactor);
   output_pending_ = output.pos == output.size;
   return true;
 }

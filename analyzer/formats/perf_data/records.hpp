@@ -82,6 +82,8 @@ class RecordStream {
   // One zstd stream runs through all the compressed records.
   std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> decompressor_;
   Record packed_;
+  std::uint64_t packed_bytes_ = 0;
+  std::uint64_t unpacked_bytes_ = 0;
   bool output_pending_ = false;
   bool bad_compression_ = false;
 };

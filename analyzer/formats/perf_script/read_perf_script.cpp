@@ -62,6 +62,15 @@ class Samples {
     events_.add_sample(header.event, header.period, stack, thread, time);
   }
 
+  // perf prints a stack's outermost frame last, and then an empty line. A sample with no such line that
+  // starts where no other does has lost its callers.
+  void note_ending(StringId outermost, bool unclosed) {
+    constexpr std::int64_t kSamplesToJudgeBy = 8;
+    if (index_of(outermost) >= starts_stacks_.size()) starts_stacks_.resize(index_of(outermost) + 1);
+    last_is_doubtful_ = ++count_ > kSamplesToJudgeBy && unclosed && !starts_stacks_[index_of(outermost)];
+    starts_stacks_[index_of(outermost)] = true;
+  }
+
   // "PERF_RECORD_LOST lost 12"
   void add_record(std::string_view record) {
     if (record.starts_with("PERF_RECORD_LOST"))
@@ -70,6 +79,7 @@ class Samples {
 
   void finish() {
     events_.finish();
+    if (last_is_doubtful_) reading_.ends_abruptly = true;
     if (lost_ > 0) {
       reading_.caution(fmt::format("perf lost {}", counted(lost_, "record")),
                        "Record at a lower rate, or with a larger -m.");
@@ -85,6 +95,9 @@ class Samples {
   std::vector<Origin> origins_{Origin{}};  // by thread text
   std::optional<std::int64_t> first_time_;
   std::int64_t lost_ = 0;
+  std::int64_t count_ = 0;
+  std::vector<bool> starts_stacks_;  // by a function's name
+  bool last_is_doubtful_ = false;
 };
 
 // Frame lines repeat, so each distinct one is parsed once, and is a number from then on.
@@ -111,6 +124,7 @@ class SampleParser final : public ChunkParser {
         add_other_line(line, text);
       }
     }
+    if (open_ && !header_gave_frame_) found_.back().unclosed = true;
     close_sample();
     return number_;
   }
@@ -130,6 +144,9 @@ class SampleParser final : public ChunkParser {
         stack = reading_.builder.stack(stack, frame_of(frames_[index - 1]));
       }
       samples_.add(sample.header, stack, thread);
+      samples_.note_ending(
+          sample.frames_end > first ? function_of(frames_[sample.frames_end - 1]) : StringId::empty,
+          sample.unclosed);
       first = sample.frames_end;
     }
   }
@@ -154,6 +171,7 @@ class SampleParser final : public ChunkParser {
   struct Sample {
     Header header;
     std::size_t frames_end;
+    bool unclosed = false;  // the text ends in its call graph
   };
 
   Shape shape_of(PieceTable::Id line) {
@@ -234,6 +252,8 @@ class SampleParser final : public ChunkParser {
     }
     return frame;
   }
+
+  StringId function_of(FrameLines lines) { return reading_.builder.peek().frame(frame_of(lines)).function; }
 
   Reading& reading_;
   Samples& samples_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <protozero/pbf_reader.hpp>
 #include <string_view>
@@ -50,11 +51,12 @@ class Fields {
     return bytes_;
   }
 
-  // A repeated number may come packed or one at a time.
-  void append_numbers(std::vector<std::int64_t>& numbers) const {
+  // A repeated number may come packed or one at a time. Stops once there are more than `most`.
+  void append_numbers(std::vector<std::int64_t>& numbers, std::size_t most) const {
+    if (numbers.size() > most) return;
     if (is_number()) return numbers.push_back(number_);
     const char* position = bytes().data();
-    for (const char* const end = position + bytes_.size(); position != end;) {
+    for (const char* const end = position + bytes_.size(); position != end && numbers.size() <= most;) {
       numbers.push_back(static_cast<std::int64_t>(protozero::decode_varint(&position, end)));
     }
   }
@@ -66,6 +68,12 @@ class Fields {
   std::int64_t number_ = 0;
   std::string_view bytes_;
 };
+
+// Of a packed field. Each number has one byte without the high bit.
+inline std::size_t count_numbers(std::string_view packed) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(packed, [](char byte) { return (byte & 0x80) == 0; }));
+}
 
 // The number in one field of `message`, or `absent`.
 template <class Field>

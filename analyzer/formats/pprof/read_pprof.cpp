@@ -1,9 +1,11 @@
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "analyzer/base/limits.hpp"
+#include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/formats/kinds.hpp"
 #include "analyzer/formats/pprof/comments.hpp"
@@ -14,6 +16,9 @@
 namespace flamewright {
 namespace pprof {
 namespace {
+
+// A node of the stack tree, and the room that its array keeps to grow in.
+constexpr std::size_t kBytesPerCallPath = 16;
 
 template <class Value>
 const Value& find_by_id(const absl::flat_hash_map<std::int64_t, Value>& table, std::int64_t id,
@@ -65,7 +70,27 @@ class Decoder {
     return metric_from(text_in(value_type, ValueTypeField::type), text_in(value_type, ValueTypeField::unit));
   }
 
+  // Many samples may name one long string, which is then hashed only once.
+  template <class Field>
+  StringId string_in(std::string_view message, Field field) {
+    const std::int64_t index = number_in(message, field);
+    const std::string_view value = text(index);
+    StringId& id = string_ids_[static_cast<std::size_t>(index)];
+    if (id == StringId::empty) id = builder_.string(value);
+    return id;
+  }
+
+  // A byte or two of the file can stand for a string, a row, or a thousand inlined frames.
+  void check_room(std::uint64_t count, std::size_t bytes_each) const {
+    check_expansion(count * bytes_each, reading_.input.stored_position());
+  }
+
   void read_strings() {
+    std::size_t count = 0;
+    for_each_in(file_, ProfileField::string_table, [&](std::string_view) { ++count; });
+    check_room(count, sizeof(std::string_view) + sizeof(StringId));
+    strings_.reserve(count);
+    string_ids_.resize(count);
     for (Fields<ProfileField> fields(file_); fields.next();) {
       if (fields.field() == ProfileField::string_table) strings_.push_back(fields.bytes());
       if (fields.field() == ProfileField::raw_string && !strings_.empty()) strings_.back() = fields.bytes();
@@ -86,19 +111,30 @@ class Decoder {
       if (field == ProfileField::duration_nanos) facts.duration = std::max<std::int64_t>(fields.number(), 0);
       if (field == ProfileField::period_type) period_type = metric_in(fields.bytes());
       if (field == ProfileField::period) period = fields.number();
-      if (field == ProfileField::comment) fields.append_numbers(comment_ids);
+      if (field == ProfileField::comment) fields.append_numbers(comment_ids, limits::kComments);
       if (field == ProfileField::default_sample_type) default_name = text(fields.number());
       if (metrics.size() > limits::kMetrics) throw too_many_metrics();
     }
-    std::vector<std::string_view> comments;
-    comments.reserve(comment_ids.size());
-    for (const std::int64_t id : comment_ids) comments.push_back(text(id));
-    if (!apply_comments(comments, facts, metrics)) {
+    if (!apply_comments(comments_among(comment_ids), facts, metrics)) {
       if (period > 0 && period_type.unit == kNanosecondsUnit)
         facts.frequency_hz = (kNanosPerSecond + period / 2) / period;
       guess_sample_count(metrics);
     }
     add_metrics(metrics, default_name);
+  }
+
+  // Each once: a comment becomes a copy of its string.
+  std::vector<std::string_view> comments_among(const std::vector<std::int64_t>& ids) const {
+    if (ids.size() > limits::kComments) {
+      throw Error({}, fmt::format("is over the limit of {} comments", with_commas(limits::kComments)),
+                  "Check that the file is a profile.");
+    }
+    std::vector<std::string_view> comments;
+    absl::flat_hash_set<std::int64_t> seen;
+    for (const std::int64_t id : ids) {
+      if (seen.insert(id).second) comments.push_back(text(id));
+    }
+    return comments;
   }
 
   static void guess_sample_count(std::vector<Metric>& metrics) {
@@ -123,10 +159,10 @@ class Decoder {
   }
 
   void read_function(std::string_view bytes) {
-    std::string_view name = text_in(bytes, FunctionField::name);
-    if (name.empty()) name = text_in(bytes, FunctionField::system_name);
-    functions_[number_in(bytes, FunctionField::id)] = {
-        .function = builder_.string(name), .file = builder_.string(text_in(bytes, FunctionField::filename))};
+    StringId name = string_in(bytes, FunctionField::name);
+    if (name == StringId::empty) name = string_in(bytes, FunctionField::system_name);
+    functions_[number_in(bytes, FunctionField::id)] = {.function = name,
+                                                       .file = string_in(bytes, FunctionField::filename)};
   }
 
   // Some profilers name mappings that they do not write.
@@ -139,8 +175,10 @@ class Decoder {
     const std::int64_t mapping = number_in(bytes, LocationField::mapping_id);
     const std::string_view path = builder_.peek().string(builder_.peek().module(module_of(mapping)).path);
     std::vector<std::string_view> lines;
-    for_each_in(bytes, LocationField::line, [&](std::string_view line) { lines.push_back(line); });
-    if (lines.size() > limits::kNestingDepth) throw nested_too_deeply();
+    for_each_in(bytes, LocationField::line, [&](std::string_view line) {
+      if (lines.size() == limits::kNestingDepth) throw nested_too_deeply();
+      lines.push_back(line);
+    });
     if (lines.empty()) lines.emplace_back();
     std::vector<FrameId> frames;
     for (; !lines.empty(); lines.pop_back()) {
@@ -161,13 +199,22 @@ class Decoder {
 
   void read_label(std::string_view label, Thread& thread) {
     const std::string_view key = text_in(label, LabelField::key);
-    const auto name = [&] { return builder_.string(text_in(label, LabelField::text)); };
+    const auto name = [&] { return string_in(label, LabelField::text); };
     const auto number = [&] { return static_cast<std::int32_t>(number_in(label, LabelField::number)); };
     if (key == kThreadLabel || key == "thread_name" || key == "thread name") thread.name = name();
     if (key == kProcessLabel) thread.process = name();
     if (key == kCgroupLabel) thread.cgroup = name();
     if (key == kPidLabel) thread.pid = number();
     if (key == kTidLabel) thread.tid = number();
+  }
+
+  void read_times(const Fields<SampleField>& fields) {
+    const std::size_t rows =
+        timed_rows_.size() + times_.size() + (fields.is_bytes() ? count_numbers(fields.bytes()) : 1);
+    const std::size_t row_bytes = sizeof(TimedRow) + metric_count_ * sizeof(std::int64_t);
+    check_room(rows, row_bytes);
+    if (rows * metric_count_ * sizeof(std::int64_t) > limits::kDocumentBytes) throw document_too_large();
+    fields.append_numbers(times_, rows);
   }
 
   void read_sample(std::string_view bytes) {
@@ -178,12 +225,11 @@ class Decoder {
     bool rooted = true;
     for (Fields<SampleField> fields(bytes); fields.next();) {
       const SampleField field = fields.field();
-      if (field == SampleField::location_id) fields.append_numbers(location_ids_);
-      if (field == SampleField::value) fields.append_numbers(values_);
+      if (field == SampleField::location_id) fields.append_numbers(location_ids_, limits::kStackDepth);
+      if (field == SampleField::value) fields.append_numbers(values_, metric_count_);
       if (field == SampleField::label) read_label(fields.bytes(), labels);
       if (field == SampleField::no_thread_frame) rooted = false;
-      if (field == SampleField::times && reading_.options.detail == RowDetail::per_sample)
-        fields.append_numbers(times_);
+      if (field == SampleField::times && reading_.options.detail == RowDetail::per_sample) read_times(fields);
     }
     if (values_.size() != metric_count_) throw damaged("a sample has the wrong number of values");
     const ThreadId thread = builder_.thread(labels);
@@ -196,18 +242,13 @@ class Decoder {
       if (depth > limits::kStackDepth) throw stack_too_deep();
       for (const FrameId frame : frames) stack = builder_.stack(stack, frame);
     }
+    check_room(builder_.peek().stacks().size(), kBytesPerCallPath);
     if (times_.empty()) return builder_.add_row(stack, thread, values_);
     split_into_rows(bytes, stack, thread);
   }
 
   void split_into_rows(std::string_view sample, StackId stack, ThreadId thread) {
     const std::size_t first = timed_values_.size();
-    if ((first + times_.size() * metric_count_) * sizeof(std::int64_t) > limits::kDocumentBytes) {
-      throw Error(
-          {},
-          fmt::format("its samples' values are over the size limit of {} GiB", limits::kDocumentBytes >> 30),
-          "Record for a shorter time.");
-    }
     std::uint64_t time = 0;
     for (const std::int64_t step : times_) {
       time += static_cast<std::uint64_t>(protozero::decode_zigzag64(static_cast<std::uint64_t>(step)));
@@ -217,7 +258,7 @@ class Decoder {
     for (Fields<SampleField> fields(sample); fields.next();) {
       if (fields.field() != SampleField::row_values) continue;
       std::vector<std::int64_t> column;
-      fields.append_numbers(column);
+      fields.append_numbers(column, times_.size() + 1);
       if (column.size() != times_.size() + 1 || static_cast<std::size_t>(column.front()) >= metric_count_) {
         throw damaged("a sample's values do not match its times");
       }
@@ -240,6 +281,7 @@ class Decoder {
   ProfileBuilder& builder_;
   std::string_view file_;
   std::vector<std::string_view> strings_;
+  std::vector<StringId> string_ids_;  // empty until needed
   std::size_t metric_count_ = 0;
   absl::flat_hash_map<std::int64_t, ModuleId> modules_;
   absl::flat_hash_map<std::int64_t, Frame> functions_;
@@ -278,7 +320,7 @@ bool sniff_pprof(std::string_view head) {
 }
 
 void read_pprof(Reading& reading) {
-  const Document file(reading.input.stream());
+  const Document file(reading.input);
   if (reading.input.stream().cut_off()) throw pprof::damaged("the compressed data ends early");
   try {
     pprof::Decoder(reading, file.bytes()).decode();

@@ -97,12 +97,35 @@ std::optional<Box> box_of(const Rectangle& rectangle) {
   return box.amount || box.weight ? std::optional(std::move(box)) : std::nullopt;
 }
 
-XmlDocument parse_xml(Reading& reading) {
-  const Document file(reading.input.stream());
-  if (scan::contains(file.bytes(), "<!ENTITY")) {
-    throw Error({}, "declares XML entities, which no flame graph does and which are never expanded",
-                "Give the picture as it was first written.");
+// libxml2 compares each attribute of an element with all before it. This counts the quoted values in each
+// tag.
+void limit_attributes(std::string_view text) {
+  while (!text.empty()) {
+    std::string_view tag = scan::take_until(text, '<');
+    if (tag.size() <= limits::kXmlAttributes || tag.starts_with('!')) continue;
+    std::size_t count = 0;
+    for (std::size_t at = 0; (at = tag.find_first_of("\"'>")) != std::string_view::npos && tag[at] != '>';
+         ++count) {
+      const char quote = tag[at];
+      tag.remove_prefix(at + 1);
+      scan::take_until(tag, quote);
+    }
+    if (count > limits::kXmlAttributes) {
+      throw Error({}, fmt::format("an element is over the limit of {} attributes", limits::kXmlAttributes),
+                  "Check that the file is a flame graph.");
+    }
   }
+}
+
+XmlDocument parse_xml(Reading& reading) {
+  const Document file(reading.input);
+  if (scan::contains(file.bytes(), "<!ENTITY") || scan::contains(file.bytes(), "<!ATTLIST")) {
+    throw Error(
+        {},
+        "declares XML entities or default attributes, which no flame graph does and which are never expanded",
+        "Give the picture as it was first written.");
+  }
+  limit_attributes(file.bytes());
   xmlInitParser();
   const std::unique_ptr<xmlParserCtxt, decltype(&xmlFreeParserCtxt)> parser(xmlNewParserCtxt(),
                                                                             xmlFreeParserCtxt);
@@ -119,7 +142,7 @@ XmlDocument parse_xml(Reading& reading) {
                         nullptr, encoding, kOptions),
       xmlFreeDoc);
   if (parser->lastError.message != nullptr && scan::contains(parser->lastError.message, "Excessive depth")) {
-    throw Error({}, "nesting is over the limit of 256 levels", "Check that the file is a flame graph.");
+    throw nested_too_deeply(limits::kXmlNestingDepth);
   }
   const xmlNode* root = document ? xmlDocGetRootElement(document.get()) : nullptr;
   if (root == nullptr || view(root->name) != "svg") {

@@ -164,6 +164,7 @@ bool sniff_svg(std::string_view head) {
 void read_svg(Reading& reading) {
   std::vector<svg::Box> boxes = svg::read_boxes(reading);
   const std::vector<svg::Row> rows = svg::rows_of(boxes);
+  if (rows.size() > limits::kStackDepth + 1) throw stack_too_deep();
   svg::Stacker stacker(reading, rows.front().front());
   for (const svg::Row row : std::span(rows).subspan(1)) stacker.add_row(row);
   stacker.finish();
