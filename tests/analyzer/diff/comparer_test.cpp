@@ -248,6 +248,24 @@ TEST(Comparer, ComparesModulesAndSpacesAcrossUnitsOfTime) {
   EXPECT_FALSE(row_named(result.spaces, "user").significant());
 }
 
+TEST(Comparer, AnyRunsDifferInNothingFromThemselves) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    Comparer comparer;
+    for (const Side side : {Side::base, Side::head}) {
+      for (unsigned run = 0; run <= seed % 5; ++run)
+        comparer.add(side, test::profile_of(test::random_weights(seed + run, 60)), "run");
+    }
+    const Comparison result = std::move(comparer).finish({.fail_above = 0, .gate_single_runs = true});
+    EXPECT_EQ(result.verdict, Verdict::unchanged) << "seed " << seed;
+    EXPECT_TRUE(result.causes.empty());
+    EXPECT_FALSE(result.gate.value().failed);
+    for (const NamedChange& function : result.functions) {
+      EXPECT_EQ(function.self.points.value, 0);
+      EXPECT_EQ(function.total.points.value, 0);
+    }
+  }
+}
+
 TEST(DiffTree, ShowsRemovedAndNewCodeAtFullWidth) {
   DiffTree diff(compared({server({{"main;gone", 1000}})}, {server({{"main;new", 2000}})}));
   CallTree& tree = diff.tree();
