@@ -13,6 +13,7 @@ fuzz() {
   local work=$build_dir/runs/$1
   mkdir -p "$work/corpus"
   if "$build_dir/fuzz-bin/$1_fuzzer" -max_total_time="$seconds" -timeout=20 -rss_limit_mb=3072 \
+    -max_len=16384 -entropic_scale_per_exec_time=1 \
     -artifact_prefix="$work/" "$work/corpus" "tests/fuzz/inputs/$1" >"$work/log" 2>&1; then
     echo "$1: clean; $(tail -n 1 "$work/log")"
   else

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "tests/fuzz/read_profile.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
