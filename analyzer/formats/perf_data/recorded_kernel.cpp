@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/resolve/elf/elf_file.hpp"
@@ -27,23 +28,22 @@ std::optional<bool> is_running_kernel(const Header& header) {
   return header.facts.kernel == system.release && header.facts.host == system.nodename;
 }
 
+Kallsyms read_kernel_symbols(bool may_be_running, const std::string& cached_list) {
+  Kallsyms running(may_be_running ? try_read_file("/proc/kallsyms").value_or("") : "");
+  if (!running.empty()) return running;
+  const RegularFile file = RegularFile::open(cached_list);
+  return Kallsyms(file.read(0, file.size()));
+}
+
 }  // namespace
 
 RecordedKernel::RecordedKernel(const Header& header, const std::string& build_id_cache)
-    : is_running_(is_running_kernel(header)) {
-  if (std::ranges::all_of(header.events,
-                          [](const Event& event) { return event.attributes.exclude_kernel != 0; }))
-    return;
+    : is_running_(is_running_kernel(header)),
+      is_sampled_(std::ranges::any_of(
+          header.events, [](const Event& event) { return event.attributes.exclude_kernel == 0; })) {
   const std::string build_id = kernel_build_id(header);
-  const std::string cached =
-      build_id.empty() || build_id_cache.empty() ? "" : build_id_path(build_id_cache, build_id) + "/kallsyms";
-  loading_ = std::async(
-      std::launch::async | std::launch::deferred, [cached, may_be_running = is_running_.value_or(true)] {
-        Kallsyms running(may_be_running ? try_read_file("/proc/kallsyms").value_or("") : "");
-        if (!running.empty()) return running;
-        const RegularFile file = RegularFile::open(cached);
-        return Kallsyms(file.read(0, file.size()));
-      });
+  if (!build_id.empty() && !build_id_cache.empty())
+    cached_list_ = build_id_path(build_id_cache, build_id) + "/kallsyms";
 }
 
 void RecordedKernel::on_mapping(std::string_view name, std::uint64_t end, std::uint64_t symbol_address) {
@@ -51,6 +51,10 @@ void RecordedKernel::on_mapping(std::string_view name, std::uint64_t end, std::u
   reference_name_ = name.substr(kKernelPath.size());
   reference_address_ = symbol_address;
   recorded_end_ = end;
+  // Without this address no list of symbols could be lined up, so none is read.
+  if (!is_sampled_ || symbol_address == 0 || std::exchange(asked_for_symbols_, true)) return;
+  loading_ = std::async(std::launch::async | std::launch::deferred, read_kernel_symbols,
+                        is_running_.value_or(true), cached_list_);
 }
 
 void RecordedKernel::on_symbol(std::uint64_t address, std::uint64_t size, std::string name) {

@@ -14,12 +14,12 @@ namespace flamewright::perf_data {
 // that perf kept in its cache.
 class RecordedKernel final : public KernelNames {
  public:
-  // Starts reading the symbols in the background, if the recording may need them.
   RecordedKernel(const Header& header, const std::string& build_id_cache);
 
   bool is_running() const { return is_running_.value_or(false); }
 
   // The mapping "[kernel.kallsyms]_text", whose file offset is the address that its symbol had.
+  // Starts reading the symbols in the background, if the recording may need them.
   void on_mapping(std::string_view name, std::uint64_t end, std::uint64_t symbol_address);
   // Code that the kernel made while it ran, such as a BPF program.
   void on_symbol(std::uint64_t address, std::uint64_t size, std::string name);
@@ -31,6 +31,9 @@ class RecordedKernel final : public KernelNames {
   void align();
 
   std::optional<bool> is_running_;  // empty when the header does not say
+  bool is_sampled_;
+  std::string cached_list_;
+  bool asked_for_symbols_ = false;
   std::future<Kallsyms> loading_;
   std::optional<Kallsyms> symbols_;  // empty when they are not this kernel's
   std::string reference_name_;

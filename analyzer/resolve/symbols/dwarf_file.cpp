@@ -16,6 +16,13 @@ bool is_needed_for_names(std::string_view section) {
   return std::ranges::find(kNeeded, section.substr(section.find('_') + 1)) != kNeeded.end();
 }
 
+// libdw reads a string up to its zero, wherever that is. Our own copy of a section has one after its end.
+bool may_end_inside_string(const ElfFile& elf, const ElfSection& section) {
+  const bool holds_strings = section.name.ends_with("_str") || section.name.ends_with("_info");
+  const std::string last = elf.file().read(section.header.sh_offset + section.header.sh_size - 1, 1);
+  return holds_strings && last != std::string(1, '\0');
+}
+
 }  // namespace
 
 // libdw would read and inflate every section, with zlib, and open whatever path .gnu_debugaltlink names.
@@ -26,10 +33,10 @@ DwarfFile::DwarfFile(const ElfFile& elf) : handle_(elf.open_with_libelf()) {
     const ElfSection& section = elf.sections()[index];
     Elf_Scn* in_libelf = elf_getscn(handle_.get(), index);
     GElf_Shdr header = section.header;
-    if (in_libelf == nullptr || header.sh_type == SHT_STRTAB) continue;
+    if (in_libelf == nullptr) continue;
     if (!is_needed_for_names(section.name)) {
-      header.sh_type = SHT_NOBITS;
-    } else if ((header.sh_flags & SHF_COMPRESSED) != 0) {
+      if (header.sh_type != SHT_STRTAB) header.sh_type = SHT_NOBITS;
+    } else if ((header.sh_flags & SHF_COMPRESSED) != 0 || may_end_inside_string(elf, section)) {
       std::string& bytes = sections_.emplace_back(elf.contents(section));
       for (Elf_Data* data : {elf_getdata(in_libelf, nullptr), elf_rawdata(in_libelf, nullptr)}) {
         if (data == nullptr) return;
