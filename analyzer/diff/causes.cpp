@@ -29,6 +29,12 @@ struct Finding {
   PointsByFrame callers;  // and by the function that called it
 };
 
+bool is_in_program(const Profile& merged, const Frame& frame) {
+  const std::string_view module = merged.string(merged.module(frame.module).path);
+  return frame.kind == FrameKind::user && !module.empty() && !module.starts_with('[') &&
+         module.find(".so") == std::string_view::npos;
+}
+
 // What is still to be explained of each suspect's change.
 class Ledger {
  public:
@@ -124,7 +130,10 @@ std::vector<CallPath> Ledger::largest_paths(std::vector<std::pair<double, StackI
     if (paths.size() == kMostPaths || (!paths.empty() && points / whole < 0.1)) break;
     CallPath& path = paths.emplace_back(CallPath{.points = points});
     merged_.stacks().frames_of(stack, frames);
-    for (const FrameId frame : frames) path.names.emplace_back(merged_.function_name(frame));
+    for (const FrameId frame : frames) {
+      if (is_in_program(merged_, merged_.frame(frame))) path.own_code = path.names.size();
+      path.names.emplace_back(merged_.function_name(frame));
+    }
   }
   return paths;
 }

@@ -20,6 +20,7 @@ namespace flamewright {
 namespace {
 
 constexpr double kMostOfTheWhole = 0.7;
+constexpr double kNearlyAll = 0.95;
 
 void require_both_sides(const RunCollector& collected) {
   for (const Side side : {Side::base, Side::head}) {
@@ -168,6 +169,12 @@ Comparison Comparer::finish(const CompareOptions& options) && {
     if (auto better = better_yardstick(*runs, merged.stacks(), rows, assessment, result))
       reassess(std::move(*better));
     suspects = assessment.suspects;
+    // That `main` changed says no more than that the whole did.
+    std::erase_if(suspects, [&](const Suspect& suspect) {
+      const Change& total = assessment.functions[index_of(suspect.frame)].total;
+      return result.whole && result.whole->stands_out() && !suspect.in_self &&
+             std::min(total.base_share, total.head_share) > kNearlyAll;
+    });
   } else if (result.whole && result.whole->stands_out()) {
     reassess(Yardstick::absolute(*runs, runs->exposures(result.basis)));
     // Everything changed alike, so a function is the cause only if it is most of everything.

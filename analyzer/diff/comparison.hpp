@@ -71,6 +71,8 @@ struct NamedChange {
 struct CallPath {
   std::vector<std::string> names;  // outermost first, ending in the function itself
   double points = 0;
+  // Of the innermost function that is in a program and not in a library, where modules are known.
+  std::optional<std::size_t> own_code;
 };
 
 // A function that explains a change. No sample counts towards two causes, unless one of them `moved`.

@@ -98,7 +98,7 @@ std::vector<std::string> caveats(const Profile& profile, const Summary& summary)
   mention(summary.incomplete, "stacks whose callers could not be found, shown under [incomplete]");
   mention(summary.unnamed, "functions with no symbol, shown by their module in brackets");
   if (const auto count = profile.metric(profile.default_metric()).sample_count) {
-    if (const std::int64_t samples = profile.total(*count); samples < kFewSamples) {
+    if (const std::int64_t samples = profile.total(*count); samples > 0 && samples < kFewSamples) {
       sentences.push_back(
           fmt::format("With only {}, shares are rough. Record for longer or at a higher rate.",
                       counted(samples, "sample")));

@@ -95,12 +95,12 @@ std::string html_causes(const Comparison& comparison) {
   std::string text =
       "<h2>Causes</h2>\n<div class=\"panel\"><table id=\"causes\"><thead><tr><th>Function and call path</th>"
       "<th class=\"number\">Base</th><th class=\"number\">Head</th><th class=\"number\">Points</th>"
-      "<th class=\"number\">95% interval</th><th></th></tr></thead><tbody>\n";
+      "<th class=\"number\">95% interval</th><th class=\"number\">Amount</th></tr></thead><tbody>\n";
   for (const Cause& cause : comparison.causes) {
     text += "<tr><td>" + html_name(comparison.functions[cause.function], tags_of(comparison, cause), true);
-    for (const CallPath& path : cause.paths) {
+    for (const ShownPath& shown : shown_paths(cause)) {
       text += fmt::format(R"(<span class="name path" data-graph="diff" data-zoom="{}">{}</span>)",
-                          zoom_target(path), escape_markup(describe_path(path)));
+                          zoom_target(*shown.path), escape_markup(shown.text));
     }
     const Change& change = comparison.change_of(cause);
     text += fmt::format("</td>{}<td class=\"number\">{}</td><td class=\"number\">{}</td></tr>\n",

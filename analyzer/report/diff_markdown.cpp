@@ -36,8 +36,8 @@ std::string markdown_causes(const Comparison& comparison, std::span<const Cause>
   for (const Cause& cause : causes) {
     const Change& change = comparison.change_of(cause);
     std::string where = markdown_name(comparison.functions[cause.function].name, tags_of(comparison, cause));
-    for (const CallPath& path : cause.paths)
-      where += fmt::format("<br><sub>{}</sub>", markdown_code(describe_path(path)));
+    for (const ShownPath& path : shown_paths(cause))
+      where += fmt::format("<br><sub>{}</sub>", markdown_code(path.text));
     const std::string remark = cause_remark(comparison, cause);
     text += markdown_row(
         {where,

@@ -83,7 +83,7 @@ void write_diff_svg(const Comparison& comparison, Sink& sink) {
     if (cause.paths.empty()) continue;
     options.caveats.push_back(fmt::format("{} points{}: {}",
                                           format_points(comparison.change_of(cause).points.value),
-                                          cause.moved ? ", moved" : "", describe_path(cause.paths.front())));
+                                          cause.moved ? ", moved" : "", shown_paths(cause).front().text));
   }
   if (comparison.whole) options.caveats.push_back(whole_sentence(comparison));
   options.caveats.push_back(method_sentence(comparison));

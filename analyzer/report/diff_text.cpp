@@ -26,7 +26,7 @@ std::string text_causes(const Comparison& comparison, std::size_t limit, std::si
     table.add_row({format_change(change), comparison.single_runs() ? "" : format_interval(change.points),
                    format_shares(change), fmt::format("{}", fmt::join(tags_of(comparison, cause), ", ")),
                    comparison.functions[cause.function].name + (remark.empty() ? "" : "  (" + remark + ")")});
-    for (const CallPath& path : cause.paths) table.add_row({"", "", "", "", "  " + describe_path(path)});
+    for (const ShownPath& path : shown_paths(cause)) table.add_row({"", "", "", "", "  " + path.text});
   }
   return "\nCauses\n" + table.render(width) + text_left_out(comparison.causes.size() - shown);
 }

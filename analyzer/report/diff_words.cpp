@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t kShortNameCharacters = 48;
 // Smaller changes round to nothing.
 constexpr double kLeastShownPoints = 0.005;
+constexpr double kMostOfACause = 0.8;
 
 std::string brief_name(std::string_view name) {
   return elide(printable(short_name(name)), kShortNameCharacters);
@@ -33,12 +34,45 @@ const Cause* largest_cause(const Comparison& comparison, bool costs_more) {
   return found == comparison.causes.end() ? nullptr : &*found;
 }
 
+// For a cause in a library or the kernel: the program's one function that leads there, if there is one.
+std::optional<std::string_view> own_caller(const Cause& cause) {
+  std::optional<std::string_view> caller;
+  double points = 0;
+  for (const CallPath& path : cause.paths) {
+    if (!path.own_code || *path.own_code + 1 == path.names.size()) return std::nullopt;
+    if (!caller) caller = path.names[*path.own_code];
+    if (caller == path.names[*path.own_code]) points += path.points;
+  }
+  return points / cause.points >= kMostOfACause ? caller : std::nullopt;
+}
+
+std::string describe_path(const CallPath& path) {
+  constexpr std::size_t kOutermost = 2;
+  constexpr std::size_t kInnermost = 4;
+  const std::size_t depth = path.names.size();
+  const bool own_is_far = path.own_code && *path.own_code + kInnermost < depth;
+  const auto kept = [&](std::size_t at) {
+    return at < (own_is_far ? 1 : kOutermost) || at + kInnermost >= depth || at == path.own_code;
+  };
+  std::vector<std::string> shown;
+  for (std::size_t at = 0; at < depth; ++at) {
+    if (kept(at) || (kept(at - 1) && kept(at + 1))) {
+      shown.push_back(brief_name(path.names[at]));
+    } else if (kept(at - 1)) {
+      shown.emplace_back("…");
+    }
+  }
+  return fmt::format("{}", fmt::join(shown, " › "));
+}
+
 std::string cause_clause(const Comparison& comparison, const Cause& cause, const QuoteName& quote) {
   const NamedChange& function = comparison.functions[cause.function];
   const Presence presence = function.total.presence();
-  return fmt::format("{}{} {} {} points", quote(brief_name(function.name)),
+  const auto caller = own_caller(cause);
+  return fmt::format("{}{} {} {} points{}", quote(brief_name(function.name)),
                      presence == Presence::both ? "" : fmt::format(" ({})", name_of(presence)),
-                     cause.points > 0 ? "adds" : "saves", unsigned_points(cause.points));
+                     cause.points > 0 ? "adds" : "saves", unsigned_points(cause.points),
+                     caller ? " under " + quote(brief_name(*caller)) : "");
 }
 
 // What stands out, in the order of the verdict.
@@ -207,19 +241,14 @@ std::vector<std::string_view> tags_of(const Comparison& comparison, const Cause&
   return tags;
 }
 
-std::string describe_path(const CallPath& path) {
-  constexpr std::size_t kOutermost = 2;
-  constexpr std::size_t kInnermost = 4;
-  const std::size_t depth = path.names.size();
-  std::vector<std::string> shown;
-  for (std::size_t at = 0; at < depth; ++at) {
-    if (at == kOutermost && depth > kOutermost + kInnermost + 1) {
-      shown.emplace_back("…");
-      at = depth - kInnermost;
-    }
-    shown.push_back(brief_name(path.names[at]));
+std::vector<ShownPath> shown_paths(const Cause& cause) {
+  std::vector<ShownPath> shown;
+  for (const CallPath& path : cause.paths) {
+    std::string text = describe_path(path);
+    if (std::ranges::find(shown, text, &ShownPath::text) == shown.end())
+      shown.push_back({&path, std::move(text)});
   }
-  return fmt::format("{}", fmt::join(shown, " › "));
+  return shown;
 }
 
 std::vector<DiffSection> diff_sections(const Comparison& comparison, std::size_t limit) {

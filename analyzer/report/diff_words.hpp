@@ -53,8 +53,13 @@ std::string format_shares(const Change& change);
 std::vector<std::string_view> tags_of(const NamedChange& row);
 std::vector<std::string_view> tags_of(const Comparison& comparison, const Cause& cause);
 
-// "main › … › handle › parse", with names shortened.
-std::string describe_path(const CallPath& path);
+struct ShownPath {
+  const CallPath* path;
+  std::string text;  // "main › … › handle › parse". It keeps the program's innermost function
+};
+
+// The cause's paths, shortened. Of those that then read alike, the first.
+std::vector<ShownPath> shown_paths(const Cause& cause);
 
 struct DiffSection {
   std::string_view title;

@@ -28,6 +28,7 @@ std::string describe_threads(const Profile& profile, const Summary& summary) {
 }
 
 std::string describe_account(const SampleAccount& account) {
+  if (account.kept == 0) return fmt::format("0 kept, {} lost", with_commas(account.lost));
   return fmt::format("{} kept, {} lost; {:.2f}% whole stacks ({} truncated, {} incomplete)",
                      with_commas(account.kept), with_commas(account.lost), 100 * account.whole_share(),
                      with_commas(account.truncated), with_commas(account.incomplete));

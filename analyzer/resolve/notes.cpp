@@ -14,6 +14,8 @@ constexpr std::size_t kMostNameNotes = 6;
 constexpr std::size_t kMostModulesInNote = 4;
 constexpr std::size_t kMostStopNotes = 3;
 constexpr double kLeastStopShare = 0.001;
+// Such as the shell that started the program. Their frames still show as "[module]".
+constexpr double kLeastUnnamedShare = 0.01;
 
 struct ModuleGap {
   const CodeSource* source = nullptr;
@@ -65,6 +67,7 @@ void add_name_notes(const std::vector<ModuleGap>& gaps, std::int64_t total, std:
   std::vector<std::pair<std::string, std::vector<ModuleGap>>> by_advice;
   std::int64_t left_out = 0;
   for (const ModuleGap& gap : gaps) {
+    if (static_cast<double>(gap.samples) < kLeastUnnamedShare * static_cast<double>(total)) break;
     std::string advice = gap.source->missing_names_advice();
     if (advice.empty()) continue;
     const auto group =

@@ -29,6 +29,33 @@ def test_gate_fails_only_above_its_limit(tmp_path):
     )
 
 
+def runs_with_modules(folder, weights):
+    """Five runs as perf script text, in which functions that start with _ are the C library's."""
+    folder.mkdir()
+    for run_number in range(5):
+        text = ""
+        for stack, weight in weights.items():
+            frames = "".join(
+                f"\t10 {name} ({'/lib/libc.so.6' if name[0] == '_' else '/bin/app'})\n"
+                for name in reversed(stack.split(";"))
+            )
+            text += f"app 41 1.000000: 1 cycles:\n{frames}\n" * (weight + run_number)
+        (folder / str(run_number)).write_text(text)
+    return folder
+
+
+def test_a_cause_deep_in_a_library_is_shown_with_the_programs_own_caller(tmp_path):
+    steady = {"main;read": 900, "main;check": 900, "main;print;print_number": 100}
+    library = ";print_number;_sprintf;_vsprintf;_vfprintf;_spec;_format"
+    before = {**steady, "main;print" + library.rpartition(";")[0]: 100}
+    after = {**before, "main;print" + library: 200, "main;print;print" + library: 200}
+    table = flamewright(
+        "diff", runs_with_modules(tmp_path / "base", before), runs_with_modules(tmp_path / "head", after)
+    ).stdout
+    assert table.startswith("Regression: _format (new) adds 20.1 points under print_number.")
+    assert table.count("app › … › print_number › _sprintf › _vsprintf › _vfprintf › _spec › _format") == 1
+
+
 def test_gate_fails_even_when_nobody_reads_the_table(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)

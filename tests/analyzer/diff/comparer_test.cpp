@@ -142,6 +142,14 @@ TEST(Comparer, EverythingSlowingAlikeIsCaughtWhenTheWorkIsKnown) {
   EXPECT_THAT(cause_names(result), ElementsAre());
 }
 
+TEST(Comparer, NeverNamesMainForAChangeOfTheWhole) {
+  const Recorded base{{{"main;read", 4000}, {"main;parse", 3000}, {"main;print", 3000}}};
+  const Recorded head{{{"main;read", 4000}, {"main;parse", 2700}, {"main;print", 3000}}, {}, 0.6};
+  const Comparison result = compared(base, head, Basis::run);
+  EXPECT_EQ(result.verdict, Verdict::improvement);
+  EXPECT_THAT(cause_names(result), ::testing::UnorderedElementsAre("read", "parse", "print"));
+}
+
 TEST(Comparer, NamesAFunctionThatIsNearlyTheWhole) {
   const Comparison result = compared({{{"main;deflate", 5000}}}, {{{"main;deflate", 7500}}}, Basis::run);
   EXPECT_THAT(cause_names(result), ElementsAre("deflate"));

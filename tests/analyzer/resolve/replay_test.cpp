@@ -181,6 +181,19 @@ TEST(Replay, DoesNotGuessThroughAMissingFile) {
   EXPECT_THAT(rig.notes(), HasSubstr("Symbols are missing for /no/such/program"));
 }
 
+TEST(Replay, GivesNoAdviceOnSymbolsThatHardlyAnySampleLacks) {
+  for (const std::uint64_t samples : {100, 101}) {
+    ResolverRig rig(kReplayOptions);
+    rig.resolver.on_mapping({.pid = 7, .start = 0x1000, .length = 0x1000, .path = "/no/such/shell"});
+    for (std::uint64_t sample = 0; sample < samples; ++sample) {
+      const std::uint64_t address = sample == 0 ? 0x1000 : 0x9000;
+      rig.add({.pid = 7, .tid = 7, .user_chain = {&address, 1}});
+    }
+    EXPECT_THAT(rig.stacks(), testing::Contains("[incomplete];[shell]"));
+    EXPECT_EQ(rig.notes().find("Symbols are missing") != std::string::npos, samples == 100);
+  }
+}
+
 // The two places that can't be stepped through: signals are blocked around clone, and the loader has
 // finished.
 TEST(Replay, KnowsWhereProcessesAndThreadsBegin) {
