@@ -19,6 +19,9 @@ add_custom_command(OUTPUT ${manuals}.stamp
   COMMAND ${CMAKE_COMMAND} -E touch ${manuals}.stamp
   DEPENDS ${programs} ${generator}
   COMMENT "Writing man pages and completions")
+# Made now, or `sudo cmake --install` would leave one that the next install as a user cannot write.
+file(TOUCH ${PROJECT_BINARY_DIR}/install_manifest.txt)
+
 add_custom_target(manuals ALL DEPENDS ${manuals}.stamp)
 foreach(component ${components})
   install(DIRECTORY ${manuals}/${component}/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR} COMPONENT ${component})

@@ -23,6 +23,7 @@ struct CompareArguments {
   std::int64_t frequency = 1'999;
   std::string keep;
   std::vector<std::string> recorder_flags;
+  std::string work_unit;
   bool counts_work = false;
   DiffFlags flags;
   Selection selection;
@@ -46,6 +47,11 @@ void make_side_folders(const std::filesystem::path& folder) {
 std::vector<std::string> recorder_flags_for(const CompareArguments& arguments, std::size_t side) {
   std::vector<std::string> flags = arguments.recorder_flags;
   flags.insert(flags.end(), {"-F", std::to_string(arguments.frequency)});
+  // So that `diff` on the kept profiles knows what `compare` does: each run is the same work.
+  if (!arguments.counts_work && arguments.work_unit.empty() &&
+      arguments.flags.compare.basis.value_or(Basis::run) == Basis::run)
+    flags.insert(flags.end(), {"--work=1", "--work-unit=run"});
+  if (!arguments.work_unit.empty()) flags.push_back("--work-unit=" + arguments.work_unit);
   if (!arguments.commits.at(side).empty()) flags.push_back("--commit=" + arguments.commits.at(side));
   return flags;
 }
@@ -107,7 +113,7 @@ void add_recording_options(Command& command, CompareArguments& arguments) {
   passed_on("--mode", "MODE", "What to sample: cpu, off-cpu or wall (default: cpu)");
   passed_on("--work", "N", "Units of work that one run does");
   passed_on("--work-file", "FILE", "Where each run writes how many units it did");
-  passed_on("--work-unit", "NAME", "What one unit is called, such as request");
+  command.option("--work-unit", "NAME", "What one unit is called, such as request", arguments.work_unit);
   command.option("--base-commit", "ID", "The version that --base runs, for the reports",
                  arguments.commits[0]);
   command.option("--head-commit", "ID", "The version that --head runs", arguments.commits[1]);
@@ -124,8 +130,9 @@ Command compare_command() {
       .description =
           "The commands are run by /bin/sh, as by 'flamewright record'. They must exit with 0, and should\n"
           "do the same work each time; if they run for a fixed time, give --work-file or --by share.",
-      .examples = {"flamewright compare --base 'old/bench -n 1000' --head 'new/bench -n 1000'",
-                   "flamewright compare --base ./old --head ./new --runs 8 --fail-above 2 -o report.html"},
+      .examples =
+          {"sudo flamewright compare --base 'old/bench -n 1000' --head 'new/bench -n 1000'",
+           "sudo flamewright compare --base old/bench --head new/bench --fail-above 2 -o report.html"},
       .run = [arguments](Observer& observer) {
         DiffOutput output(arguments->flags, {});
         return output.write(record_and_compare(*arguments, observer));

@@ -50,8 +50,16 @@ Error unknown_command(const std::string& name, const std::vector<Command>& comma
 
 std::optional<Command> inferno_stand_in(std::string_view program) {
   if (program == "inferno-flamegraph") return inferno_flamegraph_command();
-  if (program == "inferno-collapse-perf") return collapse_command();
-  if (program == "inferno-diff-folded") return diff_folded_command();
+  const auto with_example = [](Command command, std::string example) {
+    command.examples = {std::move(example)};
+    return command;
+  };
+  if (program == "inferno-collapse-perf")
+    return with_example(collapse_command(), "perf script | inferno-collapse-perf --kernel > stacks.folded");
+  if (program == "inferno-diff-folded") {
+    return with_example(diff_folded_command(),
+                        "inferno-diff-folded before.folded after.folded | inferno-flamegraph > diff.svg");
+  }
   return std::nullopt;
 }
 

@@ -50,7 +50,7 @@ bool parse_arguments(const std::string& invoked_as, const Command& command,
     command.trailing_command->assign(separator + 1, arguments.end());
     arguments.erase(separator, arguments.end());
   }
-  CLI::App app(command.summary, invoked_as);
+  CLI::App app(command.summary + ".\n", invoked_as);
   app.set_help_flag("-h,--help", "Show this help");
   app.set_version_flag("-V,--version", fmt::format("flamewright {}", version()), "Show the version");
   app.footer(help_footer(command));

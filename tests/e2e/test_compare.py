@@ -35,7 +35,8 @@ def test_catches_a_planted_regression(tmp_path):
     assert cause["paths"][0]["frames"][-3:] == ["main", "parse_input", "audit_input"]
     assert report["basis"] == "run" and report["head"]["commit"] == "abc123"
     assert [module["presence"] for module in report["modules"] if "planted" in module["name"]] == ["both"]
-    flamewright("diff", tmp_path / "runs/base", tmp_path / "runs/head", "--fail-above", 10, exits=1)
+    again = flamewright("diff", tmp_path / "runs/base", tmp_path / "runs/head", *flags[:3], exits=1)
+    assert json.loads(again.stdout)["causes"] == report["causes"]
 
 
 def test_passes_the_same_program():
