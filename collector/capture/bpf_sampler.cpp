@@ -197,7 +197,8 @@ std::int64_t BpfSampler::sweep(std::int64_t time) {
   if (!iterator) throw system_error(errno, {}, "cannot look for blocked threads");
   // The program writes nothing here, so one read goes through all tasks, or a million of them.
   char unused = 0;
-  while (::read(iterator.get(), &unused, 1) < 0 && (errno == EAGAIN || errno == EINTR)) {
+  while (::read(iterator.get(), &unused, 1) < 0) {
+    if (errno != EAGAIN && errno != EINTR) throw system_error(errno, {}, "cannot look for blocked threads");
   }
   return programs_->bss->postponed;
 }

@@ -17,6 +17,8 @@
 namespace flamewright {
 namespace {
 
+constexpr std::size_t kProbesWorthReleasing = 8;
+
 void attach_program(const UniqueFd& event, int program, const std::string& where) {
   if (program >= 0 && ::ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0) {
     throw system_error(errno, where, "cannot attach the BPF program", "--no-bpf records without it.");
@@ -56,7 +58,8 @@ PerfEvents::EventSet PerfEvents::open_set(int target, unsigned long flags, bool 
       if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, buffer.descriptor()) != 0) {
         throw perf_refusal(errno, where, !one_thread);
       }
-      if (!from_exec) ::ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0);
+      if (!from_exec && ::ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0) != 0)
+        throw system_error(errno, where, "sampling cannot be started");
       events.push_back(std::move(event));
     }
   }
@@ -128,8 +131,12 @@ void PerfEvents::release_ended(bool all) {
     }
   }
   for (const std::int32_t pid : ended) detach(pid);
-  if (all)
-    std::erase_if(probes_, [](const auto& entry) { return entry.first > 0 && process_of(entry.first) == 0; });
+  if (all) release_ended_probes();
+}
+
+void PerfEvents::release_ended_probes() {
+  std::erase_if(probes_, [](const auto& entry) { return entry.first > 0 && process_of(entry.first) == 0; });
+  probes_after_release_ = probes_.size();
 }
 
 void PerfEvents::disable() {
@@ -181,6 +188,8 @@ void PerfEvents::note_fork(const ForkEvent& event) {
   const std::int32_t root = parent == roots_.end() ? 0 : parent->second;
   if (root != 0) roots_[event.tid] = root;
   if (plan_.probes.empty() || probes_everywhere_ || event.pid == event.parent_pid) return;
+  // A build forks thousands of times, and each child costs a descriptor for each probe.
+  if (probes_.size() >= 2 * probes_after_release_ + kProbesWorthReleasing) release_ended_probes();
   if (!disabled_) probe_process(event.pid, root);
   ++totals_.late_probes;
 }

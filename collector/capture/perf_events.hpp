@@ -57,6 +57,7 @@ class PerfEvents {
   EventSet open_set(int target, unsigned long flags, bool from_exec, const std::string& where);
   void detach(std::int32_t pid);
   void probe_process(std::int32_t pid, std::int32_t root);
+  void release_ended_probes();
   void add_to_tally(const EventSet& events, Tally& tally) const;
   void deliver(std::span<const std::byte> record);
   void note_fork(const ForkEvent& event);
@@ -73,6 +74,7 @@ class PerfEvents {
     EventSet events;
   };
   std::map<std::int32_t, Probed> probes_;  // by process
+  std::size_t probes_after_release_ = 0;
   bool probes_everywhere_ = false;
   bool disabled_ = false;
   Tally closed_;

@@ -101,6 +101,16 @@ def test_a_library_function_in_a_command_that_forks(tmp_path):
     assert profile.weight() == profile.weight("main;[^;]*fork$") == 6
 
 
+def test_probes_of_children_that_have_ended_are_closed(tmp_path):
+    count = "ls /proc/$PPID/fd | wc -l"
+    script = f"sleep 0.3; {count}; for child in $(seq 40); do sleep 0.15; done; {count}"
+    done = run(
+        RECORD, "--event", "uprobe:libc:nanosleep", "-o", tmp_path / "a.pprof", "--", "sh", "-c", script
+    )
+    before, after = map(int, done.stdout.split())
+    assert after - before < 25
+
+
 def test_a_hardware_counter_or_a_clear_fallback(tmp_path):
     events = json.loads(run(RECORD, "--list-events", "--json").stdout)["events"]
     available = next(event["available"] for event in events if event["name"] == "cycles")
