@@ -69,7 +69,7 @@ MainWindow::MainWindow(QSettings& settings)
                             &Session::appearance_changed})
     connect(&session_, change, this, [this] { update_actions(); });
   workspace_->on_tab_changed = [this] { update_actions(); };
-  exporting_.on_failure = [this](const Problem& problem) { emit session_.failed(problem); };
+  session_.show_failures_of(exporting_);
   show_snapshot();
   if (!restoreGeometry(settings.value("layout/window").toByteArray())) resize(1280, 800);
 }

@@ -30,7 +30,11 @@ Session::Session() {
       emit failed(problem);
     };
   }
-  counting_.on_failure = [this](const Problem& problem) { emit failed(problem); };
+  show_failures_of(counting_);
+}
+
+void Session::show_failures_of(Job& job) {
+  job.on_failure = [this](const Problem& problem) { emit failed(problem); };
 }
 
 void Session::open(const OpenRequest& request) { load(request, nullptr, false); }

@@ -56,6 +56,8 @@ class Session : public QObject {
   void close();
   bool busy() const { return loading_.busy() || filtering_.busy(); }
   void cancel();
+  // So that a view whose work fails does not stay as it was in silence.
+  void show_failures_of(Job& job);
 
   // The snapshot follows these a little later.
   const History<Lens>& lenses() const { return lenses_; }

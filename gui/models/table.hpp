@@ -62,6 +62,7 @@ class TableModel final : public QAbstractTableModel {
   std::optional<Symbol> symbol_at(int row) const;
   // -1 when it is not shown.
   int row_of(const Symbol& symbol) const;
+  Job& job() { return job_; }
 
   int rowCount(const QModelIndex& parent = {}) const override;
   int columnCount(const QModelIndex& parent = {}) const override;

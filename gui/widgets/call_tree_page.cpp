@@ -35,6 +35,8 @@ SymbolPath item_path(const QTreeWidgetItem* item) {
 }  // namespace
 
 CallTreePage::CallTreePage(Session& session) : session_(session) {
+  session.show_failures_of(revealing_);
+  session.show_failures_of(fetching_);
   setAccessibleName("Call tree");
   setHeaderLabels({"Total ", "Self ", " Function"});
   setItemDelegate(cell_delegate(this));

@@ -45,7 +45,7 @@ FlameView::FlameView(Session& session, GraphRole role) : session_(session), role
     if (const Tile* tile = selected_tile(); tile != nullptr && isVisible()) reveal(*tile);
     repaint_all();
   });
-  job_.on_failure = [this](const Problem& problem) { emit session_.failed(problem); };
+  session.show_failures_of(job_);
 }
 
 Direction FlameView::direction() const {

@@ -10,6 +10,7 @@
 namespace flamewright::gui {
 
 RangePicker::RangePicker(Session& session) : session_(session) {
+  session.show_failures_of(job_);
   setFrameShape(QFrame::NoFrame);
   setFocusPolicy(Qt::StrongFocus);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -32,6 +32,7 @@ SourcePage::SourcePage(Session& session, QSettings& settings)
       heading_(plain_label()),
       find_(new QPushButton("Find sources…")),
       lines_(new TableView(session, "Source", TableView::Choosing::never)) {
+  session.show_failures_of(job_);
   heading_->setObjectName("source heading");
   heading_->setWordWrap(true);
   auto* top = new QHBoxLayout;

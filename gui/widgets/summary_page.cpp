@@ -167,6 +167,7 @@ class SummaryWriter {
 }  // namespace
 
 SummaryPage::SummaryPage(Session& session) : session_(session) {
+  session.show_failures_of(job_);
   setAccessibleName("Summary");
   setFrameShape(QFrame::NoFrame);
   setOpenLinks(false);

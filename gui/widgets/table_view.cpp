@@ -74,6 +74,7 @@ QAbstractItemDelegate* cell_delegate(QObject* parent) { return new CellDelegate(
 
 TableView::TableView(Session& session, const QString& name, Choosing choosing)
     : session_(session), rows_(new TableModel(this)), choosing_(choosing) {
+  session.show_failures_of(rows_->job());
   setObjectName(name);
   setAccessibleName(name);
   setModel(rows_);
