@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <random>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/diff_output.hpp"
 #include "analyzer/cli/run_recorder.hpp"
@@ -36,9 +37,7 @@ std::string run_name(std::size_t side, std::int64_t run) {
 // Runs left from another comparison would be taken for part of this one.
 void make_side_folders(const std::filesystem::path& folder) {
   for (const char* side : kSideNames) {
-    std::error_code failure;
-    std::filesystem::create_directories(folder / side, failure);
-    if (failure) throw system_error(failure.value(), folder / side, "cannot be made");
+    make_users_folder(folder / side);
     if (!std::filesystem::is_empty(folder / side))
       throw Error(folder / side, "is not empty", "Remove it, or give --keep another folder.");
   }
@@ -67,8 +66,9 @@ void record_in_turns(const CompareArguments& arguments, const RunRecorder& recor
     std::ranges::shuffle(order, random);
     for (const std::size_t side : order) {
       observer.progress(run < 0 ? "Warming up" : "Recording", turn++, turns);
-      recorder.record(arguments.commands.at(side), recorder_flags_for(arguments, side),
-                      run < 0 ? recorder.scratch() / "warm-up.pprof" : folder / run_name(side, run));
+      const auto profile = run < 0 ? recorder.scratch() / "warm-up.pprof" : folder / run_name(side, run);
+      recorder.record(arguments.commands.at(side), recorder_flags_for(arguments, side), profile);
+      hand_over(profile);
     }
   }
   observer.progress("Recording", turns, turns);

@@ -57,27 +57,30 @@ int run_diff(DiffArguments& arguments, Observer& observer) {
   DiffOutput output(arguments.flags, files);
 
   Comparer comparer;
+  std::int64_t deleted = 0;
   std::future<void> adding;  // each run is added while the next is read
   for (std::size_t run = 0; run < files.size(); ++run) {
     const Side side = run < base_count ? Side::base : Side::head;
-    Profile profile = (side == Side::base ? of_base : of_head).load({files[run]}, observer).profile;
+    std::optional<Profile> profile;
+    try {
+      profile = (side == Side::base ? of_base : of_head).load({files[run]}, observer).profile;
+    } catch (const Error&) {
+      if (files.size() == 2 || !has_left_store(files[run])) throw;
+      ++deleted;
+      continue;
+    }
     if (adding.valid()) adding.get();
     const auto add = [&comparer, side](Profile&& moved, const std::string& name) {
       const Profile owned = std::move(moved);
       comparer.add(side, owned, input_name(name));
     };
-    adding = std::async(std::launch::async, add, std::move(profile), files[run]);
+    adding = std::async(std::launch::async, add, std::move(*profile), files[run]);
   }
   if (adding.valid()) adding.get();
   CompareOptions options = arguments.flags.compare;
-  const bool slices = are_slices(files);
-  if (slices) options.basis = options.basis.value_or(Basis::second);
+  options.slices = are_slices(files);
   Comparison comparison = std::move(comparer).finish(options);
-  if (slices) {
-    comparison.warnings.emplace_back(
-        "Each slice counts as a run. Whatever else differs between the periods, such as the traffic, shows "
-        "as a change too.");
-  }
+  if (deleted > 0) comparison.warnings.push_back(warn_of_deleted_slices(deleted, observer));
   return output.write(comparison);
 }
 

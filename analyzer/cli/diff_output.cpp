@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/console/terminal.hpp"
-#include "analyzer/report/diff_report.hpp"
 
 namespace flamewright {
 
@@ -34,22 +34,17 @@ void DiffFlags::add_options(Command& command, std::string default_basis) {
 
 DiffOutput::DiffOutput(const DiffFlags& flags, const std::vector<std::string>& inputs) : flags_(flags) {
   for (const std::string& path : flags.outputs) reports_.emplace_back(path, format_of(path));
-  const auto is_json = [](const Report& report) { return report.format == Format::json; };
+  const auto is_json = [](const Report& report) { return report.format == DiffFormat::json; };
   if (reports_.empty() || (flags.json && std::ranges::none_of(reports_, is_json)))
     reports_.emplace_back("-", format_of("-"));
   for (const Report& report : reports_) refuse_to_overwrite(report.path, inputs);
 }
 
-DiffOutput::Format DiffOutput::format_of(const std::string& path) const {
-  const std::string ending = std::filesystem::path(path).extension();
-  if (ending == ".md") return Format::markdown;
-  if (ending == ".svg") return Format::svg;
-  if (ending == ".html") return Format::html;
-  if (ending == ".txt") return Format::text;
-  if (ending == ".json" || flags_.json) return Format::json;
-  if (path == "-" || path.starts_with("/dev/")) return Format::text;
-  throw Error(path, "its name does not say which report to write",
-              "End it in .md, .svg, .html, .json or .txt.");
+DiffFormat DiffOutput::format_of(const std::string& path) const {
+  if (const auto named = diff_format_for(path)) return *named;
+  if (flags_.json) return DiffFormat::json;
+  if (path == "-" || path.starts_with("/dev/")) return DiffFormat::text;
+  throw unknown_report_name(path);
 }
 
 std::vector<std::pair<std::string, std::string>> DiffOutput::links_from(const Report& markdown) const {
@@ -59,32 +54,20 @@ std::vector<std::pair<std::string, std::string>> DiffOutput::links_from(const Re
   for (const Report& report : reports_) {
     const std::string path =
         std::filesystem::absolute(report.path).lexically_normal().lexically_relative(folder);
-    if (report.format == Format::html) links.emplace_back("Full report", path);
-    if (report.format == Format::svg) links.emplace_back("Flame graph of the change", path);
+    if (report.format == DiffFormat::html) links.emplace_back("Full report", path);
+    if (report.format == DiffFormat::svg) links.emplace_back("Flame graph of the change", path);
   }
   return links;
 }
 
 void DiffOutput::write_report(const Comparison& comparison, Report& report) const {
-  switch (report.format) {
-    case Format::text:
-      report.file.write(diff_text(comparison, {.rows = static_cast<std::size_t>(flags_.rows),
-                                               .width = terminal_columns(report.file.descriptor())}));
-      break;
-    case Format::json:
-      report.file.write(diff_json(comparison));
-      break;
-    case Format::markdown:
-      report.file.write(diff_markdown(comparison, {.links = links_from(report)}));
-      break;
-    case Format::svg:
-      write_diff_svg(comparison, report.file);
-      break;
-    case Format::html:
-      write_diff_html(comparison, report.file);
-      break;
-  }
+  write_diff_report(comparison, report.format,
+                    {.rows = static_cast<std::size_t>(flags_.rows),
+                     .width = terminal_columns(report.file.descriptor()),
+                     .links = links_from(report)},
+                    report.file);
   report.file.commit();
+  if (report.path != "-") hand_over(report.path);
 }
 
 int DiffOutput::write(const Comparison& comparison) {

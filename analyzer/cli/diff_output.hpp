@@ -7,6 +7,7 @@
 #include "analyzer/base/output.hpp"
 #include "analyzer/console/command.hpp"
 #include "analyzer/diff/comparer.hpp"
+#include "analyzer/report/diff_report.hpp"
 
 // What `diff` and `compare` share: how to compare, and where the reports go.
 namespace flamewright {
@@ -31,17 +32,15 @@ class DiffOutput {
   int write(const Comparison& comparison);
 
  private:
-  enum class Format : std::uint8_t { text, json, markdown, svg, html };
-
   struct Report {
-    Report(std::string name, Format chosen) : path(std::move(name)), format(chosen), file(path) {}
+    Report(std::string name, DiffFormat chosen) : path(std::move(name)), format(chosen), file(path) {}
 
     std::string path;
-    Format format;
+    DiffFormat format;
     OutputFile file;
   };
 
-  Format format_of(const std::string& path) const;
+  DiffFormat format_of(const std::string& path) const;
   std::vector<std::pair<std::string, std::string>> links_from(const Report& markdown) const;
   void write_report(const Comparison& comparison, Report& report) const;
 

@@ -112,7 +112,8 @@ void rank_functions(std::vector<NamedChange> functions, Comparison& result) {
 
 // All that follows from the runs' totals and facts.
 Comparison compare_wholes(const Runs& runs, const RunCollector& collected, const CompareOptions& options) {
-  Comparison result{.basis = runs.choose_basis(options.basis)};
+  Comparison result{
+      .basis = runs.choose_basis(options.slices ? options.basis.value_or(Basis::second) : options.basis)};
   const Series exposures = runs.exposures(result.basis);
   result.base = summarise_side(runs, Side::base, exposures);
   result.head = summarise_side(runs, Side::head, exposures);
@@ -128,6 +129,11 @@ Comparison compare_wholes(const Runs& runs, const RunCollector& collected, const
     result.warnings.push_back(fmt::format("Left out {} with no samples: {}{}.",
                                           counted(static_cast<std::int64_t>(empty.size()), "run"),
                                           empty.front(), empty.size() > 1 ? " and more" : ""));
+  }
+  if (options.slices) {
+    result.warnings.emplace_back(
+        "Each slice counts as a run. Whatever else differs between the periods, such as the traffic, shows "
+        "as a change too.");
   }
   return result;
 }

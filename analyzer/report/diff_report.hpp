@@ -4,11 +4,12 @@
 #include <utility>
 #include <vector>
 
+#include "analyzer/base/error.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/diff/diff_tree.hpp"
 #include "analyzer/render/svg.hpp"
 
-// The reports of a comparison. Each is defined in the file of its name.
+// The reports of a comparison. Each format is defined in the file of its name.
 namespace flamewright {
 
 struct DiffReportOptions {
@@ -35,5 +36,14 @@ void write_diff_svg(const Comparison& comparison, Sink& sink);
 void write_diff_graph(const Comparison& comparison, DiffView view, SvgOptions options, Sink& sink);
 
 void write_diff_html(const Comparison& comparison, Sink& sink);
+
+enum class DiffFormat : std::uint8_t { text, json, markdown, svg, html };
+
+// By the name's ending, in either case. Empty for any other.
+std::optional<DiffFormat> diff_format_for(const std::string& path);
+// The Error for such a name.
+Error unknown_report_name(const std::string& path);
+void write_diff_report(const Comparison& comparison, DiffFormat format, const DiffReportOptions& options,
+                       Sink& sink);
 
 }  // namespace flamewright

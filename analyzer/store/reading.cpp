@@ -66,6 +66,17 @@ bool are_slices(const std::vector<std::string>& files) {
   return std::ranges::all_of(files, [](const std::string& file) { return slice_at(file).has_value(); });
 }
 
+bool has_left_store(const std::string& file) {
+  std::error_code unknown;
+  return slice_at(file) && !std::filesystem::exists(file, unknown) && !unknown;
+}
+
+std::string warn_of_deleted_slices(std::int64_t count, Observer& observer) {
+  const std::string loss = fmt::format("{} left the store before being read", counted(count, "slice"));
+  observer.warn({.what = loss, .remedy = "The agent deletes the oldest: see its --keep and --keep-size."});
+  return loss + '.';
+}
+
 LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange& period, RowDetail detail,
                           Observer& observer) {
   ProfileMerger merger(detail);
@@ -75,18 +86,12 @@ LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange
     try {
       merger.add(load_slice(file, period, detail, observer));
     } catch (const Error& error) {
-      std::error_code unknown;
-      const bool gone = !std::filesystem::exists(file, unknown) && !unknown;
-      if (!gone || ++deleted == std::ssize(files))
+      if (!has_left_store(file) || ++deleted == std::ssize(files))
         throw Error(file, error.problem().what, error.problem().remedy);
     }
     observer.progress("reading slices", index + 1, files.size());
   }
-  if (deleted > 0) {
-    const std::string loss = fmt::format("{} left the store before being read", counted(deleted, "slice"));
-    observer.warn({.what = loss, .remedy = "The agent deletes the oldest: see its --keep and --keep-size."});
-    merger.add_note(loss + ".");
-  }
+  if (deleted > 0) merger.add_note(warn_of_deleted_slices(deleted, observer));
   return {std::move(merger).build(), "pprof"};
 }
 

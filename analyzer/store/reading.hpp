@@ -18,6 +18,11 @@ std::vector<std::string> expand_inputs(const std::vector<std::string>& paths, co
 // Whether every one is named as a slice is.
 bool are_slices(const std::vector<std::string>& files);
 
+// For those who read slices one by one: whether one that can't be read has been deleted since it was listed.
+bool has_left_store(const std::string& file);
+// Returns the same as a sentence, for a note.
+std::string warn_of_deleted_slices(std::int64_t count, Observer& observer);
+
 // The sum of the samples that the slices hold in `period`, with one slice in memory at a time.
 // Slices that have been deleted since they were listed are left out, with a warning and a note.
 LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange& period, RowDetail detail,

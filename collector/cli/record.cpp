@@ -246,9 +246,9 @@ Command record_command() {
       .description =
           "After --, the rest is a COMMAND to run and record; the exit status is then that of the command.\n"
           "Stacks are whole without frame pointers. Ctrl-C stops the recording and keeps the profile.",
-      .examples = {"flamewright record -o cpu.svg -- ./my-program its-arguments",
-                   "sudo flamewright record -p \"$(pidof nginx)\" -d 30s -o nginx.pprof",
-                   "sudo flamewright record --mode wall --cgroup system.slice/redis.service -d 10s",
+      .examples = {"sudo flamewright record -o cpu.svg -- ./my-program its-arguments",
+                   "sudo flamewright record -p \"$(pidof nginx)\" -d 5s -o nginx.pprof",
+                   "sudo flamewright record --mode wall --cgroup system.slice/redis.service -d 5s",
                    "sudo flamewright record --event uprobe:libc:malloc -- ./my-program"},
       .run = [arguments](Observer& observer) { return run_record(*arguments, observer); },
       .trailing_command = &arguments->command};

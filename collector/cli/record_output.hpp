@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/model/profile.hpp"
-#include "collector/cli/invoking_user.hpp"
 
 namespace flamewright {
 

@@ -59,7 +59,11 @@ void RecordedCommand::start() {
   int code = 0;
   ::send(line_.get(), "", 1, MSG_NOSIGNAL);
   if (::recv(line_.get(), &code, sizeof code, MSG_WAITALL) == sizeof code) {
-    throw system_error(code, program_, "cannot be run", "Check its name, PATH and its permissions.");
+    throw system_error(
+        code, program_, "cannot be run",
+        InvokingUser::find()
+            ? "Check its name and permissions. sudo has a PATH of its own, so give the whole path."
+            : "Check its name, PATH and its permissions.");
   }
   line_.reset();
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/cli/invoking_user.hpp"
+#include "analyzer/base/invoking_user.hpp"
 #include "collector/cli/signal_watch.hpp"
 
 namespace flamewright {

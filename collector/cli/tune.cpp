@@ -120,17 +120,18 @@ void add_tune_flags(Command& command, TuneArguments& arguments) {
 
 Command tune_command() {
   const auto arguments = std::make_shared<TuneArguments>();
-  Command command{.name = "tune",
-                  .summary = "Run a server through tuning steps or a sweep, and check every figure",
-                  .description =
-                      "A plan names a server, a load generator, and steps or knobs to sweep. Each run starts "
-                      "a fresh server,\n"
-                      "warms it up and records it. A plan runs the commands that it names, so trust it as "
-                      "you would a script.",
-                  .examples = {"sudo flamewright tune ladder -o results/ladder",
-                               "flamewright tune worker-pool -o results/pool -d 2s --repeats 2 -F 0",
-                               "flamewright tune my-server.toml -o results/mine --sudo"},
-                  .run = [arguments](Observer& observer) { return tune(*arguments, observer); }};
+  Command command{
+      .name = "tune",
+      .summary = "Run a server through tuning steps or a sweep, and check every figure",
+      .description =
+          "A plan names a server, a load generator, and steps or knobs to sweep. Each run starts "
+          "a fresh server,\n"
+          "warms it up and records it. A plan runs the commands that it names, so trust it as "
+          "you would a script.",
+      .examples = {"sudo flamewright tune ladder -o results/ladder",
+                   "flamewright tune worker-pool -o results/pool -d 1s --warm-up 0 --repeats 1 -F 0",
+                   "flamewright tune my-server.toml -o results/mine --sudo"},
+      .run = [arguments](Observer& observer) { return tune(*arguments, observer); }};
   add_tune_flags(command, *arguments);
   return command;
 }

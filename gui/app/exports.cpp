@@ -71,15 +71,10 @@ ExportWork export_picture(const Session& session, const Workspace& workspace, co
 
 ExportWork export_report(const Session& session, const std::string& path) {
   const SharedComparison comparison = session.snapshot()->comparison;
-  if (has_ending(path, ".html"))
-    return writing(session, path, [comparison](Sink& sink) { write_diff_html(*comparison, sink); });
-  if (has_ending(path, ".svg"))
-    return writing(session, path, [comparison](Sink& sink) { write_diff_svg(*comparison, sink); });
-  if (has_ending(path, ".md"))
-    return writing(session, path, [comparison](Sink& sink) { sink.write(diff_markdown(*comparison)); });
-  if (has_ending(path, ".json"))
-    return writing(session, path, [comparison](Sink& sink) { sink.write(diff_json(*comparison)); });
-  throw Error(path, "is not named as a report", "End its name in .html, .md, .json or .svg.");
+  const std::optional<DiffFormat> format = diff_format_for(path);
+  if (!format) throw unknown_report_name(path);
+  return writing(session, path,
+                 [comparison, format](Sink& sink) { write_diff_report(*comparison, *format, {}, sink); });
 }
 
 std::string png_bytes(const QImage& image) {

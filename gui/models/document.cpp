@@ -23,11 +23,7 @@ SharedProfile sum_of(const std::vector<Runs::Run>& runs) {
   if (runs.size() == 1) return runs.front().profile;
   ProfileMerger merger(RowDetail::per_sample);
   for (const Runs::Run& run : runs) {
-    try {
-      merger.add(*run.profile);
-    } catch (const Error& error) {
-      throw Error(run.name, error.problem().what, error.problem().remedy);
-    }
+    placing_errors(run.name, [&] { merger.add(*run.profile); });
   }
   return make_large<Profile>(std::move(merger).build());
 }
@@ -57,11 +53,17 @@ ReadSide read_side(const std::vector<std::string>& paths, const OpenRequest& req
   if (side.runs.from_store && request.base.empty()) {
     add(side.runs.title, load_slices(files, period, RowDetail::per_sample, observer));
   } else {
+    std::int64_t deleted = 0;
     for (const std::string& file : files) {
-      add(file, side.runs.from_store ? load_slices({file}, period, RowDetail::summed, observer)
-                                     : load_profile(file, {.detail = RowDetail::per_sample}, observer));
+      try {
+        add(file, side.runs.from_store ? load_slices({file}, period, RowDetail::summed, observer)
+                                       : load_profile(file, {.detail = RowDetail::per_sample}, observer));
+      } catch (const Error&) {
+        if (!has_left_store(file) || ++deleted == std::ssize(files)) throw;
+      }
       if (files.size() > 1) observer.progress("Reading files", side.runs.each.size(), files.size());
     }
+    if (deleted > 0) warn_of_deleted_slices(deleted, observer);
   }
   side.runs.sum = sum_of(side.runs.each);
   return side;

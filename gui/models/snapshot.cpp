@@ -57,14 +57,7 @@ void compare_sides(Snapshot& snapshot, Observer& observer) {
            snapshot.lens, observer);
   add_runs(comparer, Side::head, document.head, snapshot.head, snapshot.lens, observer);
   const bool of_stores = document.base && document.base->from_store && document.head.from_store;
-  Comparison comparison =
-      std::move(comparer).finish({.basis = of_stores ? std::optional(Basis::second) : std::nullopt});
-  if (of_stores) {
-    comparison.warnings.emplace_back(
-        "Each slice counts as a run. Whatever else differs between the periods, such as the traffic, shows "
-        "as a change too.");
-  }
-  snapshot.comparison = make_large<Comparison>(std::move(comparison));
+  snapshot.comparison = make_large<Comparison>(std::move(comparer).finish({.slices = of_stores}));
   for (const DiffView view : {DiffView::before, DiffView::after, DiffView::both})
     snapshot.diff_graphs[index_of(view)] = make_large<DiffGraph>(*snapshot.comparison, view);
 }

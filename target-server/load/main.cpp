@@ -14,9 +14,9 @@ namespace flamewright::target {
 namespace {
 
 constexpr const char* kLoadFooter = R"(Examples:
-  flamewright-load http://127.0.0.1:8080/json
-  flamewright-load -c 256 -t 2 --pin --warm-up 2s -d 10s --json http://127.0.0.1:8080/json
-  flamewright-load --rate 5000 http://127.0.0.1:8080/cpu)";
+  flamewright-load -d 2s http://127.0.0.1:8080/json
+  flamewright-load -c 256 -t 2 --pin --warm-up 1s -d 3s --json http://127.0.0.1:8080/json
+  flamewright-load --rate 5000 -d 2s http://127.0.0.1:8080/cpu)";
 
 void declare_load_flags(Flags& flags, LoadSettings& settings) {
   const auto into = [](std::string& target) { return [&target](const std::string& text) { target = text; }; };

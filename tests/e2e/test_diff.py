@@ -56,6 +56,22 @@ def test_a_cause_deep_in_a_library_is_shown_with_the_programs_own_caller(tmp_pat
     assert table.count("app › … › print_number › _sprintf › _vsprintf › _vfprintf › _spec › _format") == 1
 
 
+def test_a_slice_that_is_deleted_meanwhile_is_left_out_and_said(tmp_path):
+    first, second = (plant_slice(tmp_path / "base", number, "a 5\n", age=90 - number) for number in (1, 2))
+    plant_slice(tmp_path / "head", 1, "a 5\n")
+    for store in ("base", "head"):
+        (tmp_path / store / ".flamewright-store").write_text("flamewright store 1\n")
+    content = first.read_bytes()
+    first.unlink()
+    os.mkfifo(first)
+    command = [BIN / "flamewright", "diff", tmp_path / "base", tmp_path / "head", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as diff:
+        with first.open("wb") as pipe:  # which opens once the store has been listed
+            second.unlink()
+            pipe.write(content)
+        assert "1 slice left the store before being read." in json.load(diff.stdout)["warnings"]
+
+
 def test_gate_fails_even_when_nobody_reads_the_table(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)

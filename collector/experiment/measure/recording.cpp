@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
@@ -34,6 +35,8 @@ Recording::Recording(const std::vector<pid_t>& pids, std::int64_t frequency, boo
                    work_file_,
                    "--work-unit",
                    "request"};
+  // The scratch folder is ours, even if we are root through sudo.
+  if (::geteuid() == 0) command.emplace_back("--stay-root");
   if (through_sudo) command.insert(command.begin(), "sudo");
   Pipe ready;
   const UniqueFd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));

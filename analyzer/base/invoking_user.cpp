@@ -1,13 +1,15 @@
-#include "collector/cli/invoking_user.hpp"
+#include "analyzer/base/invoking_user.hpp"
 
 #include <absl/strings/numbers.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <tuple>
 
 #include "analyzer/base/error.hpp"
 
@@ -24,6 +26,15 @@ std::optional<unsigned> id_from_environment(const char* variable) {
 // The C library's setgroups() would change every thread.
 bool set_thread_groups(const std::vector<gid_t>& groups) {
   return ::syscall(SYS_setgroups, groups.size(), groups.data()) == 0;
+}
+
+void give_to(const InvokingUser& user, const std::filesystem::path& path) {
+  struct stat status{};
+  // A file with a second name may be one that the user linked here.
+  if (::lstat(path.c_str(), &status) != 0 || status.st_uid != 0) return;
+  if (!S_ISDIR(status.st_mode) && !(S_ISREG(status.st_mode) && status.st_nlink == 1)) return;
+  // Some file systems have no owners, and there the file serves as it is.
+  std::ignore = ::lchown(path.c_str(), user.uid, user.gid);
 }
 
 }  // namespace
@@ -52,6 +63,31 @@ bool InvokingUser::become() const {
   }
   return ::setgroups(groups.size(), groups.data()) == 0 && ::setresgid(gid, gid, gid) == 0 &&
          ::setresuid(uid, uid, uid) == 0;
+}
+
+void hand_over(const std::filesystem::path& made) {
+  namespace fs = std::filesystem;
+  const std::optional<InvokingUser> user = InvokingUser::find();
+  struct stat folder{};
+  if (!user || ::stat(fs::absolute(made).parent_path().c_str(), &folder) != 0) return;
+  if (folder.st_uid != user->uid && (folder.st_mode & S_IWOTH) == 0) return;
+  give_to(*user, made);
+  std::error_code failure;
+  if (fs::is_symlink(made, failure)) return;
+  for (fs::recursive_directory_iterator entry(made, failure), end; !failure && entry != end;
+       entry.increment(failure)) {
+    give_to(*user, entry->path());
+  }
+}
+
+void make_users_folder(const std::filesystem::path& folder) {
+  std::filesystem::path so_far;
+  for (const std::filesystem::path& name : folder) {
+    std::error_code failure;
+    if (std::filesystem::create_directory(so_far /= name, failure)) hand_over(so_far);
+    if (failure)
+      throw system_error(failure.value(), folder, "cannot be made a folder", "Choose another place.");
+  }
 }
 
 FileAccessAs::FileAccessAs(const std::optional<InvokingUser>& user) : active_(user.has_value()) {

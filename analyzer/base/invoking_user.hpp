@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,12 @@ struct InvokingUser {
   // For good, and with the user's HOME, USER and LOGNAME. False on failure, with errno set.
   bool become() const;
 };
+
+// Gives what root has just made, and all below it, to whoever ran sudo, if they could have made it there.
+void hand_over(const std::filesystem::path& made);
+
+// Makes a folder and its missing parents, and hands over the new ones. Throws Error.
+void make_users_folder(const std::filesystem::path& folder);
 
 // While it lives, this thread has only the user's rights over files, and the files that it makes are theirs.
 // Without a user it does nothing.
