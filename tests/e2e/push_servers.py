@@ -118,7 +118,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class StandIn:
-    def __init__(self, certificate=None):
+    def __init__(self, certificate=None, port=0):
         self.certificate = certificate
         self.pushes, self.requests, self.refusals = [], [], []
         self.before_answer = lambda headers: None  # a test's own behaviour; may raise Refusal
@@ -126,7 +126,7 @@ class StandIn:
         # Bound but not listening: it keeps the port ours, and connections refused, while the server is away.
         self.keeper = socket.socket()
         self.keeper.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-        self.keeper.bind(("127.0.0.1", 0))
+        self.keeper.bind(("127.0.0.1", port))
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.keeper.getsockname()[1]}"
 
     def __enter__(self):

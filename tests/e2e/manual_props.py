@@ -1,0 +1,90 @@
+"""The files that the manual's examples take for granted."""
+
+import gzip
+import shutil
+import time
+from pathlib import Path
+
+from agents import varint
+from harness import BUILD, SOURCE, flamewright, run, tool
+from manual import code_blocks
+
+# A sandbox's clock reads 14:10, so these fall before 14:00, and both after 14:05 and in the last 15 minutes.
+SLICE_AGES = (25 * 60, 2 * 60)
+CYCLES = "app 40/41 1.000000: 1000 cycles:\n\t401000 parse+0x1 (/app)\n\t402000 main+0x2 (/app)\n\n"
+
+
+def stacks(parsing: int) -> str:
+    return f"app;main;send;tcp_sendmsg_[k] 300\napp;main;parse {parsing}\napp;main;parse;malloc 50\n"
+
+
+def write(path: Path, text: str, mode: int = 0o644) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(mode)
+
+
+def write_programs(folder: Path) -> None:
+    for name, steps in {"my-program": 50_000, "old/bench": 20_000, "new/bench": 10_000}.items():
+        write(folder / name, f"#!/bin/sh\ni=0\nwhile [ $i -lt {steps} ]; do i=$((i + 1)); done\n", 0o755)
+    write(folder / "app.py", "import gc\n\nfor _ in range(20):\n    gc.collect()\n")
+
+
+def write_profiles(folder: Path) -> None:
+    for name, parsing in {"stacks": 100, "before": 100, "after": 60}.items():
+        write(folder / f"{name}.folded", stacks(parsing))
+    for runs, parsing in {"base-runs": 100, "head-runs": 60, "runs/before": 100, "runs/after": 60}.items():
+        for number in range(5):
+            write(folder / runs / f"{number}.folded", stacks(parsing + number))
+    for source, target in [
+        ("stacks.folded", "cpu.pprof"),
+        ("stacks.folded", "runs/1.pprof"),
+        ("stacks.folded", "published.svg"),
+        ("before.folded", "before.pprof"),
+        ("after.folded", "after.pprof"),
+    ]:
+        flamewright("convert", source, "-o", target, cwd=folder)
+    (folder / "script.txt.gz").write_bytes(gzip.compress(CYCLES.encode()))
+    run(tool("perf"), "record", "--no-buildid-cache", "-g", "-o", "perf.data", "./my-program", cwd=folder)
+
+
+def write_settings(folder: Path) -> None:
+    """The pages' own TOML, so that it is tried too."""
+    write(folder / "my-server.toml", code_blocks(SOURCE / "docs/plans.md", "toml")[0])
+    write(folder / "our-service.toml", code_blocks(SOURCE / "docs/advice.md", "toml")[0])
+
+
+def write_build(folder: Path) -> None:
+    """What `./run demo` leaves. Installing from it writes its manifest here, and not in the real build."""
+    script = (BUILD / "cmake_install.cmake").read_text()
+    write(folder / "build/cmake_install.cmake", script.replace(f'WRITE "{BUILD}/', 'WRITE "build/'))
+    flamewright("tune", "demo", "-o", folder / "build/demo", "-d", "500ms", "--warm-up", 0, "--repeats", 1)
+
+
+def write_store(store: Path, program: Path) -> None:
+    recording = store.parent / "recording.pprof"
+    store.mkdir(parents=True)
+    flamewright("record", "--stay-root", "--label", "service=nginx", "-o", recording, "--", program)
+    content = gzip.decompress(recording.read_bytes())
+    recording.unlink()
+    shutil.copy(SOURCE / "tests/samples/store-1/.flamewright-store", store)
+    for number, age in enumerate(SLICE_AGES, 1):
+        start = int(time.time()) - age
+        times = "_".join(time.strftime("%Y%m%dT%H%M%S.000Z", time.gmtime(at)) for at in (start, start + 10))
+        # pprof's time_nanos. Of a field that is given twice, the last counts.
+        moved = content + b"\x48" + varint(start * 10**9)
+        (store / f"{times}_{number}.pprof").write_bytes(gzip.compress(moved))
+
+
+def prepare(props: Path) -> None:
+    """Fills `home`, the reader's folder, and what is laid over the machine's `usr`, `etc` and `var/lib`."""
+    home = props / "home"
+    write_programs(home)
+    write_profiles(home)
+    write_settings(home)
+    write_build(home)
+    (home / "STORE").symlink_to("/var/lib/flamewright")
+    write_store(props / "var/lib/flamewright", home / "my-program")
+    run(tool("cmake"), "--install", "build", "--prefix", props / "usr", cwd=home)
+    write(props / "etc/flamewright/agent.toml", (SOURCE / "packaging/agent.toml").read_text())
+    run("chmod", "-R", "a+rX", props)
