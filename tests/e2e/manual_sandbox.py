@@ -186,6 +186,9 @@ def run_example(example: str) -> None:
     elif opens_a_window(example):
         look_and_quit(command)
     command.wait_for_exit()
+    if re.match("sudo flamewright (record|compare|tune) ", example):
+        roots = [str(path) for path in HOME.rglob("*") if path.lstat().st_uid == 0]
+        command.require(not roots, f"it left files that belong to root: {roots}")
 
 
 def start_what_is_assumed(examples: list[str]) -> None:
@@ -196,9 +199,6 @@ def start_what_is_assumed(examples: list[str]) -> None:
         start_service("redis-server")
     if "flamewright-load" in text and "flamewright-server" not in text:
         run_example("flamewright-server &")
-    for name in re.findall(r"\./(old|new)\s", text):  # a program here, and a folder in other examples
-        shutil.move(HOME / name, "/run")
-        (HOME / name).symlink_to(f"/run/{name}/bench")
     if any(map(opens_a_window, examples)):
         start_display()
 
