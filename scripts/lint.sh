@@ -16,6 +16,8 @@ fi
 echo "lint: formatting"
 native | xargs -0 clang-format-19 --dry-run -Werror
 sources '*.py' | xargs -0 /usr/bin/python3 -m black -q -l 110 --check --diff
+echo "lint: includes"
+sources '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 /usr/bin/python3 scripts/include_circles.py
 echo "lint: shell"
 sources '*.sh' run .ci/run | xargs -0 shellcheck -x
 echo "lint: Python"

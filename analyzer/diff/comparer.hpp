@@ -10,13 +10,6 @@ namespace flamewright {
 
 struct RunCollector;
 
-struct CompareOptions {
-  std::optional<Basis> basis;        // by default `work` where every run tells it, else `share`
-  std::optional<double> fail_above;  // points; sets Comparison::gate
-  bool gate_single_runs = false;     // lets unconfirmed changes fail the gate
-  bool slices = false;  // the runs are an agent's slices, which are by default compared by the second
-};
-
 // Compares two sets of runs by their default metrics. A profile need not outlive add(), so only one need be
 // in memory at a time.
 class Comparer {

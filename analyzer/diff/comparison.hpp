@@ -40,6 +40,19 @@ enum class Verdict : std::uint8_t {
   inconclusive,  // nothing was found, but there were too few runs or samples to find much
 };
 
+enum class DiffView : std::uint8_t {
+  before,  // the sum of the base's runs
+  after,   // the sum of the head's
+  both,    // each stack as wide as on the side where it costs more, so removed code shows. Has no unit
+};
+
+struct CompareOptions {
+  std::optional<Basis> basis;        // by default `work` where every run tells it, else `share`
+  std::optional<double> fail_above;  // points; sets Comparison::gate
+  bool gate_single_runs = false;     // lets unconfirmed changes fail the gate
+  bool slices = false;  // the runs are an agent's slices, which are by default compared by the second
+};
+
 // One cost on both sides.
 struct Change {
   double base_share = 0;  // of its own side's whole

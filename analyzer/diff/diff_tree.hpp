@@ -10,12 +10,6 @@
 
 namespace flamewright {
 
-enum class DiffView : std::uint8_t {
-  before,  // the sum of the base's runs
-  after,   // the sum of the head's
-  both,    // each stack as wide as on the side where it costs more, so removed code shows. Has no unit
-};
-
 // A call tree of a comparison, for drawing, and how each of its nodes changed. Like CallTree it works nodes
 // out when first asked, and is unfit for two threads at once. The trees of one comparison share their
 // FunctionIds, so a path in one can be followed in another with CallTree::child().

@@ -2,10 +2,12 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "analyzer/diff/diff_tree.hpp"
+#include "analyzer/diff/comparison.hpp"
 #include "analyzer/diff/run_rows.hpp"
 #include "analyzer/diff/yardstick.hpp"
 #include "analyzer/model/builder.hpp"
+#include "analyzer/query/function_table.hpp"
+#include "analyzer/query/weighted_stacks.hpp"
 
 namespace flamewright {
 

@@ -9,28 +9,6 @@
 namespace flamewright {
 namespace {
 
-// Adds up costs during a walk. A sample counts once towards a total, however often its stack has the key.
-class CostTally {
- public:
-  void enter(std::size_t key, std::int64_t weight) {
-    if (key >= costs_.size()) {
-      costs_.resize(key + 1);
-      depths_.resize(key + 1);
-    }
-    if (depths_[key]++ == 0) costs_[key].total += weight;
-  }
-  void leave(std::size_t key, std::int64_t self) {
-    --depths_[key];
-    costs_[key].self += self;
-  }
-
-  Cost operator[](std::size_t key) const { return key < costs_.size() ? costs_[key] : Cost{}; }
-
- private:
-  std::vector<Cost> costs_;
-  std::vector<std::uint32_t> depths_;
-};
-
 // One run's frames, as the comparison knows them.
 class FrameTranslator {
  public:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/diff/comparer.hpp"
+#include "analyzer/diff/comparison.hpp"
 
 namespace flamewright {
 

@@ -5,22 +5,10 @@
 #include <vector>
 
 #include "analyzer/base/observer.hpp"
-#include "analyzer/model/builder.hpp"
+#include "analyzer/formats/loaded_profile.hpp"
 
 // Reading profiles of any format, told by content. Failures throw Error; what is skipped is warned about.
 namespace flamewright {
-
-struct ReadOptions {
-  RowDetail detail = RowDetail::summed;
-  unsigned threads = 0;  // 0 is one for each core
-};
-
-struct LoadedProfile {
-  Profile profile;
-  std::string format;  // its name in the table of formats; several are joined with ", "
-  // Two-column folded stacks: the first metric is before, and the second, the default, is after.
-  bool differential = false;
-};
 
 // One file, or standard input for "-".
 LoadedProfile load_profile(const std::string& path, const ReadOptions& options, Observer& observer);

@@ -5,9 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/base/observer.hpp"
 #include "analyzer/formats/input/input.hpp"
 #include "analyzer/formats/input/limit_errors.hpp"
-#include "analyzer/formats/load.hpp"
+#include "analyzer/formats/loaded_profile.hpp"
 
 namespace flamewright {
 

@@ -5,55 +5,40 @@
 namespace flamewright {
 namespace {
 
-// Adds up weights by function during a walk, counting only the outermost of nested occurrences.
-class OutermostTally {
- public:
-  explicit OutermostTally(std::size_t functions) : weights_(functions), depths_(functions) {}
-
-  void enter(FunctionId function, std::int64_t weight) {
-    if (depths_[index_of(function)]++ == 0) weights_[index_of(function)] += weight;
+std::vector<Neighbour> heaviest_first(const CostTally& tally, std::size_t functions) {
+  std::vector<Neighbour> ranked;
+  for (std::size_t index = 0; index < functions; ++index) {
+    if (tally[index].total != 0) ranked.push_back({static_cast<FunctionId>(index), tally[index].total});
   }
-  void leave(FunctionId function) { --depths_[index_of(function)]; }
-
-  std::int64_t weight(std::size_t function) const { return weights_[function]; }
-
-  std::vector<Neighbour> heaviest_first() const {
-    std::vector<Neighbour> ranked;
-    for (std::size_t index = 0; index < weights_.size(); ++index) {
-      if (weights_[index] != 0) ranked.push_back({static_cast<FunctionId>(index), weights_[index]});
-    }
-    std::ranges::stable_sort(ranked, std::greater(), &Neighbour::weight);
-    return ranked;
-  }
-
- private:
-  std::vector<std::int64_t> weights_;
-  std::vector<std::uint32_t> depths_;
-};
+  std::ranges::stable_sort(ranked, std::greater(), &Neighbour::weight);
+  return ranked;
+}
 
 }  // namespace
 
 std::vector<Cost> function_costs(const WeightedStacks& stacks, const FunctionTable& functions) {
   const Profile& profile = stacks.profile();
-  const auto function_at = [&](StackId stack) { return functions.of(profile.stacks().frame(stack)); };
-  OutermostTally totals(functions.size());
+  const auto function_at = [&](StackId stack) {
+    return index_of(functions.of(profile.stacks().frame(stack)));
+  };
+  CostTally totals;
   stacks.walk([&](StackId stack) { totals.enter(function_at(stack), stacks.total(stack)); },
               [&](StackId stack) { totals.leave(function_at(stack)); });
 
   std::vector<Cost> costs(functions.size());
-  for (std::size_t index = 0; index < costs.size(); ++index) costs[index].total = totals.weight(index);
+  for (std::size_t index = 0; index < costs.size(); ++index) costs[index] = totals[index];
   const auto values = profile.row_values(stacks.metric());
   for (std::size_t row = 0; row < values.size(); ++row) {
     const StackId stack = profile.row_stacks()[row];
-    if (stack != StackId::root) costs[index_of(function_at(stack))].self += values[row];
+    if (stack != StackId::root) costs[function_at(stack)].self += values[row];
   }
   return costs;
 }
 
 Neighbours neighbours_of(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions) {
   const StackTree& tree = stacks.profile().stacks();
-  OutermostTally callers(functions.size());
-  OutermostTally callees(functions.size());
+  CostTally callers;
+  CostTally callees;
   const auto on_call = [&](StackId stack, const auto& count) {
     if (tree.parent(stack) == StackId::root) return;
     const FunctionId caller = functions.of(tree.frame(tree.parent(stack)));
@@ -63,13 +48,14 @@ Neighbours neighbours_of(FunctionId function, const WeightedStacks& stacks, cons
   };
   stacks.walk(
       [&](StackId stack) {
-        on_call(stack,
-                [&](OutermostTally& tally, FunctionId other) { tally.enter(other, stacks.total(stack)); });
+        on_call(stack, [&](CostTally& tally, FunctionId other) {
+          tally.enter(index_of(other), stacks.total(stack));
+        });
       },
       [&](StackId stack) {
-        on_call(stack, [](OutermostTally& tally, FunctionId other) { tally.leave(other); });
+        on_call(stack, [](CostTally& tally, FunctionId other) { tally.leave(index_of(other)); });
       });
-  return {callers.heaviest_first(), callees.heaviest_first()};
+  return {heaviest_first(callers, functions.size()), heaviest_first(callees, functions.size())};
 }
 
 std::vector<bool> matching_functions(const FunctionTable& functions, const Pattern& pattern) {

@@ -16,6 +16,28 @@ struct Cost {
   bool operator==(const Cost&) const = default;
 };
 
+// Adds up costs during a walk. A sample counts once towards a total, however often its stack has the key.
+class CostTally {
+ public:
+  void enter(std::size_t key, std::int64_t weight) {
+    if (key >= costs_.size()) {
+      costs_.resize(key + 1);
+      depths_.resize(key + 1);
+    }
+    if (depths_[key]++ == 0) costs_[key].total += weight;
+  }
+  void leave(std::size_t key, std::int64_t self = 0) {
+    --depths_[key];
+    costs_[key].self += self;
+  }
+
+  Cost operator[](std::size_t key) const { return key < costs_.size() ? costs_[key] : Cost{}; }
+
+ private:
+  std::vector<Cost> costs_;
+  std::vector<std::uint32_t> depths_;
+};
+
 // Indexed by FunctionId.
 std::vector<Cost> function_costs(const WeightedStacks& stacks, const FunctionTable& functions);
 

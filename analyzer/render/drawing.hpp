@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analyzer/render/flame_graph.hpp"
+#include "analyzer/render/flame_options.hpp"
 
 // The boxes of a whole profile, and what each stands for.
 namespace flamewright {

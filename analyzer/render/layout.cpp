@@ -12,16 +12,6 @@ std::vector<Box> lay_out(CallTree& tree, NodeId zoom, const LayoutLimits& limits
   });
 }
 
-const Box* box_at(std::span<const Box> boxes, std::uint32_t depth, double position) {
-  if (boxes.empty()) return nullptr;
-  const double x = position * static_cast<double>(boxes.front().width);
-  const auto found = std::ranges::find_if(boxes, [&](const Box& box) {
-    return box.depth == depth && static_cast<double>(box.x) <= x &&
-           x < static_cast<double>(box.x + box.width);
-  });
-  return found == boxes.end() ? nullptr : &*found;
-}
-
 std::uint32_t count_rows(std::span<const Box> boxes) {
   return boxes.empty() ? 0 : std::ranges::max(boxes, {}, &Box::depth).depth + 1;
 }

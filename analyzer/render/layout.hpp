@@ -64,9 +64,6 @@ std::vector<Box> lay_out(std::span<const std::uint32_t> path, std::int64_t weigh
 // A call tree zoomed to one node, with children in order of name.
 std::vector<Box> lay_out(CallTree& tree, NodeId zoom = NodeId::root, const LayoutLimits& limits = {});
 
-// The box in row `depth` at `position`, from 0 at the left edge to 1 at the right; else null.
-const Box* box_at(std::span<const Box> boxes, std::uint32_t depth, double position);
-
 std::uint32_t count_rows(std::span<const Box> boxes);
 
 }  // namespace flamewright

@@ -4,6 +4,7 @@
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/wrap.hpp"
+#include "analyzer/render/script.hpp"
 
 namespace flamewright {
 namespace {
@@ -21,16 +22,6 @@ constexpr std::string_view kStyle =
     ;
 
 }  // namespace
-
-std::string_view svg_script() {
-  return "(function() {\n'use strict';\n"
-  // clang-format off
-#include "script/frames.js.inc"
-#include "script/view.js.inc"
-#include "script/controls.js.inc"
-         // clang-format on
-         "})();\n";
-}
 
 SvgPage::SvgPage(const SvgOptions& options, std::uint32_t rows)
     : options_(options),

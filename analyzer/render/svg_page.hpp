@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/render/svg.hpp"
+#include "analyzer/render/svg_options.hpp"
 
 namespace flamewright {
 

@@ -4,6 +4,7 @@
 
 #include "analyzer/base/installation.hpp"
 #include "analyzer/base/text.hpp"
+#include "analyzer/render/script.hpp"
 #include "analyzer/render/svg.hpp"
 
 namespace flamewright {

@@ -5,8 +5,9 @@
 #include <memory>
 #include <vector>
 
+#include "analyzer/model/builder.hpp"
 #include "analyzer/resolve/code_source.hpp"
-#include "analyzer/resolve/resolver.hpp"
+#include "analyzer/resolve/unwound_sample.hpp"
 
 namespace flamewright {
 

@@ -2,8 +2,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "analyzer/resolve/events.hpp"
+#include "analyzer/resolve/options.hpp"
 #include "analyzer/resolve/process.hpp"
-#include "analyzer/resolve/resolver.hpp"
 
 namespace flamewright {
 

@@ -6,6 +6,7 @@
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/diff/comparer.hpp"
+#include "analyzer/formats/load.hpp"
 #include "analyzer/formats/save.hpp"
 #include "analyzer/formats/table.hpp"
 #include "analyzer/query/timeline.hpp"

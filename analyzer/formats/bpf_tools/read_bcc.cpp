@@ -3,7 +3,7 @@
 
 #include "analyzer/formats/bpf_tools/bpf_tools.hpp"
 #include "analyzer/formats/bpf_tools/printed_stack.hpp"
-#include "analyzer/formats/input/chunks.hpp"
+#include "analyzer/formats/chunks.hpp"
 #include "analyzer/formats/input/scan.hpp"
 #include "analyzer/formats/weights.hpp"
 

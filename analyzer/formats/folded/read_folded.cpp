@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "analyzer/base/limits.hpp"
+#include "analyzer/formats/chunks.hpp"
 #include "analyzer/formats/folded/folded.hpp"
 #include "analyzer/formats/folded/prefix_order.hpp"
-#include "analyzer/formats/input/chunks.hpp"
 #include "analyzer/formats/input/piece_table.hpp"
 #include "analyzer/formats/input/scan.hpp"
 #include "analyzer/formats/weights.hpp"

@@ -1,6 +1,6 @@
 #include "analyzer/formats/perf_script/layout.hpp"
 
-#include "analyzer/formats/input/chunks.hpp"
+#include "analyzer/formats/chunks.hpp"
 #include "analyzer/formats/input/scan.hpp"
 #include "analyzer/formats/perf_script/lines.hpp"
 

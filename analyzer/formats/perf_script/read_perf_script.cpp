@@ -6,8 +6,8 @@
 
 #include "analyzer/base/limits.hpp"
 #include "analyzer/base/text.hpp"
+#include "analyzer/formats/chunks.hpp"
 #include "analyzer/formats/events.hpp"
-#include "analyzer/formats/input/chunks.hpp"
 #include "analyzer/formats/input/piece_table.hpp"
 #include "analyzer/formats/input/scan.hpp"
 #include "analyzer/formats/perf_script/layout.hpp"

@@ -2,8 +2,10 @@
 
 #include <vector>
 
+#include "analyzer/resolve/events.hpp"
+#include "analyzer/resolve/options.hpp"
 #include "analyzer/resolve/process.hpp"
-#include "analyzer/resolve/resolver.hpp"
+#include "analyzer/resolve/unwound_sample.hpp"
 
 namespace flamewright {
 

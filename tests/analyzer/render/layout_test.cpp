@@ -55,11 +55,9 @@ TEST(Layout, CanPutSelfWeightFirst) {
 TEST(Layout, GivesTheZoomedNodeAndItsCallersTheFullWidth) {
   LaidOutTree laid(small_tree());
   const std::vector<Box> whole = lay_out(laid.tree);
-  const std::vector<Box> zoomed = lay_out(laid.tree, box_at(whole, 2, 0.5)->node_id());
+  const std::vector<Box> zoomed = lay_out(laid.tree, whole.at(3).node_id());
   EXPECT_EQ(laid.describe(zoomed), (Lines{"all 0 0 6", "m 1 0 6", "b 2 0 6", "c 3 0 4"}));
   EXPECT_EQ(count_rows(zoomed), 4);
-  EXPECT_EQ(box_at(zoomed, 3, 0.6), &zoomed[3]);
-  EXPECT_EQ(box_at(zoomed, 3, 0.7), nullptr);
 }
 
 TEST(Layout, AsksOnlyForTheChildrenOfWhatItShows) {

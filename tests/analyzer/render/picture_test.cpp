@@ -5,6 +5,7 @@
 
 #include "analyzer/model/builder.hpp"
 #include "analyzer/render/flame_graph.hpp"
+#include "analyzer/render/script.hpp"
 #include "tests/support/profiles.hpp"
 
 namespace flamewright {

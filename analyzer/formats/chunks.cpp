@@ -1,4 +1,4 @@
-#include "analyzer/formats/input/chunks.hpp"
+#include "analyzer/formats/chunks.hpp"
 
 #include <sched.h>
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "analyzer/model/builder.hpp"
+
+// What a reader is asked for, and what it gives.
+namespace flamewright {
+
+struct ReadOptions {
+  RowDetail detail = RowDetail::summed;
+  unsigned threads = 0;  // 0 is one for each core
+};
+
+struct LoadedProfile {
+  Profile profile;
+  std::string format;  // its name in the table of formats; several are joined with ", "
+  // Two-column folded stacks: the first metric is before, and the second, the default, is after.
+  bool differential = false;
+};
+
+}  // namespace flamewright
