@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "analyzer/resolve/byte_cursor.hpp"
+#include "analyzer/resolve/unwind/expression.hpp"
 
 namespace flamewright {
 namespace {
@@ -22,23 +23,6 @@ struct FrameRow {
   };
   std::array<Column, kRegisterCount> columns;
 };
-
-// The expressions that compilers and C libraries write: a register plus an offset, perhaps dereferenced.
-std::optional<UnwindRule> simple_expression(std::string_view expression) {
-  ByteCursor cursor(expression);
-  const unsigned number = cursor.u8() - unsigned{DW_OP_breg0};
-  if (number >= static_cast<unsigned>(Register::ip)) return std::nullopt;
-  UnwindRule rule{.base = static_cast<Register>(number), .offset = static_cast<std::int32_t>(cursor.sleb())};
-  if (!cursor.at_end()) {
-    if (cursor.u8() != DW_OP_deref) return std::nullopt;
-    rule.indirect = true;
-  }
-  if (!cursor.at_end()) {
-    if (cursor.u8() != DW_OP_plus_uconst) return std::nullopt;
-    rule.addend = static_cast<std::int32_t>(cursor.uleb());
-  }
-  return cursor.ok() && cursor.at_end() ? std::optional(rule) : std::nullopt;
-}
 
 class FrameProgram {
  public:
@@ -128,7 +112,7 @@ class FrameProgram {
         set_frame_base(cursor);
         break;
       case DW_CFA_def_cfa_expression: {
-        const auto simple = simple_expression(cursor.take(cursor.uleb()));
+        const auto simple = simple_expression(take_expression(cursor));
         row_.frame_is_complex = !simple;
         if (simple) row_.frame = *simple;
         break;
@@ -171,7 +155,7 @@ class FrameProgram {
         break;
       case DW_CFA_expression:
       case DW_CFA_val_expression: {
-        const auto simple = simple_expression(cursor.take(cursor.uleb()));
+        const auto simple = simple_expression(take_expression(cursor));
         if (opcode == DW_CFA_expression && simple && !simple->indirect) {
           save(number, Where::at_register, simple->offset, static_cast<std::uint64_t>(simple->base));
         } else {
@@ -182,6 +166,12 @@ class FrameProgram {
       default:
         cursor.fail();
     }
+  }
+
+  std::string_view take_expression(ByteCursor& cursor) {
+    const std::string_view expression = cursor.take(cursor.uleb());
+    fit_for_libunwind_ = fit_for_libunwind_ && is_safe_to_evaluate(expression);
+    return expression;
   }
 
   void advance(std::uint64_t steps) { location_ += steps * description_.common.code_alignment; }
@@ -196,6 +186,7 @@ class FrameProgram {
   void set_frame_base(ByteCursor& cursor) {
     const std::uint64_t number = cursor.uleb();
     row_.frame_is_complex = number >= kRegisterCount;
+    fit_for_libunwind_ = fit_for_libunwind_ && number < kRegisterCount;
     row_.frame = {.base = row_.frame_is_complex ? Register::sp : static_cast<Register>(number),
                   .offset = row_.frame.offset};
   }
@@ -209,6 +200,7 @@ class FrameProgram {
   }
   void save(std::uint64_t number, Where where, std::int32_t offset, std::uint64_t base = 0) {
     if (base >= kRegisterCount) {
+      fit_for_libunwind_ = false;
       set_column(number, {.is_complex = true});
     } else {
       set_column(number,
@@ -228,6 +220,7 @@ class FrameProgram {
       is_complex = is_complex || column.is_complex;
       if (column.saved) rule.saved.push_back(*column.saved);
     }
+    if (is_complex && !fit_for_libunwind_) return {};
     rule.kind = is_complex ? UnwindRule::Kind::for_libunwind : UnwindRule::Kind::table;
     return rule;
   }
@@ -238,6 +231,7 @@ class FrameProgram {
   FrameRow row_;
   FrameRow initial_;
   std::vector<FrameRow> remembered_;
+  bool fit_for_libunwind_ = true;  // which uses the numbers of registers as indexes, unchecked
 };
 
 }  // namespace

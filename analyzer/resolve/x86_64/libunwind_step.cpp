@@ -15,15 +15,7 @@ namespace {
 // mapped.
 constexpr unw_word_t kSearchTableAddress = 8;
 
-// An expression may loop. libunwind fetches each byte of it through us, so refusing a read ends it.
-constexpr int kMostReads = 100'000;
-
-struct Stepping {
-  const ComplexFrame& frame;
-  int reads = 0;
-};
-
-const ComplexFrame& complex_frame(void* argument) { return static_cast<Stepping*>(argument)->frame; }
+const ComplexFrame& complex_frame(void* argument) { return *static_cast<const ComplexFrame*>(argument); }
 
 int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t* info, int need_rules,
                    void* argument) {
@@ -43,7 +35,7 @@ int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t* info,
 
 int access_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int write, void* argument) {
   const ComplexFrame& frame = complex_frame(argument);
-  if (write != 0 || ++static_cast<Stepping*>(argument)->reads > kMostReads) return -UNW_EINVAL;
+  if (write != 0) return -UNW_EINVAL;
   if (address == kSearchTableAddress) {
     *value = (frame.description.position - frame.description.start) << 32;
   } else if (const auto word = frame.memory.word_at(address)) {
@@ -87,10 +79,9 @@ unw_addr_space_t sample_address_space() {
 
 }  // namespace
 
-std::optional<Registers> step_with_libunwind(const ComplexFrame& frame) {
-  Stepping stepping{frame};
+std::optional<Registers> step_with_libunwind(ComplexFrame frame) {
   unw_cursor_t cursor;
-  if (sample_address_space() == nullptr || unw_init_remote(&cursor, sample_address_space(), &stepping) != 0 ||
+  if (sample_address_space() == nullptr || unw_init_remote(&cursor, sample_address_space(), &frame) != 0 ||
       unw_step(&cursor) <= 0) {
     return std::nullopt;
   }

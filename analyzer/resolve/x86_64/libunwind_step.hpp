@@ -18,6 +18,6 @@ struct ComplexFrame {
 };
 
 // The registers of the frame's caller.
-std::optional<Registers> step_with_libunwind(const ComplexFrame& frame);
+std::optional<Registers> step_with_libunwind(ComplexFrame frame);
 
 }  // namespace flamewright::x86_64
