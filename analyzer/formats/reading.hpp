@@ -52,8 +52,7 @@ class Reading {
   ProfileBuilder builder;
   UnreadLines unread;
   bool differential = false;
-  bool ends_abruptly =
-      false;  // text that can be read to its end, but does not end as its writer would end it
+  bool ends_abruptly = false;  // the text does not end as its writer would end it
 
  private:
   void report_unread();

@@ -94,7 +94,7 @@ BEYOND = {
         lambda: "".join(f"app 4100 1.000000: 1 e{n}:\n\n" for n in range(200)),
         "limit of 256 events",
     ),
-    "listed events": (lambda: perf.as_file([], ["e"] * 4097), "limit of 4096 listed events"),
+    "listed events": (lambda: perf.as_file([], ["e"] * 4097), "limit of 4,096 listed events"),
     "overlapping ids": (perf_data_whose_events_share_their_ids, "header is damaged"),
     "a total": (lambda: "a 9223372036854775807\nb 1\n", "the total of 'samples' is over the limit"),
     "a weight": (lambda: "a;b 1e30\n", "a weight is over the limit"),

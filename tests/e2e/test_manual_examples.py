@@ -35,8 +35,8 @@ REASONS_NOT_TO_RUN = {
         "sudo flamewright agent -a --store /var/lib/flamewright --push http://localhost:4040",
     ],
     "it is another project's tool, which loads its probes for the whole machine": [
-        "bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = count(); }' > stacks.txt",
-        'offcputime-bpfcc -d -p "$(pidof nginx)" 10 > waits.txt',
+        "sudo bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = count(); }' > stacks.txt",
+        'sudo offcputime-bpfcc -d -p "$(pidof nginx)" 10 > waits.txt',
     ],
 }
 NOT_RUN = {example for examples in REASONS_NOT_TO_RUN.values() for example in examples}

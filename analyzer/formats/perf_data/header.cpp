@@ -6,6 +6,7 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/limits.hpp"
+#include "analyzer/base/text.hpp"
 #include "analyzer/resolve/byte_cursor.hpp"
 #include "analyzer/resolve/elf/elf_file.hpp"
 
@@ -115,7 +116,7 @@ std::optional<std::size_t> Header::event_with_id(std::uint64_t id) const {
 
 void Header::add_event(std::string_view attributes, std::string_view ids) {
   if (events.size() == limits::kListedEvents) {
-    throw Error({}, fmt::format("is over the limit of {} listed events", limits::kListedEvents),
+    throw Error({}, fmt::format("is over the limit of {} listed events", with_commas(limits::kListedEvents)),
                 "Record fewer at once.");
   }
   Event& event = events.emplace_back();
