@@ -5,7 +5,6 @@
 #include <QScopeGuard>
 #include <QSettings>
 #include <QTemporaryDir>
-#include <QThreadPool>
 #include <array>
 #include <cstdlib>
 
@@ -13,6 +12,7 @@
 #include "analyzer/base/time.hpp"
 #include "gui/app/exports.hpp"
 #include "gui/app/main_window.hpp"
+#include "gui/models/threads.hpp"
 
 namespace flamewright::gui {
 namespace {
@@ -119,12 +119,12 @@ int run_view(const ViewArguments& arguments, Observer& observer) {
   QApplication::setDesktopFileName("flamewright");
   QApplication::setWindowIcon(application_icon());
   if (!arguments.screenshot.empty()) {
-    const auto finish_jobs = qScopeGuard([] { QThreadPool::globalInstance()->waitForDone(); });
+    const auto finish_jobs = qScopeGuard([] { wait_for_background(); });
     return take_screenshot(arguments, request, observer);
   }
   const int status = run_window(arguments, request);
   constexpr int kGraceMilliseconds = 3000;
-  if (!QThreadPool::globalInstance()->waitForDone(kGraceMilliseconds)) std::_Exit(status);
+  if (!wait_for_background(kGraceMilliseconds)) std::_Exit(status);
   return status;
 }
 

@@ -7,7 +7,7 @@
 
 #include "analyzer/model/merger.hpp"
 #include "analyzer/store/reading.hpp"
-#include "gui/models/job.hpp"
+#include "gui/models/threads.hpp"
 
 namespace flamewright::gui {
 namespace {

@@ -1,15 +1,14 @@
 #include "gui/models/job.hpp"
 
 #include <QCoreApplication>
-#include <QThreadPool>
 #include <atomic>
 #include <chrono>
+
+#include "gui/models/threads.hpp"
 
 namespace flamewright::gui {
 namespace {
 
-// Enough that a quick job never queues behind slow ones, however few the cores.
-constexpr int kJobThreads = 16;
 constexpr std::chrono::milliseconds kProgressInterval{50};
 
 int busy_jobs = 0;
@@ -65,10 +64,9 @@ class Job::Run final : public Observer, public std::enable_shared_from_this<Run>
   }
 
   void tell(std::function<void(Job&)> news) {
-    const auto deliver = [run = shared_from_this(), news = std::move(news)] {
+    run_on_ui_thread([run = shared_from_this(), news = std::move(news)] {
       if (run->owner != nullptr) news(*run->owner);
-    };
-    QMetaObject::invokeMethod(QCoreApplication::instance(), deliver, Qt::QueuedConnection);
+    });
   }
 
   Job* const owner_at_start_ = owner;
@@ -114,16 +112,6 @@ void Job::conclude(const Finish& finish) {
   } else if (finish) {
     finish();
   }
-}
-
-void run_in_background(std::function<void()> work) {
-  QThreadPool* pool = QThreadPool::globalInstance();
-  if (pool == nullptr) {  // the program is ending
-    work();
-    return;
-  }
-  if (pool->maxThreadCount() < kJobThreads) pool->setMaxThreadCount(kJobThreads);
-  pool->start(std::move(work));
 }
 
 }  // namespace flamewright::gui

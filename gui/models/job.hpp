@@ -3,8 +3,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "analyzer/base/observer.hpp"
 
@@ -46,14 +44,5 @@ class Job {
   std::shared_ptr<Run> running_;
   Work waiting_;
 };
-
-void run_in_background(std::function<void()> work);
-
-// Like std::make_shared, for things that take long to free: that is done away from the UI thread too.
-template <class Large, class... Arguments>
-std::shared_ptr<Large> make_large(Arguments&&... arguments) {
-  return {new Large(std::forward<Arguments>(arguments)...),
-          [](Large* large) { run_in_background([large] { delete large; }); }};
-}
 
 }  // namespace flamewright::gui

@@ -5,7 +5,7 @@
 #include "analyzer/base/time.hpp"
 #include "analyzer/diff/comparer.hpp"
 #include "gui/models/diff_graph.hpp"
-#include "gui/models/job.hpp"
+#include "gui/models/threads.hpp"
 
 namespace flamewright::gui {
 namespace {

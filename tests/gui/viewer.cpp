@@ -6,13 +6,14 @@
 #include <QMenu>
 #include <QMenuBar>
 #include <QTabBar>
-#include <QThreadPool>
+
+#include "gui/models/threads.hpp"
 
 namespace flamewright::gui {
 
 Viewer::~Viewer() {
   window.reset();
-  QThreadPool::globalInstance()->waitForDone();
+  wait_for_background();
 }
 
 void Viewer::restart() {

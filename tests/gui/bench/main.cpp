@@ -8,10 +8,10 @@
 #include <QMouseEvent>
 #include <QSettings>
 #include <QTemporaryDir>
-#include <QThreadPool>
 #include <random>
 
 #include "gui/app/main_window.hpp"
+#include "gui/models/threads.hpp"
 #include "gui/widgets/graph_pane.hpp"
 
 namespace flamewright::gui {
@@ -97,6 +97,6 @@ int main(int argc, char** argv) {
   qputenv("QT_QPA_PLATFORM", "offscreen");
   const QApplication application(argc, argv);
   const int status = argc == 2 ? flamewright::gui::run_bench(argv[1]) : 2;
-  QThreadPool::globalInstance()->waitForDone();
+  flamewright::gui::wait_for_background();
   return status;
 }
