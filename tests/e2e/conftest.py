@@ -1,7 +1,34 @@
 import os
+import signal
+import tempfile
+from pathlib import Path
 
 import pytest
-from harness import tool
+from harness import SANITIZED, tool
+
+# A shell's background jobs ignore SIGINT, and so would every program that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=SANITIZED)
+def sanitizer_reports():
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        os.chmod(folder, 0o1777)
+        for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+            patch.setenv(variable, f"log_path={folder}/report", prepend=":")
+        yield Path(folder)
+
+
+@pytest.fixture(autouse=SANITIZED)
+def no_sanitizer_reports(sanitizer_reports):
+    """Catches those of programs whose exit a test does not see, such as a server that it kills."""
+    yield
+    reports = ""
+    for path in sanitizer_reports.iterdir():
+        reports += path.read_text(errors="replace")
+        path.unlink()
+    if "SUMMARY:" in reports or "runtime error:" in reports:
+        pytest.fail(reports, pytrace=False)
 
 
 @pytest.fixture(scope="session")

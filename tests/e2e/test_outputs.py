@@ -111,5 +111,5 @@ def test_an_interrupted_command_leaves_the_old_file(tmp_path, ending):
         drawing.stdin.write(STACKS.encode() * 100)
         drawing.stdin.flush()
         drawing.send_signal(ending)
-        assert drawing.wait() == -ending
+        assert drawing.wait(60) == -ending
     assert old.read_text() == "old" and os.listdir(tmp_path) == ["out.svg"]

@@ -137,11 +137,13 @@ def test_idle_and_slow_clients_time_out_but_blocked_ones_do_not(mode):
 def test_clients_wait_out_a_lack_of_descriptors(mode):
     with serving(*mode, "--loops", 1, open_files=32) as server:
         watcher = server.connect()
-        clients = [server.connect().send(request("/json")) for _ in range(40)]
 
         def failures():
             return json.loads(watcher.send(request("/stats")).response()[1])["connections"]["accept_failures"]
 
+        # Also for UBSan, which takes a pipe to check a type that it has not seen.
+        assert failures() == 0 and server.connect().send(request("/json", "Connection: close")).response()
+        clients = [server.connect().send(request("/json")) for _ in range(40)]
         wait_until(failures)
         for client in clients:
             assert client.response() == (200, MESSAGE)

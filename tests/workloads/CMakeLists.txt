@@ -3,7 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/workloads)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/workloads)
 set(CMAKE_UNITY_BUILD OFF)
 # Tests profile these as they are written, whatever the preset.
-set_directory_properties(PROPERTIES LINK_OPTIONS LINKER:--build-id COMPILE_OPTIONS "")
+set_directory_properties(PROPERTIES LINK_OPTIONS LINKER:--build-id COMPILE_OPTIONS "" LINK_LIBRARIES "")
 add_compile_options(-O2 -g -Wall -Wextra -fomit-frame-pointer -fno-optimize-sibling-calls)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 add_custom_target(workloads)

@@ -1,6 +1,7 @@
 #include "collector/capture/session.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -18,7 +19,8 @@ namespace {
 // A process that spins or sleeps until it goes out of scope.
 class Subject {
  public:
-  explicit Subject(bool spins) : pid_(::fork()) {
+  // Not fork(), in which ThreadSanitizer gives the child a second thread.
+  explicit Subject(bool spins) : pid_(static_cast<std::int32_t>(::syscall(SYS_fork))) {
     while (pid_ == 0) spins ? ::getppid() : ::pause();
   }
   Subject(const Subject&) = delete;
