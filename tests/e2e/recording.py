@@ -6,12 +6,23 @@ import os
 import re
 import subprocess
 import time
+from pathlib import Path
 
-from harness import BIN, BUILD, SOURCE, flamewright, needs_root, run, stacks_of
+from harness import BIN, BUILD, SOURCE, flamewright, needs, needs_root, run, stacks_of
 
 RECORD = BIN / "flamewright-record"
 WORKLOADS = BUILD / "workloads"
 WORKLOAD_SOURCES = SOURCE / "tests" / "workloads"
+
+
+def cgroup_root():
+    """The hierarchy in which perf events follow cgroups."""
+    needs_root()
+    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
+    roots = [mount[1] for mount in mounts if mount[2] == "cgroup" and "perf_event" in mount[3]]
+    roots += [mount[1] for mount in mounts if mount[2] == "cgroup2"]
+    needs(roots and os.access(roots[0], os.W_OK), "a cgroup hierarchy to write to")
+    return Path(roots[0])
 
 
 class Recording:

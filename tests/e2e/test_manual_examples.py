@@ -11,8 +11,9 @@ from pathlib import Path
 
 import manual_props
 import pytest
-from harness import needs, needs_root, run, tool
+from harness import needs, run, tool
 from manual import PAGES, all_examples, all_help_examples, page_examples
+from recording import cgroup_root
 
 REASONS_NOT_TO_RUN = {
     "it is what builds and starts these tests": ["./run build", "./run test"],
@@ -65,12 +66,7 @@ def to_run(examples):
 @pytest.fixture(scope="module")
 def cgroups():
     """What a sandbox sees as /sys/fs/cgroup."""
-    needs_root()
-    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
-    roots = [mount[1] for mount in mounts if mount[2] == "cgroup" and "perf_event" in mount[3]]
-    roots += [mount[1] for mount in mounts if mount[2] == "cgroup2"]
-    needs(roots and os.access(roots[0], os.W_OK), "a cgroup hierarchy to write to")
-    top = Path(roots[0], f"flamewright-manual-{os.getpid()}")
+    top = cgroup_root() / f"flamewright-manual-{os.getpid()}"
     service = top / "system.slice/redis.service"
     service.mkdir(parents=True)
     yield top

@@ -5,8 +5,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import needs, needs_root, tool
-from recording import WORKLOADS, Recording, finish, go, record, recorder, waiting
+from harness import needs_root, tool
+from recording import WORKLOADS, Recording, cgroup_root, finish, go, record, recorder, waiting
 
 WORK = r"^ratio[^;]*;_start;.*main;(three_parts|one_part)"
 
@@ -30,12 +30,7 @@ def test_several_pids_and_no_others(tmp_path):
 
 @pytest.fixture
 def cgroup():
-    needs_root()
-    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
-    roots = [mount[1] for mount in mounts if mount[2] == "cgroup" and "perf_event" in mount[3]]
-    roots += [mount[1] for mount in mounts if mount[2] == "cgroup2"]
-    needs(roots and os.access(roots[0], os.W_OK), "a cgroup hierarchy to write to")
-    folder = Path(roots[0], f"flamewright-test-{os.getpid()}")
+    folder = cgroup_root() / f"flamewright-test-{os.getpid()}"
     folder.mkdir()
     yield folder
     folder.rmdir()
