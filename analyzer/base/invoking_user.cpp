@@ -84,7 +84,8 @@ void make_users_folder(const std::filesystem::path& folder) {
   std::filesystem::path so_far;
   for (const std::filesystem::path& name : folder) {
     std::error_code failure;
-    if (std::filesystem::create_directory(so_far /= name, failure)) hand_over(so_far);
+    so_far /= name;
+    if (std::filesystem::create_directory(so_far, failure)) hand_over(so_far);
     if (failure)
       throw system_error(failure.value(), folder, "cannot be made a folder", "Choose another place.");
   }
