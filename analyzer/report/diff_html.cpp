@@ -92,10 +92,14 @@ std::string zoom_target(const CallPath& path) {
 }
 
 std::string html_causes(const Comparison& comparison) {
+  const bool remarks = std::ranges::any_of(
+      comparison.causes, [&](const Cause& cause) { return !cause_remark(comparison, cause).empty(); });
   std::string text =
       "<h2>Causes</h2>\n<div class=\"panel\"><table id=\"causes\"><thead><tr><th>Function and call path</th>"
       "<th class=\"number\">Base</th><th class=\"number\">Head</th><th class=\"number\">Points</th>"
-      "<th class=\"number\">95% interval</th><th class=\"number\">Amount</th></tr></thead><tbody>\n";
+      "<th class=\"number\">95% interval</th>";
+  if (remarks) text += "<th class=\"number\">Amount</th>";
+  text += "</tr></thead><tbody>\n";
   for (const Cause& cause : comparison.causes) {
     text += "<tr><td>" + html_name(comparison.functions[cause.function], tags_of(comparison, cause), true);
     for (const ShownPath& shown : shown_paths(cause)) {
@@ -103,9 +107,11 @@ std::string html_causes(const Comparison& comparison) {
                           zoom_target(*shown.path), escape_markup(shown.text));
     }
     const Change& change = comparison.change_of(cause);
-    text += fmt::format("</td>{}<td class=\"number\">{}</td><td class=\"number\">{}</td></tr>\n",
-                        change_cells(change), format_interval(change.points),
-                        escape_markup(cause_remark(comparison, cause)));
+    text += fmt::format("</td>{}<td class=\"number\">{}</td>", change_cells(change),
+                        format_interval(change.points));
+    if (remarks)
+      text += fmt::format("<td class=\"number\">{}</td>", escape_markup(cause_remark(comparison, cause)));
+    text += "</tr>\n";
   }
   return text + "</tbody></table></div>\n";
 }

@@ -132,6 +132,15 @@ def test_page_stands_alone_and_keeps_names_as_text(page):
     assert page.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
+@pytest.mark.parametrize(("by", "last_heading"), [("share", "95% interval"), ("run", "Amount")])
+def test_page_has_no_empty_column(browser, tmp_path, by, last_heading):
+    browser.get(report(tmp_path, "report.html", "--by", by, head={"app;main;validate": 500}).as_uri())
+    headings = [cell.text for cell in browser.find_elements(By.CSS_SELECTOR, "#causes th")]
+    cells = [cell.text for cell in browser.find_elements(By.CSS_SELECTOR, "#causes td")]
+    assert headings[-1] == last_heading
+    assert len(cells) == len(headings) and all(cells)
+
+
 def test_graphs_zoom_and_search_together(page):
     in_view = ":not(.fw-hidden):not(.fw-caller)"
     frames = page.find_elements(By.CSS_SELECTOR, "#before .fw-frames > g")
