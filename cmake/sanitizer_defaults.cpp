@@ -17,7 +17,7 @@ const char* __tsan_default_options() { return "die_after_fork=0"; }
 // These libraries are not instrumented, so their copies and frees are seen without the locks around them.
 const char* __tsan_default_suppressions() {
   return "called_from_lib:libQt6Core.so\ncalled_from_lib:libQt6Gui.so\ncalled_from_lib:libQt6DBus.so\n"
-         "called_from_lib:libQt6XcbQpa.so\n";
+         "called_from_lib:libQt6XcbQpa.so\ncalled_from_lib:libxcb.so\ncalled_from_lib:libglib-2.0.so\n";
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
