@@ -40,7 +40,7 @@ struct Threads {
   QThreadPool pool;  // not the global one, for which Qt's painter waits
   Mailbox for_pool;
   Mailbox for_ui;
-  std::atomic<int> unfinished = 0;
+  std::atomic<int> unfinished = 0;  // the pool knows this too, but ThreadSanitizer can't see its wait
 };
 
 // Never destroyed: what is freed as the program ends still comes here.
