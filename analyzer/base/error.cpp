@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
 #include <system_error>
+
+#include "analyzer/base/invoking_user.hpp"
 
 namespace flamewright {
 
@@ -18,6 +21,11 @@ Error::Error(std::string where, std::string what, std::string remedy)
     : Error(Problem{std::move(where), std::move(what), std::move(remedy)}) {}
 
 Error system_error(int code, std::string where, std::string_view what, std::string remedy) {
+  if ((code == EACCES || code == EPERM) && acts_as_invoking_user()) {
+    if (!remedy.empty()) remedy += '\n';
+    remedy +=
+        "Under sudo, files are opened and commands are run with your own rights. --stay-root uses root's.";
+  }
   return {std::move(where), fmt::format("{}: {}", what, std::generic_category().message(code)),
           std::move(remedy)};
 }

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/invoking_user.hpp"
 
 namespace flamewright {
 namespace {
@@ -20,6 +21,7 @@ std::string_view version() { return FLAMEWRIGHT_VERSION; }
 
 std::string sibling_program(std::string_view name) {
   std::string path = program_folder() / name;
+  const AsRoot root;  // as the recorder will be started
   if (::access(path.c_str(), X_OK) == 0) return path;
   const std::string_view package = name == "flamewright-gui" ? "flamewright-viewer" : "flamewright-recorder";
   throw Error(path, "is not installed", fmt::format("Install the package {}, or run ./run build.", package));

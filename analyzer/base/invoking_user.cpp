@@ -3,18 +3,35 @@
 #include <absl/strings/numbers.h>
 #include <grp.h>
 #include <pwd.h>
-#include <sys/fsuid.h>
-#include <sys/stat.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdlib>
-#include <tuple>
+#include <optional>
+#include <vector>
 
 #include "analyzer/base/error.hpp"
 
 namespace flamewright {
 namespace {
+
+constexpr const char* kStayRootVariable = "FLAMEWRIGHT_STAY_ROOT";
+
+struct Credentials {
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::vector<gid_t> groups;
+};
+
+struct SudoCredentials {
+  Credentials root;
+  Credentials user;
+};
+
+// Set once, before there are threads, and never freed, since threads may outlive main(). Null without sudo.
+const SudoCredentials* sudo_credentials = nullptr;
 
 std::optional<unsigned> id_from_environment(const char* variable) {
   const char* text = std::getenv(variable);
@@ -23,96 +40,81 @@ std::optional<unsigned> id_from_environment(const char* variable) {
   return std::nullopt;
 }
 
-// The C library's setgroups() would change every thread.
-bool set_thread_groups(const std::vector<gid_t>& groups) {
-  return ::syscall(SYS_setgroups, groups.size(), groups.data()) == 0;
+Credentials own_credentials() {
+  Credentials own{.uid = ::geteuid(), .gid = ::getegid()};
+  own.groups.resize(::getgroups(0, nullptr));
+  own.groups.resize(::getgroups(static_cast<int>(own.groups.size()), own.groups.data()));
+  return own;
 }
 
-void give_to(const InvokingUser& user, const std::filesystem::path& path) {
-  struct stat status{};
-  // A file with a second name may be one that the user linked here.
-  if (::lstat(path.c_str(), &status) != 0 || status.st_uid != 0) return;
-  if (!S_ISDIR(status.st_mode) && !(S_ISREG(status.st_mode) && status.st_nlink == 1)) return;
-  // Some file systems have no owners, and there the file serves as it is.
-  std::ignore = ::lchown(path.c_str(), user.uid, user.gid);
+// `entry` is null for a user that the system does not list.
+Credentials credentials_of(uid_t uid, const passwd* entry) {
+  const gid_t gid = id_from_environment("SUDO_GID").value_or(entry != nullptr ? entry->pw_gid : uid);
+  Credentials user{.uid = uid, .gid = gid, .groups = {gid}};
+  if (entry == nullptr) return user;
+  int count = 0;
+  ::getgrouplist(entry->pw_name, gid, nullptr, &count);
+  user.groups.resize(count, gid);
+  ::getgrouplist(entry->pw_name, gid, user.groups.data(), &count);
+  return user;
+}
+
+// These are raw system calls, because the C library's wrappers change every thread.
+bool set_thread_groups(const Credentials& to) {
+  return ::syscall(SYS_setgroups, to.groups.size(), to.groups.data()) == 0 &&
+         ::syscall(SYS_setresgid, to.gid, to.gid, to.gid) == 0;
+}
+
+bool set_thread_user(uid_t uid, uid_t saved) { return ::syscall(SYS_setresuid, uid, uid, saved) == 0; }
+
+// The other side's id is the saved one: root's is the way back, and the user's lets them signal us.
+bool switch_thread(bool to_root) {
+  if (sudo_credentials == nullptr || to_root == (::geteuid() == 0)) return true;
+  const auto& [root, user] = *sudo_credentials;
+  // A change of user clears the signal for a parent's death.
+  int death_signal = 0;
+  ::prctl(PR_GET_PDEATHSIG, &death_signal);
+  const bool switched = to_root ? set_thread_user(0, user.uid) && set_thread_groups(root)
+                                : set_thread_groups(user) && set_thread_user(user.uid, 0);
+  if (death_signal != 0) ::prctl(PR_SET_PDEATHSIG, death_signal);
+  return switched;
+}
+
+// The first switch has shown that the kernel allows them, and going on with the wrong rights would be worse.
+void switch_thread_or_abort(bool to_root) {
+  if (!switch_thread(to_root)) std::abort();
 }
 
 }  // namespace
 
-std::optional<InvokingUser> InvokingUser::find() {
+void drop_to_invoking_user() {
   auto uid = id_from_environment("SUDO_UID");
   if (!uid) uid = id_from_environment("PKEXEC_UID");
-  if (::geteuid() != 0 || !uid || *uid == 0) return std::nullopt;
+  if (::geteuid() != 0 || !uid || *uid == 0 || id_from_environment(kStayRootVariable) == 1) return;
   const passwd* entry = ::getpwuid(*uid);
-  const gid_t gid = id_from_environment("SUDO_GID").value_or(entry != nullptr ? entry->pw_gid : *uid);
-  InvokingUser user{.uid = *uid, .gid = gid, .groups = {gid}};
-  if (entry == nullptr) return user;
-  user.name = entry->pw_name;
-  user.home = entry->pw_dir;
-  int count = 0;
-  ::getgrouplist(user.name.c_str(), gid, nullptr, &count);
-  user.groups.resize(count, gid);
-  ::getgrouplist(user.name.c_str(), gid, user.groups.data(), &count);
-  return user;
-}
-
-bool InvokingUser::become() const {
-  if (!name.empty()) {
-    ::setenv("HOME", home.c_str(), 1);
-    for (const char* variable : {"USER", "LOGNAME"}) ::setenv(variable, name.c_str(), 1);
+  if (entry != nullptr) {
+    ::setenv("HOME", entry->pw_dir, 1);
+    for (const char* variable : {"USER", "LOGNAME"}) ::setenv(variable, entry->pw_name, 1);
   }
-  return ::setgroups(groups.size(), groups.data()) == 0 && ::setresgid(gid, gid, gid) == 0 &&
-         ::setresuid(uid, uid, uid) == 0;
-}
-
-void hand_over(const std::filesystem::path& made) {
-  namespace fs = std::filesystem;
-  const std::optional<InvokingUser> user = InvokingUser::find();
-  struct stat folder{};
-  if (!user || ::stat(fs::absolute(made).parent_path().c_str(), &folder) != 0) return;
-  if (folder.st_uid != user->uid && (folder.st_mode & S_IWOTH) == 0) return;
-  give_to(*user, made);
-  std::error_code failure;
-  if (fs::is_symlink(made, failure)) return;
-  for (fs::recursive_directory_iterator entry(made, failure), end; !failure && entry != end;
-       entry.increment(failure)) {
-    give_to(*user, entry->path());
+  sudo_credentials = new SudoCredentials{own_credentials(), credentials_of(*uid, entry)};
+  if (!switch_thread(false)) {
+    throw system_error(errno, {}, "cannot take on the rights of the user who ran sudo",
+                       "--stay-root does without them.");
   }
 }
 
-void make_users_folder(const std::filesystem::path& folder) {
-  std::filesystem::path so_far;
-  for (const std::filesystem::path& name : folder) {
-    std::error_code failure;
-    so_far /= name;
-    if (std::filesystem::create_directory(so_far, failure)) hand_over(so_far);
-    if (failure)
-      throw system_error(failure.value(), folder, "cannot be made a folder", "Choose another place.");
-  }
+void stay_root() { ::setenv(kStayRootVariable, "1", 1); }
+
+bool acts_as_invoking_user() { return sudo_credentials != nullptr && ::geteuid() != 0; }
+
+int become_invoking_user_for_good() {
+  if (sudo_credentials == nullptr) return 0;
+  const uid_t uid = sudo_credentials->user.uid;
+  return switch_thread(false) && set_thread_user(uid, uid) ? 0 : errno;
 }
 
-FileAccessAs::FileAccessAs(const std::optional<InvokingUser>& user) : active_(user.has_value()) {
-  if (!active_) return;
-  own_groups_.resize(::getgroups(0, nullptr));
-  own_groups_.resize(::getgroups(static_cast<int>(own_groups_.size()), own_groups_.data()));
-  ::setfsgid(user->gid);
-  ::setfsuid(user->uid);
-  // These report no failure, only the id that was in force.
-  if (!set_thread_groups(user->groups) || static_cast<gid_t>(::setfsgid(user->gid)) != user->gid ||
-      static_cast<uid_t>(::setfsuid(user->uid)) != user->uid) {
-    restore();
-    throw Error({}, "cannot take on the rights of the user who ran sudo", "--stay-root does without them.");
-  }
-}
+RightsScope::RightsScope(bool root) : was_root_(!acts_as_invoking_user()) { switch_thread_or_abort(root); }
 
-FileAccessAs::~FileAccessAs() {
-  if (active_) restore();
-}
-
-void FileAccessAs::restore() const {
-  ::setfsuid(::geteuid());
-  ::setfsgid(::getegid());
-  set_thread_groups(own_groups_);
-}
+RightsScope::~RightsScope() { switch_thread_or_abort(was_root_); }
 
 }  // namespace flamewright

@@ -1,49 +1,50 @@
 #pragma once
 
-#include <sys/types.h>
+#include <string_view>
 
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
-
+// Under sudo or pkexec, a command has the rights of whoever ran it, and is root only inside an AsRoot scope.
+// Root is kept in the saved user id, which exec discards, so a program started outside such a scope is the
+// user's for good. Without sudo, or with --stay-root, nothing here has any effect.
 namespace flamewright {
 
-// Whoever ran sudo or pkexec.
-struct InvokingUser {
-  uid_t uid = 0;
-  gid_t gid = 0;
-  std::vector<gid_t> groups;
-  std::string name;  // empty, as is `home`, for a user that the system does not list
-  std::string home;
+inline constexpr std::string_view kStayRootFlag = "--stay-root";
 
-  // Empty unless this process is root through one of them.
-  static std::optional<InvokingUser> find();
+// run_command() calls one of these two, before any thread is started.
+// Takes on the user's ids, groups, HOME, USER and LOGNAME. Throws Error when the kernel refuses.
+void drop_to_invoking_user();
+// Also holds for the Flamewright programs that this one starts.
+void stay_root();
 
-  // For good, and with the user's HOME, USER and LOGNAME. False on failure, with errno set.
-  bool become() const;
-};
+// Whether this thread has given up root for the user's rights.
+bool acts_as_invoking_user();
 
-// Gives what root has just made, and all below it, to whoever ran sudo, if they could have made it there.
-void hand_over(const std::filesystem::path& made);
+// For a forked child before exec, in any scope. Makes only system calls, and returns 0 or an errno.
+int become_invoking_user_for_good();
 
-// Makes a folder and its missing parents, and hands over the new ones. Throws Error.
-void make_users_folder(const std::filesystem::path& folder);
-
-// While it lives, this thread has only the user's rights over files, and the files that it makes are theirs.
-// Without a user it does nothing.
-class FileAccessAs {
+// Changes this thread's rights while it lives. Threads and programs started meanwhile inherit them. It makes
+// only system calls, so a forked child may use it, and scopes may nest.
+class RightsScope {
  public:
-  explicit FileAccessAs(const std::optional<InvokingUser>& user);
-  FileAccessAs(const FileAccessAs&) = delete;
-  FileAccessAs& operator=(const FileAccessAs&) = delete;
-  ~FileAccessAs();
+  RightsScope(const RightsScope&) = delete;
+  RightsScope& operator=(const RightsScope&) = delete;
+  ~RightsScope();
+
+ protected:
+  explicit RightsScope(bool root);
 
  private:
-  void restore() const;
+  bool was_root_;
+};
 
-  bool active_;
-  std::vector<gid_t> own_groups_;
+// For the kernel's interfaces and for starting the recorder. Never for a path or a command that the user
+// gave.
+struct AsRoot : RightsScope {
+  explicit AsRoot(bool wanted = true) : RightsScope(wanted) {}
+};
+
+// For the user's files, in code that may be called inside an AsRoot scope.
+struct AsUser : RightsScope {
+  AsUser() : RightsScope(false) {}
 };
 
 }  // namespace flamewright

@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <random>
 
-#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/diff_output.hpp"
 #include "analyzer/cli/run_recorder.hpp"
@@ -37,7 +36,7 @@ std::string run_name(std::size_t side, std::int64_t run) {
 // Runs left from another comparison would be taken for part of this one.
 void make_side_folders(const std::filesystem::path& folder) {
   for (const char* side : kSideNames) {
-    make_users_folder(folder / side);
+    std::filesystem::create_directories(folder / side);
     if (!std::filesystem::is_empty(folder / side))
       throw Error(folder / side, "is not empty", "Remove it, or give --keep another folder.");
   }
@@ -68,7 +67,6 @@ void record_in_turns(const CompareArguments& arguments, const RunRecorder& recor
       observer.progress(run < 0 ? "Warming up" : "Recording", turn++, turns);
       const auto profile = run < 0 ? recorder.scratch() / "warm-up.pprof" : folder / run_name(side, run);
       recorder.record(arguments.commands.at(side), recorder_flags_for(arguments, side), profile);
-      hand_over(profile);
     }
   }
   observer.progress("Recording", turns, turns);

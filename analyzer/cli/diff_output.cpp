@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/console/terminal.hpp"
 
 namespace flamewright {
@@ -67,7 +66,6 @@ void DiffOutput::write_report(const Comparison& comparison, Report& report) cons
                      .links = links_from(report)},
                     report.file);
   report.file.commit();
-  if (report.path != "-") hand_over(report.path);
 }
 
 int DiffOutput::write(const Comparison& comparison) {

@@ -11,6 +11,7 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/base/subprocess.hpp"
 #include "analyzer/base/text_file.hpp"
@@ -53,14 +54,16 @@ RunRecorder::~RunRecorder() {
 
 void RunRecorder::record(const std::string& shell_command, const std::vector<std::string>& recorder_flags,
                          const std::string& profile_path) const {
-  // Under sudo the recorder writes files as the user, who may not enter the scratch folder.
   OutputFile profile(profile_path);
   std::vector<std::string> command{program_, "-q", "-o", "-"};
   command.insert(command.end(), recorder_flags.begin(), recorder_flags.end());
   command.insert(command.end(), {"--", "/bin/sh", "-c", "exec >/dev/null; " + shell_command});
   const UniqueFd nothing = open_for_child("/dev/null");
   const UniqueFd log = open_for_child(scratch_ / "errors");
-  Subprocess recorder(command, {.input = nothing.get(), .output = profile.descriptor(), .errors = log.get()});
+  Subprocess recorder = [&] {
+    const AsRoot root;
+    return Subprocess(command, {.input = nothing.get(), .output = profile.descriptor(), .errors = log.get()});
+  }();
 
   std::optional<int> status;
   while (!status) {

@@ -5,8 +5,10 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 
 #include "analyzer/base/installation.hpp"
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/console/describe.hpp"
 #include "analyzer/console/terminal.hpp"
@@ -14,19 +16,24 @@
 namespace flamewright {
 namespace {
 
-void declare_option(CLI::App& app, const Option& option) {
+struct GivenValue {
+  const Option* option;
+  std::string value;
+};
+
+void declare_option(CLI::App& app, const Option& option, std::vector<GivenValue>& given) {
   std::string help = option.help;
   if (!option.choices.empty()) help += fmt::format(": {}", fmt::join(option.choices, ", "));
   if (!option.default_text.empty()) help += fmt::format(" (default: {})", option.default_text);
   if (option.value_name.empty() && !option.positional()) {
-    const auto set_each_time = [&option](std::int64_t times) {
-      for (std::int64_t time = 0; time < times; ++time) option.set({});
+    const auto set_each_time = [&option, &given](std::int64_t times) {
+      for (std::int64_t time = 0; time < times; ++time) given.push_back({&option, {}});
     };
     app.add_flag_function(option.names, set_each_time, help)->group(option.group);
     return;
   }
-  const auto set_each_value = [&option](const CLI::results_t& values) {
-    for (const std::string& value : values) apply_value(option, value);
+  const auto set_each_value = [&option, &given](const CLI::results_t& values) {
+    for (const std::string& value : values) given.push_back({&option, value});
     return true;
   };
   CLI::Option* declared = app.add_option(option.names, set_each_value, help);
@@ -42,9 +49,10 @@ std::string help_footer(const Command& command) {
   return text + fmt::format("Examples:\n  {}", fmt::join(command.examples, "\n  "));
 }
 
-// Returns false when the arguments asked only for help or the version, which it has then printed.
-bool parse_arguments(const std::string& invoked_as, const Command& command,
-                     std::vector<std::string> arguments) {
+// The values, in the order in which their options are declared. Empty when the arguments asked only for help
+// or the version, which it has then printed.
+std::optional<std::vector<GivenValue>> parse_arguments(const std::string& invoked_as, const Command& command,
+                                                       std::vector<std::string> arguments) {
   const auto separator = std::ranges::find(arguments, "--");
   if (command.trailing_command != nullptr && separator != arguments.end()) {
     command.trailing_command->assign(separator + 1, arguments.end());
@@ -54,17 +62,25 @@ bool parse_arguments(const std::string& invoked_as, const Command& command,
   app.set_help_flag("-h,--help", "Show this help");
   app.set_version_flag("-V,--version", fmt::format("flamewright {}", version()), "Show the version");
   app.footer(help_footer(command));
-  for (const Option& option : command.options) declare_option(app, option);
+  std::vector<GivenValue> given;
+  for (const Option& option : command.options) declare_option(app, option, given);
   std::ranges::reverse(arguments);  // CLI11 takes them from the back
   try {
     app.parse(arguments);
   } catch (const CLI::Success& request) {
     app.exit(request);
-    return false;
+    return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw Error({}, error.what(), fmt::format("'{} --help' lists the options, with examples.", invoked_as));
   }
-  return true;
+  return given;
+}
+
+Command with_stay_root_flag(Command command) {
+  command.current_group = "Options";
+  command.option(std::string(kStayRootFlag), {}, "Under sudo, open files and run commands as root",
+                 [](const std::string&) {});
+  return command;
 }
 
 }  // namespace
@@ -78,13 +94,20 @@ void apply_value(const Option& option, const std::string& value) {
   placing_errors(name, [&] { option.set(value); });
 }
 
-int run_command(const std::string& invoked_as, const Command& command, std::vector<std::string> arguments) {
+int run_command(const std::string& invoked_as, const Command& declared, std::vector<std::string> arguments) {
+  const Command command = with_stay_root_flag(declared);
   return run_guarded([&](Observer& observer) {
     if (arguments.size() == 1 && arguments.front() == kDescribeFlag) {
       write_file("-", describe_as_json(command));
       return kExitSuccess;
     }
-    return parse_arguments(invoked_as, command, std::move(arguments)) ? command.run(observer) : kExitSuccess;
+    const auto given = parse_arguments(invoked_as, command, std::move(arguments));
+    if (!given) return kExitSuccess;
+    // Before any option is set, since some of them read files.
+    const auto stays_root = [](const GivenValue& one) { return one.option->names == kStayRootFlag; };
+    std::ranges::any_of(*given, stays_root) ? stay_root() : drop_to_invoking_user();
+    for (const auto& [option, value] : *given) apply_value(*option, value);
+    return command.run(observer);
   });
 }
 
@@ -99,6 +122,8 @@ int run_guarded(const std::function<int(Observer&)>& work) {
     return kExitSuccess;
   } catch (const Error& error) {
     terminal.fail(error.problem());
+  } catch (const std::filesystem::filesystem_error& error) {
+    terminal.fail(system_error(error.code().value(), error.path1(), "cannot be used").problem());
   } catch (const std::bad_alloc&) {
     terminal.fail({.what = "out of memory", .remedy = "Give it a smaller input, or more memory."});
   } catch (const std::exception& error) {

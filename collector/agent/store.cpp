@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/base/text_file.hpp"
 
@@ -29,6 +30,7 @@ bool is_leftover(const std::string& name) {
 
 Store::Store(std::string folder)
     : folder_(std::move(folder)), state_path_(std::filesystem::path(folder_) / kStateName) {
+  const AsUser user;
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   if (error) throw system_error(error.value(), folder_, "can't be made a store", std::string(kChooseStore));
@@ -88,12 +90,14 @@ void Store::read_push_mark() {
 }
 
 void Store::add(std::int64_t begin, std::int64_t end, std::string_view bytes) {
+  const AsUser user;
   const Slice slice{.begin = begin, .end = end, .number = next_number_};
   write_file(slice_path(folder_, slice), bytes);
   remember(slice);
 }
 
 void Store::trim(const Retention& retention, std::int64_t now, Observer& observer) {
+  const AsUser user;
   while (true) {
     std::unique_lock guard(mutex_);
     if (entries_.size() <= 1) return;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <memory>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "collector/agent/agent.hpp"
 #include "collector/cli/capture_flags.hpp"
 #include "collector/cli/config_file.hpp"
@@ -106,6 +107,7 @@ int run_agent_command(const AgentSettings& settings) {
   if (settings.store.empty()) throw Error({}, "no store was given", "Name a folder with --store.");
   SignalWatch signals;
   const auto take_signal = [&signals] { return signals.next_stop().value_or(StopRequest{}).signal; };
+  const AsRoot root;  // for sampling; the store and the pusher go back to the user's rights
   run_agent(settings, {.descriptor = signals.descriptor(), .take = take_signal});
   return kExitSuccess;
 }
@@ -121,10 +123,11 @@ Command agent_command() {
       .description =
           "Every other command reads the store, also while the agent runs: choose a time with --since "
           "and --until.\nSIGTERM closes the open slice and ends the agent.",
-      .examples = {"sudo flamewright agent --name nginx --store /var/lib/flamewright",
-                   "sudo flamewright flame /var/lib/flamewright --since 15m -o recent.svg",
-                   "sudo flamewright agent -a --store /var/lib/flamewright --push http://localhost:4040",
-                   "sudo flamewright agent --config /etc/flamewright/agent.toml"},
+      .examples =
+          {"sudo flamewright agent --name nginx --store profiles",
+           "flamewright flame profiles --since 15m -o recent.svg",
+           "sudo flamewright agent -a --stay-root --store /var/lib/flamewright --push http://localhost:4040",
+           "sudo flamewright agent --stay-root --config /etc/flamewright/agent.toml"},
       .run = [arguments](Observer&) { return run_agent_command(arguments->settings); }};
   // Options are set in the order in which they are declared, so flags have the last word.
   command.option(

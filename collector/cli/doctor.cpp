@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/json.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/base/text.hpp"
@@ -37,6 +38,7 @@ std::string checks_json(const std::vector<Check>& checks, bool can_record) {
 }
 
 int run_doctor(bool json) {
+  const AsRoot root;  // as the recorder would be
   const std::vector<Check> checks = check_machine();
   const bool can_record = std::ranges::count(checks, Health::broken, &Check::health) == 0;
   write_file("-", json ? checks_json(checks, can_record) : checks_text(checks));

@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <limits>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/base/time.hpp"
@@ -40,7 +41,6 @@ struct RecordArguments {
   std::int64_t ready_fd = 0;
   bool quiet = false;
   bool until_input_ends = false;
-  bool stay_root = false;
   bool list_events = false;
   std::string list_probes;
   bool json = false;
@@ -123,9 +123,8 @@ Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch
 }
 
 // A bad file must not cost the profile.
-void read_work_done(const std::string& path, const std::optional<InvokingUser>& user, RunFacts& facts,
-                    Observer& observer) {
-  const FileAccessAs access(user);
+void read_work_done(const std::string& path, RunFacts& facts, Observer& observer) {
+  const AsUser user;
   try {
     facts.work_done =
         parse_integer(std::string(absl::StripAsciiWhitespace(read_text_file(path))), 0, kMostWork);
@@ -151,10 +150,10 @@ void add_users_facts(const RecordArguments& arguments, RunFacts& facts) {
 int record(RecordArguments& arguments, Observer& observer) {
   require_one_target(arguments);
   if (arguments.outputs.empty()) arguments.outputs = {"flamewright.pprof"};
-  const std::optional<InvokingUser> user = arguments.stay_root ? std::nullopt : InvokingUser::find();
   UniqueFd ready = take_ready_descriptor(arguments.ready_fd);
   const UniqueFd input = arguments.until_input_ends ? take_input() : UniqueFd();
-  RecordOutputs outputs(arguments.outputs, files_in_use(arguments), user);
+  RecordOutputs outputs(arguments.outputs, files_in_use(arguments));
+  const AsRoot root;
   arguments.facts.command = describe_target(arguments);
 
   SignalWatch signals;
@@ -162,7 +161,7 @@ int record(RecordArguments& arguments, Observer& observer) {
   if (!arguments.command.empty()) {
     const bool streams = std::ranges::any_of(arguments.outputs,
                                              [](auto& path) { return path == "-" || path == "/dev/stdout"; });
-    arguments.targets.command_pid = command.emplace(arguments.command, user, streams, signals).pid();
+    arguments.targets.command_pid = command.emplace(arguments.command, streams, signals).pid();
   }
   std::optional<Session> session(std::in_place, arguments.targets, arguments.capture);
   for (const Problem& fallback : session->fallbacks()) observer.warn(fallback);
@@ -181,7 +180,7 @@ int record(RecordArguments& arguments, Observer& observer) {
   ProfileBuilder builder = session->finish();
   if (command && ending == Ending::time_up) command->pass_on({.signal = SIGTERM});
   add_users_facts(arguments, builder.facts());
-  if (!arguments.work_file.empty()) read_work_done(arguments.work_file, user, builder.facts(), observer);
+  if (!arguments.work_file.empty()) read_work_done(arguments.work_file, builder.facts(), observer);
   const Profile profile = std::move(builder).build();
   outputs.save(profile);
   if (!arguments.quiet) tell_user(recording_summary(profile, session->fallbacks().size(), arguments.outputs));
@@ -193,9 +192,11 @@ int record(RecordArguments& arguments, Observer& observer) {
 
 int run_record(RecordArguments& arguments, Observer& observer) {
   if (arguments.list_events) {
+    const AsRoot root;
     write_file("-", named_event_list(arguments.json));
   } else if (!arguments.list_probes.empty()) {
     const std::vector<std::int32_t>& pids = arguments.targets.pids;
+    const AsRoot root(!pids.empty());  // to look among the files of that process
     write_file("-", probe_list(arguments.list_probes, pids.empty() ? 0 : pids.front(), arguments.json));
   } else {
     return record(arguments, observer);
@@ -215,7 +216,6 @@ void add_record_flags(Command& command, RecordArguments& arguments) {
   command.flag("-q,--quiet", "Print only warnings and errors", arguments.quiet);
   command.integer("--ready-fd", "N", "Write one byte to this descriptor once sampling is live",
                   arguments.ready_fd, 1, 1 << 20);
-  command.flag("--stay-root", "Under sudo, run COMMAND and write files as root", arguments.stay_root);
   add_target_flags(command, arguments.targets);
   add_capture_flags(command, arguments.capture);
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/formats/save.hpp"
@@ -26,10 +27,7 @@ std::string output_format(const std::string& path) {
 
 }  // namespace
 
-RecordOutputs::RecordOutputs(const std::vector<std::string>& paths, const std::vector<std::string>& inputs,
-                             std::optional<InvokingUser> user)
-    : user_(std::move(user)) {
-  const FileAccessAs access(user_);
+RecordOutputs::RecordOutputs(const std::vector<std::string>& paths, const std::vector<std::string>& inputs) {
   for (const std::string& path : paths) {
     refuse_to_overwrite(path, inputs);
     if (outputs_.emplace_back(output_format(path), path).file.is_terminal())
@@ -48,7 +46,7 @@ void RecordOutputs::Output::save(const Profile& profile) {
 }
 
 void RecordOutputs::save(const Profile& profile) {
-  const FileAccessAs access(user_);
+  const AsUser user;
   std::optional<Problem> failure;
   for (; !outputs_.empty(); outputs_.pop_front()) {
     try {

@@ -1,23 +1,19 @@
 #pragma once
 
 #include <deque>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/model/profile.hpp"
 
 namespace flamewright {
 
-// The -o files of `record`. They are opened before sampling, so that a bad name costs no recording, and only
-// ever with the rights of `user`.
+// The -o files of `record`. They are opened before sampling, so that a bad name costs no recording.
 class RecordOutputs {
  public:
   // Throws Error for a path that can't be written, or that is one of `inputs`.
-  RecordOutputs(const std::vector<std::string>& paths, const std::vector<std::string>& inputs,
-                std::optional<InvokingUser> user);
+  RecordOutputs(const std::vector<std::string>& paths, const std::vector<std::string>& inputs);
 
   // Writes and closes each. A recording can't be made again, so the first Error is thrown only after all have
   // been tried.
@@ -32,7 +28,6 @@ class RecordOutputs {
     OutputFile file;
   };
 
-  std::optional<InvokingUser> user_;
   std::deque<Output> outputs_;
 };
 

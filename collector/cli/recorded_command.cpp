@@ -8,19 +8,19 @@
 #include <cerrno>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/invoking_user.hpp"
 
 namespace flamewright {
 namespace {
 
-[[noreturn]] void exec_when_told(std::vector<std::string>& words, const std::optional<InvokingUser>& user,
-                                 const sigset_t& mask, int line) {
+[[noreturn]] void exec_when_told(std::vector<std::string>& words, const sigset_t& mask, int line) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   if (char go = 0; ::read(line, &go, 1) == 1) {
     ::sigprocmask(SIG_SETMASK, &mask, nullptr);
-    if (!user || user->become()) ::execvp(arguments.front(), arguments.data());
+    if (become_invoking_user_for_good() == 0) ::execvp(arguments.front(), arguments.data());
     const int code = errno;
     ::send(line, &code, sizeof code, MSG_NOSIGNAL);
   }
@@ -29,8 +29,7 @@ namespace {
 
 }  // namespace
 
-RecordedCommand::RecordedCommand(std::vector<std::string> words, const std::optional<InvokingUser>& user,
-                                 bool output_to_stderr, SignalWatch& signals)
+RecordedCommand::RecordedCommand(std::vector<std::string> words, bool output_to_stderr, SignalWatch& signals)
     : program_(words.front()), signals_(signals) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
@@ -43,7 +42,7 @@ RecordedCommand::RecordedCommand(std::vector<std::string> words, const std::opti
   if (pid_ > 0) return;
   line_.reset();
   if (output_to_stderr) ::dup2(STDERR_FILENO, STDOUT_FILENO);
-  exec_when_told(words, user, signals.original_mask(), childs_end.get());
+  exec_when_told(words, signals.original_mask(), childs_end.get());
 }
 
 RecordedCommand::~RecordedCommand() {
@@ -59,9 +58,10 @@ void RecordedCommand::start() {
   int code = 0;
   ::send(line_.get(), "", 1, MSG_NOSIGNAL);
   if (::recv(line_.get(), &code, sizeof code, MSG_WAITALL) == sizeof code) {
+    const AsUser user;  // whose rights were refused
     throw system_error(
         code, program_, "cannot be run",
-        InvokingUser::find()
+        acts_as_invoking_user()
             ? "Check its name and permissions. sudo has a PATH of its own, so give the whole path."
             : "Check its name, PATH and its permissions.");
   }

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/base/invoking_user.hpp"
 #include "collector/cli/signal_watch.hpp"
 
 namespace flamewright {
@@ -13,8 +12,7 @@ namespace flamewright {
 // The CMD of `record -- CMD`: a child that waits to exec until sampling is ready. Make it before any thread.
 class RecordedCommand {
  public:
-  RecordedCommand(std::vector<std::string> words, const std::optional<InvokingUser>& user,
-                  bool output_to_stderr, SignalWatch& signals);
+  RecordedCommand(std::vector<std::string> words, bool output_to_stderr, SignalWatch& signals);
   RecordedCommand(const RecordedCommand&) = delete;
   RecordedCommand& operator=(const RecordedCommand&) = delete;
   // Asks a command that still runs to end.

@@ -32,7 +32,10 @@ struct TuneArguments {
 std::string locate_plan(const std::string& name) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  if ((fs::exists(name, ignored) && !fs::is_directory(name, ignored)) || name.find('/') != std::string::npos)
+  // A file that may not be looked at is left to the reader, whose error says so.
+  const fs::file_type type = fs::status(name, ignored).type();
+  if ((type != fs::file_type::not_found && type != fs::file_type::directory) ||
+      name.find('/') != std::string::npos)
     return name;
   const std::string folder = data_folder() + "/plans";
   std::vector<std::string> bundled;

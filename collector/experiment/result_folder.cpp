@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/output.hpp"
 #include "collector/experiment/judge/summary.hpp"
 #include "collector/experiment/report/chart.hpp"
@@ -72,7 +71,9 @@ tuning::Results blank_results(const Plan& plan, const Words& overrides) {
 ResultFolder::ResultFolder(const std::string& path, const Plan& plan, const Words& overrides, bool restart)
     : results(blank_results(plan, overrides)), path_(fs::absolute(path)), plan_(plan) {
   refuse_to_overwrite_plan(path_, plan.path);
-  make_users_folder(path_);
+  std::error_code failure;
+  fs::create_directories(path_, failure);
+  if (failure) throw system_error(failure.value(), path, "cannot be made a folder", "Choose another place.");
   lock_.reset(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock_) throw system_error(errno, path, "cannot be opened");
   if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
@@ -96,10 +97,6 @@ ResultFolder::ResultFolder(const std::string& path, const Plan& plan, const Word
   }
   save();
   fs::create_directories(scratch());
-}
-
-ResultFolder::~ResultFolder() {
-  for (const char* name : kOwnNames) hand_over(fs::path(path_) / name);
 }
 
 void ResultFolder::add_run(tuning::Step& step, tuning::Run run) {

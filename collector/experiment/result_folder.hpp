@@ -15,10 +15,6 @@ class ResultFolder {
   // Takes up the runs that are there, or with `restart` removes them. Throws Error when they are another
   // plan's.
   ResultFolder(const std::string& path, const Plan& plan, const Words& overrides, bool restart);
-  ResultFolder(const ResultFolder&) = delete;
-  ResultFolder& operator=(const ResultFolder&) = delete;
-  // Under sudo, leaves the results to the user.
-  ~ResultFolder();
 
   const std::string& path() const { return path_; }
   std::string scratch() const { return path_ + "/.scratch"; }

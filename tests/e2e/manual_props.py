@@ -85,6 +85,7 @@ def prepare(props: Path) -> None:
     write_build(home)
     (home / "STORE").symlink_to("/var/lib/flamewright")
     write_store(props / "var/lib/flamewright", home / "my-program")
+    shutil.copytree(props / "var/lib/flamewright", home / "profiles")
     run(tool("cmake"), "--install", "build", "--prefix", props / "usr", cwd=home)
     write(props / "etc/flamewright/agent.toml", (SOURCE / "packaging/agent.toml").read_text())
     run("chmod", "-R", "a+rX", props)

@@ -33,7 +33,7 @@ REASONS_NOT_TO_RUN = {
     ],
     "it needs another host": ["ssh web-1 sudo flamewright record -a -d 10s -o - | flamewright view -"],
     "it records the whole machine, which only the QEMU guest may": [
-        "sudo flamewright agent -a --store /var/lib/flamewright --push http://localhost:4040",
+        "sudo flamewright agent -a --stay-root --store /var/lib/flamewright --push http://localhost:4040",
     ],
     "it is another project's tool, which loads its probes for the whole machine": [
         "sudo bpftrace -e 'profile:hz:99 { @[kstack, ustack, comm] = count(); }' > stacks.txt",

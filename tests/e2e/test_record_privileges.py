@@ -6,8 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BIN, flamewright, needs, needs_root, run, tool
-from plans import tune, write_plan
+from harness import BIN, needs, needs_root, run, tool
 from recording import WORKLOADS, record, record_running, waiting
 
 NOBODY = 65534
@@ -99,25 +98,6 @@ def test_under_sudo_the_command_and_the_output_are_the_users(home):
     assert profile.done.stdout.split()[:2] == [str(NOBODY)] * 2
     assert (profile.path.stat().st_uid, profile.path.stat().st_gid) == (NOBODY, NOBODY)
     assert profile.share(WORK) > 0.8
-
-
-def owners_below(folder):
-    return {path.lstat().st_uid for path in [folder, *folder.rglob("*")]}
-
-
-def test_under_sudo_a_comparison_leaves_only_files_of_the_user(home):
-    sides = ["--base", home / "ratio", "--head", home / "ratio", "--runs", 1, "--warm-up", 0]
-    flamewright("compare", *sides, "--keep", home / "kept/runs", "-o", home / "report.md", env=SUDO)
-    assert owners_below(home / "kept") == owners_below(home / "report.md") == {NOBODY}
-
-
-def test_under_sudo_a_plan_is_recorded_and_its_results_are_the_users(home, tmp_path):
-    tune(write_plan(tmp_path), home / "tuned", "-F", 999, env=SUDO)
-    assert list((home / "tuned/out/steps").rglob("*.pprof"))
-    assert owners_below(home / "tuned") == {NOBODY}
-    # Where the user could not have written, they stay root's.
-    tune(write_plan(tmp_path), tmp_path, env=SUDO)
-    assert owners_below(tmp_path) == {0}
 
 
 def test_under_sudo_nothing_is_written_where_the_user_could_not(home, tmp_path):

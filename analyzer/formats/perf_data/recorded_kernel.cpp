@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/resolve/elf/elf_file.hpp"
 #include "analyzer/resolve/symbols/debug_files.hpp"
@@ -28,8 +29,13 @@ std::optional<bool> is_running_kernel(const Header& header) {
   return header.facts.kernel == system.release && header.facts.host == system.nodename;
 }
 
+std::string running_kallsyms() {
+  const AsRoot root;  // the kernel may hide its addresses from other users
+  return try_read_file("/proc/kallsyms").value_or("");
+}
+
 Kallsyms read_kernel_symbols(bool may_be_running, const std::string& cached_list) {
-  Kallsyms running(may_be_running ? try_read_file("/proc/kallsyms").value_or("") : "");
+  Kallsyms running(may_be_running ? running_kallsyms() : "");
   if (!running.empty()) return running;
   const RegularFile file = RegularFile::open(cached_list);
   return Kallsyms(file.read(0, file.size()));

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/resolve/byte_cursor.hpp"
 
 namespace flamewright {
@@ -68,6 +69,7 @@ std::shared_ptr<const ElfFile> find_by_link(const ElfFile& binary, const std::st
 std::shared_ptr<const ElfFile> download_debug_file(const std::string& build_id) {
   const char* servers = std::getenv(DEBUGINFOD_URLS_ENV_VAR);
   if (build_id.empty() || servers == nullptr || *servers == '\0') return nullptr;
+  const AsUser user;  // the client keeps its cache in the user's home
   static std::mutex one_at_a_time;
   const std::scoped_lock lock(one_at_a_time);
   static void* const library = ::dlopen("libdebuginfod.so.1", RTLD_NOW);

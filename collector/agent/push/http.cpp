@@ -14,6 +14,7 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/text_file.hpp"
 
 namespace flamewright {
@@ -92,6 +93,7 @@ HttpReply perform(CURL* curl) {
 HttpClient::HttpClient(PushSettings settings, const std::string& url)
     : settings_(std::move(settings)), handle_(curl_easy_init(), curl_easy_cleanup) {
   host_of_checked(settings_.url);
+  const AsUser user;
   if (!handle_) throw Error("--push", "libcurl could not be started");
   if (!fits_a_header(settings_.tenant)) throw Error("--push-tenant", "may hold only printable ASCII");
   if (read_token().empty() && !settings_.user.empty()) {
@@ -122,6 +124,7 @@ bool HttpClient::exposes_token() const {
 }
 
 std::string HttpClient::read_token() const {
+  const AsUser user;
   const char* const inherited = std::getenv(kPushTokenVariable);
   std::string token = inherited == nullptr ? "" : inherited;
   const bool from_file = !settings_.token_file.empty();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/formats/load.hpp"
 #include "collector/agent/push/parts.hpp"
@@ -53,6 +54,7 @@ bool Pusher::out_of_time(const std::stop_token& stop) const {
 }
 
 void Pusher::work(const std::stop_token& stop) {
+  const AsUser user;
   while (!out_of_time(stop)) {
     std::optional<Slice> slice;
     {

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/json.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/base/text_file.hpp"
@@ -35,6 +36,7 @@ std::string moderation_pattern(const std::string& name) {
 
 Host::Host(std::string root, bool allowed, Observer& observer)
     : root_(std::move(root)), journal_(root_ + "/run/flamewright-tune.journal"), observer_(observer) {
+  const AsRoot rights(is_real());
   const bool left_over = ::access(journal_.c_str(), F_OK) == 0;
   if (!allowed) {
     if (left_over) {
@@ -76,6 +78,7 @@ void Host::write_journal(const std::vector<Action>& undo) const {
 }
 
 void Host::restore() const noexcept {
+  const AsRoot rights(is_real());
   try {
     if (lock_) undo_journal();
   } catch (const std::exception& error) {
@@ -155,6 +158,7 @@ void Host::apply(const Knobs& knobs) const {
     if (lock_ || !name.starts_with("host.") || knob_text(knobs, name).empty()) continue;
     throw Unavailable(name, "it would change the whole machine", "Allow that with --allow-host-changes.");
   }
+  const AsRoot rights(is_real());
   if_set(knobs, "host.audit", [&](const std::string& truth) { set_audit(truth); });
   if_set(knobs, "host.busy_poll", [&](const std::string& microseconds) {
     change_file("/proc/sys/net/core/busy_poll", microseconds);

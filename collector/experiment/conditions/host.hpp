@@ -26,15 +26,15 @@ class Host {
   // {"write", PATH, VALUE} or {"run", PROGRAM, ARGUMENT...}
   using Action = Words;
 
+  // A made-up tree is the user's, tools included, so it gets only their rights.
+  bool is_real() const { return root_.empty(); }
   // Returns whether the journal is now empty. Throws Error when it can't be read or written.
   bool undo_journal() const;
   std::vector<Action> read_journal() const;
   void write_journal(const std::vector<Action>& undo) const;
   void change(const Action& action, Action undo) const;
   void change_file(const std::string& path, const std::string& value) const;
-  std::string tool(const std::string& name) const {
-    return root_.empty() ? name : root_ + "/usr/sbin/" + name;
-  }
+  std::string tool(const std::string& name) const { return is_real() ? name : root_ + "/usr/sbin/" + name; }
   void set_audit(const std::string& truth) const;
   void spread_interrupts(const std::string& device) const;
   void set_moderation(const Words& settings) const;

@@ -15,6 +15,7 @@
 #include <cerrno>
 #include <future>
 
+#include "analyzer/base/invoking_user.hpp"
 #include "collector/experiment/conditions/condition.hpp"
 #include "collector/experiment/tools.hpp"
 #include "collector/machine/files.hpp"
@@ -70,7 +71,10 @@ NetworkSpace NetworkSpace::make() {
   return space;
 }
 
-int NetworkSpace::enter() const { return handle_ && ::setns(handle_.get(), CLONE_NEWNET) != 0 ? errno : 0; }
+int NetworkSpace::enter() const {
+  const AsRoot root;
+  return handle_ && ::setns(handle_.get(), CLONE_NEWNET) != 0 ? errno : 0;
+}
 
 void NetworkSpace::visit(const std::function<void()>& work) const {
   std::async(std::launch::async, [&] {
@@ -87,6 +91,7 @@ std::string NetworkSpace::path() const { return fmt::format("/proc/{}/fd/{}", ::
 
 Network::Network(const std::string& kind, std::string host, const Knobs& knobs) : host_(std::move(host)) {
   if (kind == "host") return;
+  const AsRoot root;
   if_set({{"network", {kind}}}, "network", [&](const std::string&) {
     server_ = NetworkSpace::make();
     if (kind == "veth") join_with_veth();

@@ -9,6 +9,7 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
+#include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/output.hpp"
 #include "collector/experiment/measure/job.hpp"
 #include "collector/experiment/tools.hpp"
@@ -35,14 +36,16 @@ Recording::Recording(const std::vector<pid_t>& pids, std::int64_t frequency, boo
                    work_file_,
                    "--work-unit",
                    "request"};
-  // The scratch folder is ours, even if we are root through sudo.
-  if (::geteuid() == 0) command.emplace_back("--stay-root");
-  if (through_sudo) command.insert(command.begin(), "sudo");
+  // A second sudo would take root for the invoking user.
+  if (through_sudo && !acts_as_invoking_user()) command.insert(command.begin(), "sudo");
   Pipe ready;
   const UniqueFd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
   const UniqueFd log(::open(log_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  process_.emplace(
-      command, SpawnOptions{.input = nothing.get(), .output = ready.write_end.get(), .errors = log.get()});
+  {
+    const AsRoot root;
+    process_.emplace(
+        command, SpawnOptions{.input = nothing.get(), .output = ready.write_end.get(), .errors = log.get()});
+  }
   ready.write_end.reset();
   char byte = 0;
   if (TEMP_FAILURE_RETRY(::read(ready.read_end.get(), &byte, 1)) != 1) fail();
