@@ -37,6 +37,13 @@ Json cost_json(const Profile& profile, const Function& function, const Cost& cos
   return entry;
 }
 
+Json caveats_json(const Profile& profile) {
+  Json sentences = Json::array();
+  for (const std::string& sentence : caveats(profile, summarise(profile)))
+    sentences.push_back(valid_utf8(sentence));
+  return sentences;
+}
+
 }  // namespace
 
 TopReport::TopReport(const Profile& profile, const TopOptions& options)
@@ -86,6 +93,15 @@ std::size_t TopReport::shown(std::size_t available) const {
   return options_.limit == 0 ? available : std::min(available, options_.limit);
 }
 
+// Of a recording: what it lost, and whatever else limits trust in the figures.
+std::string TopReport::footnotes() const {
+  if (!profile_.facts().account) return {};
+  std::string text;
+  for (const std::string& sentence : caveats(profile_, summarise(profile_)))
+    text += fmt::format("- {}\n", printable(sentence));
+  return text.empty() ? text : "\n" + text;
+}
+
 std::string TopReport::table() const {
   constexpr auto kRight = TextTable::Align::right;
   TextTable table({{"self%", kRight},
@@ -106,7 +122,7 @@ std::string TopReport::table() const {
     text += fmt::format("… and {} more; -n 0 lists all\n",
                         with_commas(static_cast<std::int64_t>(ranked_.size() - rows)));
   }
-  return text;
+  return text + footnotes();
 }
 
 std::string TopReport::json() const {
@@ -116,7 +132,8 @@ std::string TopReport::json() const {
   }
   return to_text({{"version", kTopJsonVersion},
                   {"metric", metric_json(profile_, stacks_.metric())},
-                  {"functions", std::move(entries)}});
+                  {"functions", std::move(entries)},
+                  {"caveats", caveats_json(profile_)}});
 }
 
 FunctionId TopReport::find(const std::string& name) const {
@@ -146,7 +163,7 @@ std::string TopReport::calls_table(FunctionId function) const {
     }
     text += "\n" + table.render(options_.width);
   }
-  return text;
+  return text + footnotes();
 }
 
 std::string TopReport::calls_json(FunctionId function) const {
@@ -165,7 +182,8 @@ std::string TopReport::calls_json(FunctionId function) const {
                   {"metric", metric_json(profile_, stacks_.metric())},
                   {"function", cost_json(profile_, functions_[function], costs_[index_of(function)])},
                   {"callers", list_json(neighbours.callers)},
-                  {"callees", list_json(neighbours.callees)}});
+                  {"callees", list_json(neighbours.callees)},
+                  {"caveats", caveats_json(profile_)}});
 }
 
 }  // namespace flamewright

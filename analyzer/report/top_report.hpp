@@ -34,6 +34,7 @@ class TopReport {
   std::string module_of(FunctionId id) const;
   std::string amount(std::int64_t weight) const;
   std::string percent(std::int64_t weight) const;
+  std::string footnotes() const;
   std::size_t shown(std::size_t available) const;
 
   const Profile& profile_;
