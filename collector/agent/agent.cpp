@@ -10,7 +10,6 @@
 #include <set>
 #include <utility>
 
-#include "collector/agent/follower.hpp"
 #include "collector/agent/metrics.hpp"
 #include "collector/agent/metrics_server.hpp"
 #include "collector/agent/push/pusher.hpp"
@@ -27,7 +26,7 @@ constexpr std::int64_t kNanosBetweenScans = kNanosPerSecond / 2;
 constexpr std::chrono::seconds kGraceForPushing{5};
 
 std::string describe_target(const AgentSettings& settings) {
-  if (!settings.process_name.empty()) return fmt::format("processes named '{}'", settings.process_name);
+  if (!settings.targets.name.empty()) return fmt::format("processes named '{}'", settings.targets.name);
   if (!settings.targets.cgroup.empty()) return "the cgroup " + settings.targets.cgroup;
   if (settings.targets.whole_machine) return "the whole machine";
   return fmt::format("pid {}", fmt::join(settings.targets.pids, ", "));
@@ -35,8 +34,8 @@ std::string describe_target(const AgentSettings& settings) {
 
 std::string default_service(const AgentSettings& settings) {
   const Targets& targets = settings.targets;
-  std::string name = settings.process_name;
-  if (!targets.pids.empty()) name = short_name_of(process_of(targets.pids[0]));
+  std::string name = targets.name;
+  if (!targets.pids.empty()) name = short_name_of(process_of(first_process(targets)));
   if (!targets.cgroup.empty()) {
     const std::filesystem::path folder = (std::filesystem::path(targets.cgroup) / "").parent_path();
     name = folder.extension() == ".service" ? folder.stem() : folder.filename();
@@ -67,7 +66,6 @@ class Agent {
   std::uint64_t cgroup_id_;
   std::unique_ptr<Session> session_;
   std::set<std::string> fallbacks_told_;
-  std::optional<NameFollower> follower_;
   bool had_targets_ = true;
   Labels labels_;
   std::optional<MetricsServer> metrics_;
@@ -86,7 +84,6 @@ Agent::Agent(const AgentSettings& settings, const StopSignals& signals)
   labels_.try_emplace("service", default_service(settings));
   const std::string& cgroup = settings.targets.cgroup;
   if (!cgroup.empty()) labels_.try_emplace("cgroup", cgroup_path(cgroup));
-  if (!settings.process_name.empty()) follower_.emplace(settings.process_name);
   const bool pushing = !settings.push.url.empty();
   if (settings.metrics_port) {
     metrics_.emplace(*settings.metrics_port,
@@ -135,7 +132,8 @@ bool Agent::told_to_stop() {
 
 // False when there is nothing left to record, and never will be.
 bool Agent::tend_targets() {
-  if (follower_) follow_name();
+  for (const Problem& warning : session_->take_warnings()) log_.warn_sparingly(warning.remedy, warning);
+  if (!settings_.targets.name.empty()) follow_name();
   if (!settings_.targets.cgroup.empty()) follow_cgroup();
   if (settings_.targets.pids.empty() || session_->has_targets()) return true;
   log_.info("stopping, since the processes have ended; --name would follow them across restarts");
@@ -160,17 +158,10 @@ void Agent::follow_cgroup() {
 }
 
 void Agent::follow_name() {
-  for (const std::int32_t pid : follower_->find_new()) {
-    try {
-      session_->add_process(pid);
-    } catch (const Error& error) {
-      if (!command_line_of(pid).empty()) log_.warn_sparingly("attach", error.problem());
-    }
-  }
   const bool has_targets = session_->has_targets();
   if (std::exchange(had_targets_, has_targets) != has_targets) {
     log_.info(fmt::format("{} a process named '{}'", has_targets ? "found" : "waiting for",
-                          settings_.process_name));
+                          settings_.targets.name));
   }
 }
 

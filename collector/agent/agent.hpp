@@ -14,7 +14,6 @@ namespace flamewright {
 
 struct AgentSettings {
   Targets targets;
-  std::string process_name;  // in place of `targets`
   // Debug information can take more memory than all the rest, and waking up more time than the samples.
   CaptureOptions capture{.frequency_hz = 19, .without_lines = true, .poll_nanos = kNanosPerSecond / 10};
 

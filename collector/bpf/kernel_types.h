@@ -46,6 +46,8 @@ struct task_struct {
   unsigned int __state;
   unsigned int flags;
   int pid;
+  void* stack;
+  char comm[16];
   struct mm_struct* mm;
   struct task_struct* group_leader;
   struct pid* thread_pid;

@@ -10,6 +10,7 @@ enum {
   FW_CHAIN_FRAMES = 127,
   FW_CHAIN_BYTES = FW_CHAIN_FRAMES * 8,
   FW_SYMBOL_BYTES = 512,
+  FW_COMM_BYTES = 16,
 };
 
 enum fw_record_kind {
@@ -47,6 +48,7 @@ struct fw_sample {
   __u32 user_chain_bytes;
   __u32 stack_bytes;
   __u32 interrupted_bytes;
+  char comm[FW_COMM_BYTES];  // only when the pid is 0
 };
 
 // A weight of 0 takes the FW_RECORD_BLOCKED back.

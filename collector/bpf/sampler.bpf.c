@@ -37,10 +37,10 @@ struct {
   __type(value, struct watched_thread);
 } threads SEC(".maps");
 
-// The processes whose sleeping threads the next sweep starts to watch.
+// The processes whose sleeping threads the next sweep starts to watch. Preallocated, since before Linux 6.1 a
+// sleepable program may use no other hash map.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
-  __uint(map_flags, BPF_F_NO_PREALLOC);
   __uint(max_entries, 1);
   __type(key, __u32);
   __type(value, __u8);
@@ -50,21 +50,21 @@ static __always_inline void count(__u64* counter) { __sync_fetch_and_add(counter
 
 static __always_inline int send_own_sample(void* context, const struct fw_header* header) {
   struct task_struct* task = bpf_get_current_task_btf();
-  if (!task->pid) return 0;  // the idle thread
-  // At the very end of its exit a thread has no pid in any namespace.
-  if (!visible_pid(task) && !(task->flags & PF_EXITING)) {
+  // The idle task has no pid in any namespace, nor has a thread at the very end of its exit.
+  if (task->pid && !visible_pid(task) && !(task->flags & PF_EXITING)) {
     count(&invisible);
     return 0;
   }
-  if (send_sample(context, task, NULL, header) == 0) return 1;
+  if (ring_fill() < 16 && send_sample(context, task, NULL, header) == 0) return 1;
   count(&lost);
   return 0;
 }
 
 static __always_inline void sample_event(void* context, __u64 period) {
-  const __u64 now = bpf_ktime_get_ns(), weight = thin_events ? thin_on_cpu(now) : 1;
+  const __u64 now = bpf_ktime_get_ns(), weight = thin_events ? thin_on_cpu(now) : thin_when_behind();
+  if (!weight && !thin_events) count(&skipped);
   if (!weight) return;
-  if (weight > 1) count(&thinned);
+  if (weight > 1 && thin_events) count(&thinned);
   send_own_sample(context,
                   &(struct fw_header){.kind = FW_RECORD_SAMPLE, .time = now, .weight = period * weight});
 }
@@ -72,7 +72,9 @@ static __always_inline void sample_event(void* context, __u64 period) {
 // Each returns 0, so that the kernel writes no sample of its own.
 SEC("perf_event")
 int on_event(struct event_context* context) {
-  sample_event(context, context->sample_period);
+  struct task_struct* task = bpf_get_current_task_btf();
+  const int idles = !task->pid && !is_on_interrupt_stack(task, context->registers[REGISTER_SP]);
+  if (!idles) sample_event(context, context->sample_period);
   return 0;
 }
 

@@ -62,6 +62,18 @@ static __always_inline long send(void* record, __u64 bytes, __u64 headroom) {
 
 static __always_inline __u64 payload_limit(void) { return 2 * FW_CHAIN_BYTES + stack_limit; }
 
+// Once the ring holds this much, running threads' samples are refused whatever their size, or shallow stacks
+// would still fit where deep ones don't. What is left takes the largest, and the records that end blocks.
+static __always_inline __u64 admission_limit(void) {
+  const __u64 largest = sizeof(struct fw_sample) + payload_limit();
+  return ring_bytes - ring_bytes / 32 - (largest < ring_bytes / 4 ? largest : ring_bytes / 4);
+}
+
+// How full the ring is, in sixteenths of that limit.
+static __always_inline __u64 ring_fill(void) {
+  return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) * 16 / admission_limit();
+}
+
 static __always_inline __u32 most_pages(void) { return stack_limit / FW_PAGE_BYTES + 2; }
 
 static __always_inline struct fw_scratch* scratch_for(struct task_struct* other) {
@@ -185,6 +197,7 @@ static __always_inline long send_sample(void* context, struct task_struct* task,
   sample->header = *header;
   sample->header.pid = visible_pid(task);
   sample->header.tid = visible_tid(address_of(task));
+  if (!sample->header.pid) bpf_probe_read_kernel(sample->comm, sizeof sample->comm, &task->comm);
   sample->user_chain_bytes = sample->stack_bytes = sample->interrupted_bytes = 0;
 
   long result = other ? bpf_get_task_stack(other, sample + 1, FW_CHAIN_BYTES, 0)

@@ -9,6 +9,7 @@ const volatile __u64 window_nanos = 1;
 const volatile __u32 cpu_budget = 0;  // samples in a window; 0 takes every event
 
 __u64 thinned = 0;  // samples that stand for several events
+__u64 skipped = 0;  // periods whose weight went to other samples, because the ring was filling
 
 struct event_rate {
   __u64 window_start;
@@ -45,6 +46,13 @@ static __always_inline __u64 thin_on_cpu(__u64 now) {
   if (!rate || !cpu_budget) return 1;
   const __u64 weight = thin(rate, now, cpu_budget);
   if (!weight) return 0;
-  const __u64 sixteenths = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) * 16 / ring_bytes;
-  return sixteenths < 8 ? weight : weight * one_in(1 << (sixteenths - 7));
+  const __u64 fill = ring_fill();
+  return fill < 8 ? weight : weight * one_in(1 << (fill < 16 ? fill - 7 : 8));
+}
+
+// For an event that is sampled at a rate. Deep stacks fill the ring fastest, so without this they would be
+// lost most. At most one in 16, so that a long stall is counted as lost and not put on a few samples.
+static __always_inline __u64 thin_when_behind(void) {
+  const __u64 fill = ring_fill();
+  return fill < 8 || fill >= 16 ? 1 : one_in(1 << (fill / 2 - 3));
 }

@@ -24,6 +24,15 @@ static __always_inline int is_compat(const __u64* registers) {
   return (registers[REGISTER_CS] & 0xffff) == COMPAT_CODE_SEGMENT;
 }
 
+// Interrupt handlers, and the softirqs that follow them, run on a stack of the CPU's and not on the task's.
+// The task's own ends with its saved registers.
+static __always_inline int is_on_interrupt_stack(struct task_struct* task, __u64 sp) {
+  const void* saved = (void*)bpf_task_pt_regs(task);
+  __u64 top;
+  bpf_probe_read_kernel(&top, sizeof top, &saved);
+  return sp < (__u64)BPF_CORE_READ(task, stack) || sp > top;
+}
+
 // C libraries put a thread's control block just above its stack.
 static __always_inline __u64 thread_pointer(struct task_struct* task) { return task->thread.fsbase; }
 

@@ -2,16 +2,48 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 
 namespace flamewright {
+namespace {
+
+// A check that does not depend on the way that samples travel.
+std::optional<std::string> unsampled_time_note(const Shortfalls& shortfalls, std::int64_t period) {
+  // The scheduler's count is read in clock ticks, and its split into user and system time is an estimate.
+  const std::int64_t least = std::max(20 * period, kNanosPerSecond / 25);
+  const std::int64_t counted = std::max(shortfalls.counted_nanos, shortfalls.scheduled_nanos);
+  const std::int64_t unsampled = counted - shortfalls.sampled_nanos - shortfalls.lost * period;
+  if (unsampled <= std::max(least, counted / (shortfalls.user_only ? 4 : 10))) return std::nullopt;
+  if (shortfalls.throttles > 0 || shortfalls.skipped > 0) return std::nullopt;
+  const std::string cause = shortfalls.by_thread
+                                ? fmt::format(
+                                      "Sampling by thread misses process exit and each thread's last {}, "
+                                      "which adds up when threads "
+                                      "are many or short-lived: record their cgroup as root, or raise -F. A "
+                                      "timer that can't keep up, "
+                                      "or a hypervisor that takes the CPU away, has the same effect.",
+                                      format_duration(static_cast<double>(period)))
+                                : "The timer could not keep up, or a hypervisor took the CPU away. Lower -F.";
+  return fmt::format("Samples cover only {} of the {} of {}CPU time that the kernel counted. {}",
+                     format_duration(static_cast<double>(shortfalls.sampled_nanos)),
+                     format_duration(static_cast<double>(counted)), shortfalls.user_only ? "user " : "",
+                     cause);
+}
+
+}  // namespace
 
 Shortfalls Shortfalls::since(const Shortfalls& earlier) const {
   Shortfalls difference = *this;
-  for (const auto field : {&Shortfalls::lost, &Shortfalls::lost_side_band, &Shortfalls::throttles,
-                           &Shortfalls::invisible, &Shortfalls::thinned, &Shortfalls::late_probes,
-                           &Shortfalls::counted_nanos, &Shortfalls::sampled_nanos}) {
+  for (const auto field :
+       {&Shortfalls::kept, &Shortfalls::lost, &Shortfalls::skipped, &Shortfalls::lost_side_band,
+        &Shortfalls::missed_periods, &Shortfalls::throttles, &Shortfalls::invisible, &Shortfalls::thinned,
+        &Shortfalls::late_probes, &Shortfalls::late_cpus, &Shortfalls::failed_cpus,
+        &Shortfalls::cgroup_leavers, &Shortfalls::counted_nanos, &Shortfalls::scheduled_nanos,
+        &Shortfalls::sampled_nanos}) {
     difference.*field -= earlier.*field;
   }
   return difference;
@@ -22,7 +54,18 @@ std::vector<std::string> explain(const Shortfalls& shortfalls, std::int64_t freq
   const auto note = [&notes](std::int64_t count, std::string_view noun, std::string_view sentence) {
     if (count > 0) notes.push_back(fmt::format(fmt::runtime(sentence), counted(count, noun)));
   };
-  note(shortfalls.lost, "sample", "Lost {} to a full buffer. Raise --buffer, or lower -F.");
+  note(
+      shortfalls.lost, "sample",
+      "Lost {} to a full buffer. Deep stacks fill it fastest, so their share may be too low. Raise --buffer, "
+      "or lower -F.");
+  note(shortfalls.skipped, "sample",
+       "Skipped {} at random while the buffer was filling. The others weigh more, so times and shares are "
+       "unbiased estimates. Raise --buffer, or lower -F.");
+  // A few are usual in a virtual machine.
+  if (shortfalls.missed_periods > std::max<std::int64_t>(20, shortfalls.kept / 10)) {
+    note(shortfalls.missed_periods, "period",
+         "The timer missed {}, so there are fewer samples than -F asks for. Lower -F.");
+  }
   note(shortfalls.lost_side_band, "record",
        "Lost {} of mappings, forks and names. Living processes were read again, but frames of short-lived "
        "ones may be missing or misnamed. Raise --buffer.");
@@ -37,20 +80,14 @@ std::vector<std::string> explain(const Shortfalls& shortfalls, std::int64_t freq
   note(shortfalls.late_probes, "new program",
        "The probe was placed late in {}, whose first calls may be missing. With -a it is there from the "
        "start.");
-
-  // A check that does not come down the same pipe as the samples.
-  const std::int64_t period = kNanosPerSecond / frequency_hz;
-  const std::int64_t unsampled =
-      shortfalls.counted_nanos - shortfalls.sampled_nanos - shortfalls.lost * period;
-  if (shortfalls.throttles == 0 && unsampled > 20 * period && unsampled > shortfalls.counted_nanos / 10) {
-    notes.push_back(fmt::format(
-        "Samples cover only {} of the {} of CPU time that the kernel counted. Each thread's last {} goes "
-        "unsampled, which adds up when threads are many or short-lived: raise -F, or record their cgroup. "
-        "A hypervisor that takes the CPU away has the same effect.",
-        format_duration(static_cast<double>(shortfalls.sampled_nanos)),
-        format_duration(static_cast<double>(shortfalls.counted_nanos)),
-        format_duration(static_cast<double>(period))));
-  }
+  note(shortfalls.late_cpus, "CPU", "Sampling began up to a second late on {} that came online.");
+  if (shortfalls.failed_cpus > 0)
+    notes.emplace_back("A CPU that came online could not be sampled. Start the recording again.");
+  note(shortfalls.cgroup_leavers, "program",
+       "Sampling had a gap of up to 100 ms in {} that left the command's cgroup. --no-cgroup has no such "
+       "gap.");
+  if (auto unsampled = unsampled_time_note(shortfalls, kNanosPerSecond / frequency_hz))
+    notes.push_back(std::move(*unsampled));
   return notes;
 }
 

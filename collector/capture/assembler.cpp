@@ -1,6 +1,7 @@
 #include "collector/capture/assembler.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -48,8 +49,13 @@ ProfileAssembler::ProfileAssembler(const CaptureOptions& options, const Event& e
   resolver_.add_metric(weight_metric(options.mode, event, kSamplesMetric));
 }
 
+std::string ProfileAssembler::cgroup_label(std::int32_t pid) const {
+  const std::string cgroup = cgroup_of(pid);
+  return !cgroup.empty() && cgroup == hidden_cgroup_ ? cgroup_of(::getpid()) : cgroup;
+}
+
 bool ProfileAssembler::seed(std::int32_t pid) {
-  cgroups_[pid] = cgroup_of(pid);
+  cgroups_[pid] = cgroup_label(pid);
   return resolver_.seed_process(pid);
 }
 
@@ -74,7 +80,7 @@ void ProfileAssembler::on_name(const NameEvent& event) {
   if (event.exec) {
     if (event.pid == awaited_pid_) awaited_pid_ = 0;
     // Launchers move a process into its cgroup between fork and exec.
-    std::string cgroup = cgroup_of(event.pid);
+    std::string cgroup = cgroup_label(event.pid);
     std::string& known = cgroups_[event.pid];
     if (!cgroup.empty()) known = std::move(cgroup);
   }
@@ -84,7 +90,10 @@ void ProfileAssembler::on_name(const NameEvent& event) {
 
 void ProfileAssembler::on_exit(const ExitEvent& event) { resolver_.on_exit(event); }
 
-void ProfileAssembler::on_gap() { cgroups_.clear(); }
+void ProfileAssembler::on_gap() {
+  cgroups_.clear();
+  awaited_pid_ = 0;  // its exec may be among what was lost
+}
 
 UnwoundSample ProfileAssembler::unwind(SampleEvent& sample) {
   sample.cgroup = meet(sample.pid);
@@ -103,12 +112,13 @@ void ProfileAssembler::add_block(const Block& block, std::int64_t time, std::int
 }
 
 void ProfileAssembler::on_sample(SampleEvent& sample, std::int64_t time, std::int64_t weight) {
-  if (awaited_pid_ != 0 && sample.pid == awaited_pid_) return;
+  if (is_awaited(sample.pid)) return;
   add(unwind(sample), time, weight);
   event_weight_ += weight;
 }
 
 void ProfileAssembler::on_blocked(SampleEvent& sample, std::int64_t time, bool preempted) {
+  if (is_awaited(sample.pid)) return;
   if (marks_off_cpu_) sample.marker = kOffCpuMarker;
   blocks_[sample.tid] = {unwind(sample), time, preempted};
 }

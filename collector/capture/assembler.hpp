@@ -22,6 +22,8 @@ class ProfileAssembler final : public RawEventSink {
   bool seed(std::int32_t pid);
   // Passes over the samples of `pid` until it has exec'd.
   void await_exec(std::int32_t pid) { awaited_pid_ = pid; }
+  // Labels the samples in `cgroup`, which exists only for this recording, with ours.
+  void hide_cgroup(std::string cgroup) { hidden_cgroup_ = std::move(cgroup); }
 
   void on_mapping(const MappingEvent& event) override;
   void on_fork(const ForkEvent& event) override;
@@ -48,6 +50,8 @@ class ProfileAssembler final : public RawEventSink {
     bool preempted = false;
   };
 
+  std::string cgroup_label(std::int32_t pid) const;
+  bool is_awaited(std::int32_t pid) const { return awaited_pid_ != 0 && pid == awaited_pid_; }
   const std::string& meet(std::int32_t pid);
   UnwoundSample unwind(SampleEvent& sample);
   void add(const UnwoundSample& sample, std::int64_t time, std::int64_t weight);
@@ -57,6 +61,7 @@ class ProfileAssembler final : public RawEventSink {
   Resolver resolver_;
   bool marks_off_cpu_;
   std::int32_t awaited_pid_ = 0;
+  std::string hidden_cgroup_;
   std::int64_t start_;
   std::int64_t latest_ = 0;
   std::int64_t samples_ = 0;

@@ -11,6 +11,7 @@
 #include <array>
 #include <bit>
 #include <cerrno>
+#include <cstring>
 #include <exception>
 
 #include "analyzer/base/time.hpp"
@@ -75,6 +76,13 @@ SampleEvent decode_sample(const fw_sample& sample) {
   event.interrupted_stack = {sample.interrupted_address, take(sample.interrupted_bytes),
                              (flags & FW_INTERRUPTED_STACK_CUT) != 0};
   return event;
+}
+
+// Tasks without a pid can't be looked up, so each of their samples brings a name.
+NameEvent name_without_pid(const fw_sample& sample) {
+  const std::string name(sample.comm, ::strnlen(sample.comm, sizeof sample.comm));
+  // The idle tasks, "swapper/0" and so on, are one thread, as perf shows them.
+  return {.name = name.starts_with("swapper/") ? "swapper" : name};
 }
 
 }  // namespace
@@ -181,6 +189,8 @@ int BpfSampler::deliver(std::span<const std::byte> record) {
                header.kind == FW_RECORD_BLOCKED) {
       delivery_->sink.on_blocked(event, time, (header.flags & FW_PREEMPTED) != 0);
     } else {
+      if (event.pid == 0)
+        delivery_->sink.on_name(name_without_pid(*reinterpret_cast<const fw_sample*>(record.data())));
       delivery_->sink.on_sample(event, time, weight);
     }
   } catch (...) {
@@ -238,7 +248,8 @@ BpfTotals BpfSampler::totals() const {
   const auto& counters = *programs_->bss;
   return {.lost = static_cast<std::int64_t>(counters.lost),
           .invisible = static_cast<std::int64_t>(counters.invisible),
-          .thinned = static_cast<std::int64_t>(counters.thinned)};
+          .thinned = static_cast<std::int64_t>(counters.thinned),
+          .skipped = static_cast<std::int64_t>(counters.skipped)};
 }
 
 }  // namespace flamewright

@@ -20,6 +20,7 @@ struct BpfTotals {
   std::int64_t lost = 0;
   std::int64_t invisible = 0;  // samples of threads outside our PID namespace
   std::int64_t thinned = 0;    // samples that stand for several events
+  std::int64_t skipped = 0;    // samples left out at random as the ring filled; the others weigh more
 };
 
 // The loaded BPF programs and their ring buffer.

@@ -40,6 +40,8 @@ perf_event_attr main_event(const Event& event, std::int64_t frequency_hz, bool w
     attributes.exclude_idle = 0;  // which not every counter can
   }
   if (event.kind == EventKind::clock) {
+    // The BPF program tells a CPU that idles from one that handles an interrupt.
+    attributes.exclude_idle = with_bpf ? 0 : 1;
     attributes.sample_period = kNanosPerSecond / frequency_hz;
   } else if (event.kind == EventKind::hardware || !with_bpf) {
     attributes.freq = 1;
@@ -69,6 +71,15 @@ void add_plain_stacks(perf_event_attr& attributes, const CaptureOptions& options
   attributes.exclude_callchain_user = 1;
   attributes.sample_stack_user = std::min<std::size_t>(
       options.max_stack_kib << 10, std::clamp<std::size_t>(buffer_bytes / 64, 8 << 10, 60 << 10));
+}
+
+// From Linux 6.12, an inherited event that reads its count stops the swap in all descendants. Before that, an
+// event that is not inherited stops it between the thread and its own children.
+perf_event_attr swap_guard() {
+  perf_event_attr inherited = quiet_event();
+  inherited.inherit = 1;
+  inherited.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+  return kernel_accepts(inherited) ? inherited : quiet_event();
 }
 
 std::vector<PlannedEvent> probe_events(const Event& event, int program) {
@@ -107,6 +118,9 @@ EventPlan plan_events(const Event& event, const CaptureOptions& options, const B
     plan.probes = probe_events(event, bpf->probe_program());
   }
   add_side_band(plan.sampling.front().attributes);
+  if (options.mode != CaptureMode::off_cpu &&
+      (event.kind == EventKind::clock || event.kind == EventKind::hardware))
+    plan.swap_guard = swap_guard();
   return plan;
 }
 

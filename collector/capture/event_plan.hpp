@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include <optional>
 #include <vector>
 
 #include "collector/capture/bpf_sampler.hpp"
@@ -22,7 +23,12 @@ struct EventPlan {
   // For each process. They must not be inherited: the kernel would look for the file's name in the memory
   // of whoever forks, and fail the fork.
   std::vector<PlannedEvent> probes;
+  // For each thread, when sampling at a rate. Switching between two tasks whose events are all copies of the
+  // same ones, the kernel swaps the events, and a brief child then exits with its parent's half-run period.
+  // This event counts nothing, but rules the swap out.
+  std::optional<perf_event_attr> swap_guard;
 
+  bool samples_at_rate() const { return swap_guard.has_value(); }
   bool samples_kernel() const { return sampling.front().attributes.exclude_kernel == 0; }
 };
 

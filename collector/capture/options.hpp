@@ -12,7 +12,10 @@ namespace flamewright {
 // Whose threads are sampled. At most one kind is set; with none, Session::add_process() brings them.
 struct Targets {
   std::vector<std::int32_t> pids;  // each with all its threads, and the processes that it starts from now on
-  std::int32_t command_pid = 0;    // a process that has yet to exec, and is sampled from then on
+  std::string name;                // as `pids`, for the processes of this name, also those that start later
+  bool children = false;           // with either: also the descendants that are running already
+  std::int32_t command_pid = 0;    // a child that has yet to exec, and is sampled from then on
+  std::string command_cgroup;      // the directory of a cgroup that holds only that child, if there is one
   std::string cgroup;              // a cgroup's folder, or its path as /proc/PID/cgroup gives it
   bool whole_machine = false;
 };

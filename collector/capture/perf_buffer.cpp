@@ -68,7 +68,20 @@ std::span<const std::byte> PerfBuffer::front() {
   return front_ = joined_;
 }
 
+std::uint64_t PerfBuffer::note_head() {
+  constexpr std::size_t kLargestRecord = 64 << 10;
+  const std::uint64_t head = std::atomic_ref(control_->data_head).load(std::memory_order_relaxed);
+  if (head - control_->data_tail + kLargestRecord >= size_) head_when_full_ = head;
+  return head;
+}
+
+bool PerfBuffer::may_have_unreported_losses() {
+  const std::uint64_t head = note_head();
+  return head_when_full_ == head;
+}
+
 void PerfBuffer::pop() {
+  note_head();
   std::atomic_ref(control_->data_tail).store(control_->data_tail + front_.size(), std::memory_order_release);
   front_ = {};
 }

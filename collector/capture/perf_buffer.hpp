@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,11 +37,17 @@ class PerfBuffer {
   std::span<const std::byte> front();
   void pop();
 
+  // Whether it was full when it last took a record. The kernel reports losses only with the next one.
+  bool may_have_unreported_losses();
+
  private:
+  std::uint64_t note_head();
+
   int cpu_;
   UniqueFd owner_;
   std::size_t size_;
   perf_event_mmap_page* control_ = nullptr;
+  std::optional<std::uint64_t> head_when_full_;
   std::span<const std::byte> front_;
   std::vector<std::byte> joined_;  // a record that wraps around the end
 };

@@ -12,6 +12,7 @@
 #include "collector/capture/perf_records.hpp"
 #include "collector/capture/privileges.hpp"
 #include "collector/machine/cgroups.hpp"
+#include "collector/machine/machine.hpp"
 #include "collector/machine/processes.hpp"
 
 namespace flamewright {
@@ -36,34 +37,30 @@ bool has_hung_up(const std::vector<UniqueFd>& events) {
 PerfEvents::PerfEvents(std::deque<PerfBuffer> buffers, EventPlan plan, RawEventSink& sink)
     : buffers_(std::move(buffers)), plan_(std::move(plan)), sink_(sink) {}
 
-// Empty for a thread that is gone.
-PerfEvents::EventSet PerfEvents::open_set(int target, unsigned long flags, bool from_exec,
-                                          const std::string& where) {
+// Adds those of one CPU to `events`. False for a thread that is gone.
+bool PerfEvents::open_events(const PerfBuffer& buffer, int target, unsigned long flags, bool from_exec,
+                             const std::string& where, EventSet& events) {
   const bool one_thread = target > 0 && flags == 0;
-  EventSet events;
-  for (const PerfBuffer& buffer : buffers_) {
-    for (auto [attributes, program] : plan_.sampling) {
-      attributes.inherit = one_thread ? 1 : 0;
-      attributes.enable_on_exec = from_exec ? 1 : 0;
-      UniqueFd event = open_perf_event(attributes, target, buffer.cpu(), flags);
-      if (!event && errno == ESRCH) return {};
-      if (!event && flags != 0 && (errno == ENOENT || errno == EBADF)) {
-        throw Error(where, "perf events can't follow this cgroup",
-                    "Name one in the perf_event hierarchy if that is mounted, else in cgroup2. There, some "
-                    "controller "
-                    "must be enabled in the root's cgroup.subtree_control, as systemd sees to.");
-      }
-      if (!event) throw perf_refusal(errno, where, !one_thread);
-      attach_program(event, program, where);
-      if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, buffer.descriptor()) != 0) {
-        throw perf_refusal(errno, where, !one_thread);
-      }
-      if (!from_exec && ::ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0) != 0)
-        throw system_error(errno, where, "sampling cannot be started");
-      events.push_back(std::move(event));
+  for (auto [attributes, program] : plan_.sampling) {
+    attributes.inherit = one_thread ? 1 : 0;
+    attributes.enable_on_exec = from_exec ? 1 : 0;
+    UniqueFd event = open_perf_event(attributes, target, buffer.cpu(), flags);
+    if (!event && errno == ESRCH) return false;
+    if (!event && flags != 0 && (errno == ENOENT || errno == EBADF)) {
+      throw Error(where, "perf events can't follow this cgroup",
+                  "Name one in the perf_event hierarchy if that is mounted, else in cgroup2. There, some "
+                  "controller must be enabled in the root's cgroup.subtree_control, as systemd sees to.");
     }
+    if (!event) throw perf_refusal(errno, where, !one_thread);
+    attach_program(event, program, where);
+    if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, buffer.descriptor()) != 0) {
+      throw perf_refusal(errno, where, !one_thread);
+    }
+    if (!from_exec && ::ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0) != 0)
+      throw system_error(errno, where, "sampling cannot be started");
+    events.push_back(std::move(event));
   }
-  return events;
+  return true;
 }
 
 // A probe fires in every thread that shares the memory of `pid`; -1 is every process.
@@ -88,9 +85,14 @@ bool PerfEvents::attach_threads(std::int32_t pid, std::span<const std::int32_t> 
   bool found = false;
   for (const std::int32_t tid : tids) {
     if (roots_.contains(tid)) continue;
-    EventSet events = open_set(tid, 0, from_exec, fmt::format("pid {}", pid));
-    if (events.empty()) continue;
-    attachments_[pid].push_back(std::move(events));
+    UniqueFd guard = plan_.swap_guard ? open_perf_event(*plan_.swap_guard, tid, -1) : UniqueFd();
+    EventSet events;
+    const auto open_on = [&](const PerfBuffer& buffer) {
+      return open_events(buffer, tid, 0, from_exec, fmt::format("pid {}", pid), events);
+    };
+    if (!std::ranges::all_of(buffers_, open_on)) continue;
+    attachments_[pid].sets.push_back(std::move(events));
+    attachments_[pid].swap_guards.push_back(std::move(guard));
     roots_[tid] = pid;
     found = true;
   }
@@ -98,24 +100,90 @@ bool PerfEvents::attach_threads(std::int32_t pid, std::span<const std::int32_t> 
   return found;
 }
 
+void PerfEvents::open_on_cpu(PerCpu& target, const PerfBuffer& buffer) {
+  PerCpu::OnCpu opened;
+  open_events(buffer, target.cgroup.get(), target.cgroup ? PERF_FLAG_PID_CGROUP : 0, false, target.where,
+              opened.events);
+  perf_event_attr clock = quiet_event();
+  clock.disabled = 0;
+  clock.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+  opened.clock = open_perf_event(clock, -1, buffer.cpu());
+  target.cpus[buffer.cpu()] = std::move(opened);
+}
+
+void PerfEvents::attach_per_cpu(PerCpu target) {
+  for (const PerfBuffer& buffer : buffers_) open_on_cpu(target, buffer);
+  per_cpu_ = std::move(target);
+}
+
 void PerfEvents::attach_cgroup(const std::string& folder) {
-  const UniqueFd cgroup(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  UniqueFd cgroup(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!cgroup) throw system_error(errno, folder, "cannot be opened");
-  attachments_[0].push_back(open_set(cgroup.get(), PERF_FLAG_PID_CGROUP, false, folder));
+  attach_per_cpu({.cgroup = std::move(cgroup), .where = folder});
   if (plan_.probes.empty()) return;
   for (const std::int32_t pid : processes_in_cgroup(folder)) probe_process(pid, 0);
 }
 
 void PerfEvents::attach_machine() {
-  attachments_[0].push_back(open_set(-1, 0, false, "the whole machine"));
+  attach_per_cpu({.where = "the whole machine"});
   probe_process(-1, 0);
   probes_everywhere_ = true;
+}
+
+// A CPU may also have gone and come back since the last call, as all but one do when the machine sleeps.
+void PerfEvents::close_stopped_cpus(const std::vector<int>& online) {
+  if (!per_cpu_) return;
+  for (auto entry = per_cpu_->cpus.begin(); entry != per_cpu_->cpus.end();) {
+    auto& [cpu, opened] = *entry;
+    std::array<std::int64_t, 2> count_and_time{};
+    const bool stopped = ::read(opened.clock.get(), count_and_time.data(), sizeof count_and_time) > 0 &&
+                         std::exchange(opened.enabled, count_and_time[1]) == count_and_time[1];
+    if (stopped || !std::ranges::binary_search(online, cpu)) {
+      add_to_tally(opened.events, closed_);
+      entry = per_cpu_->cpus.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+}
+
+// False when it was sampled already.
+bool PerfEvents::sample_cpu(int cpu) {
+  const auto known = std::ranges::find(buffers_, cpu, &PerfBuffer::cpu);
+  const bool is_new = known == buffers_.end();
+  const PerfBuffer& buffer =
+      is_new ? buffers_.emplace_back(cpu, buffers_.front().size(), !plan_.probes.empty()) : *known;
+  // A thread's events outlast a CPU's time offline. New ones reach no thread that exists, so each gets its
+  // own.
+  if (is_new) {
+    for (const auto& [tid, root] : roots_) {
+      if (EventSet events; open_events(buffer, tid, 0, false, fmt::format("pid {}", root), events))
+        attachments_[root].sets.push_back(std::move(events));
+    }
+  }
+  if (!per_cpu_ || per_cpu_->cpus.contains(cpu)) return is_new;
+  open_on_cpu(*per_cpu_, buffer);
+  return true;
+}
+
+void PerfEvents::follow_cpus() {
+  const std::vector<int> online = online_cpus();
+  close_stopped_cpus(online);
+  for (const int cpu : online) {
+    try {
+      if (!sample_cpu(cpu)) continue;
+      ++totals_.late_cpus;
+      sink_.on_gap();
+    } catch (const Error&) {
+      ++totals_.failed_cpus;
+    }
+  }
 }
 
 void PerfEvents::detach(std::int32_t pid) {
   const auto attachment = attachments_.find(pid);
   if (attachment == attachments_.end()) return;
-  for (const EventSet& events : attachment->second) add_to_tally(events, closed_);
+  for (const EventSet& events : attachment->second.sets) add_to_tally(events, closed_);
   attachments_.erase(attachment);
   absl::erase_if(roots_, [pid](const auto& entry) { return entry.second == pid; });
   std::erase_if(probes_, [pid](const auto& entry) { return entry.second.root == pid; });
@@ -123,8 +191,8 @@ void PerfEvents::detach(std::int32_t pid) {
 
 void PerfEvents::release_ended(bool all) {
   std::vector<std::int32_t> ended;
-  for (const auto& [pid, sets] : attachments_) {
-    if (pid != 0 && std::ranges::all_of(sets, has_hung_up)) {
+  for (const auto& [pid, attachment] : attachments_) {
+    if (std::ranges::all_of(attachment.sets, has_hung_up)) {
       ended.push_back(pid);
     } else if (!all) {
       break;
@@ -139,12 +207,16 @@ void PerfEvents::release_ended_probes() {
   probes_after_release_ = probes_.size();
 }
 
+void PerfEvents::for_each_set(const std::function<void(const EventSet&)>& visit) const {
+  for (const auto& [pid, attachment] : attachments_) std::ranges::for_each(attachment.sets, visit);
+  if (!per_cpu_) return;
+  for (const auto& [cpu, opened] : per_cpu_->cpus) visit(opened.events);
+}
+
 void PerfEvents::disable() {
-  for (const auto& [pid, sets] : attachments_) {
-    for (const EventSet& events : sets) {
-      for (const UniqueFd& event : events) ::ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
-    }
-  }
+  for_each_set([](const EventSet& events) {
+    for (const UniqueFd& event : events) ::ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
+  });
   disabled_ = true;
 }
 
@@ -157,14 +229,15 @@ void PerfEvents::add_to_tally(const EventSet& events, Tally& tally) const {
   }
 }
 
-// The kernel writes a record of losses only once there is room again, so the last are found by asking.
+// The kernel writes a record of losses only once there is room again, so the last are found by asking. Newer
+// kernels count missed periods in the same figure, and only a full buffer tells the two apart.
 void PerfEvents::refresh_totals() {
   Tally tally = closed_;
-  for (const auto& [pid, sets] : attachments_) {
-    for (const EventSet& events : sets) add_to_tally(events, tally);
-  }
+  for_each_set([&](const EventSet& events) { add_to_tally(events, tally); });
   totals_.counted = tally.counted;
-  totals_.lost = std::max(tally.lost, reported_lost_);
+  if (std::ranges::any_of(buffers_, &PerfBuffer::may_have_unreported_losses))
+    totals_.lost = std::max(totals_.lost, tally.lost - totals_.missed_periods);
+  totals_.missed_periods = std::max(totals_.missed_periods, tally.lost - totals_.lost);
 }
 
 void PerfEvents::deliver_until(std::int64_t time) {
@@ -187,6 +260,7 @@ void PerfEvents::note_fork(const ForkEvent& event) {
   const auto parent = roots_.find(event.parent_tid);
   const std::int32_t root = parent == roots_.end() ? 0 : parent->second;
   if (root != 0) roots_[event.tid] = root;
+  if (family_.contains(event.parent_pid)) family_.insert(event.pid);
   if (plan_.probes.empty() || probes_everywhere_ || event.pid == event.parent_pid) return;
   // A build forks thousands of times, and each child costs a descriptor for each probe.
   if (probes_.size() >= 2 * probes_after_release_ + kProbesWorthReleasing) release_ended_probes();
@@ -207,6 +281,7 @@ void PerfEvents::deliver(std::span<const std::byte> record) {
     case PERF_RECORD_EXIT: {
       const ForkEvent ended = perf_record::task(record);
       roots_.erase(ended.tid);
+      family_.erase(ended.tid);
       return sink_.on_exit({.pid = ended.pid, .tid = ended.tid});
     }
     case PERF_RECORD_LOST:

@@ -1,20 +1,16 @@
 #include "collector/capture/session.hpp"
 
 #include <absl/strings/ascii.h>
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <future>
 #include <limits>
 
 #include "analyzer/base/time.hpp"
-#include "collector/capture/privileges.hpp"
-#include "collector/machine/cgroups.hpp"
 #include "collector/machine/machine.hpp"
 #include "collector/machine/processes.hpp"
 
@@ -30,19 +26,6 @@ void raise_descriptor_limit() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-// The process of `id`, which may be one of its threads. Throws Error.
-std::int32_t reachable_process(std::int32_t id) {
-  const std::string where = fmt::format("pid {}", id);
-  const std::int32_t pid = process_of(id);
-  if (pid == 0)
-    throw Error(where, "no such process", "Pids are those that 'ps' shows where the recorder runs.");
-  if (!UniqueFd(::open(fmt::format("/proc/{}/maps", pid).c_str(), O_RDONLY | O_CLOEXEC)) && errno == EACCES) {
-    throw Error(where, "belongs to another user, or has made itself private",
-                "Run the recorder with sudo, or give it CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH too.");
-  }
-  return pid;
-}
-
 std::deque<PerfBuffer> open_buffers(const CaptureOptions& options, EventKind kind, bool for_samples) {
   const std::vector<int> cpus = online_cpus();
   // Samples fill them fastest, but even then all of them together should fit what a user may lock.
@@ -56,16 +39,18 @@ std::deque<PerfBuffer> open_buffers(const CaptureOptions& options, EventKind kin
   return buffers;
 }
 
-std::string fallback_note(Problem fallback) {
-  fallback.what.front() = absl::ascii_toupper(fallback.what.front());
-  return fmt::format("{}. {}", fallback.what, fallback.remedy);
+std::string as_note(const Problem& problem) {
+  std::string note =
+      problem.where.empty() ? problem.what : fmt::format("{}: {}", problem.where, problem.what);
+  note.front() = absl::ascii_toupper(note.front());
+  return fmt::format("{}.{}{}", note, problem.remedy.empty() ? "" : " ", problem.remedy);
 }
 
 }  // namespace
 
 Session::Session(const Targets& targets, CaptureOptions options)
     : options_(std::move(options)),
-      event_(parse_event(options_.event, targets.pids.empty() ? 0 : targets.pids.front())),
+      event_(parse_event(options_.event, first_process(targets))),
       epoch_offset_(wall_clock_now() - monotonic_now()) {
   choose_rate_and_event();
   raise_descriptor_limit();
@@ -75,7 +60,12 @@ Session::Session(const Targets& targets, CaptureOptions options)
   kernel_names_.also_ask(bpf_.get());
   assembler_.emplace(options_, event_, &kernel_names_, monotonic_now());
   perf_.emplace(std::move(buffers), std::move(plan), *assembler_);
-  attach(targets);
+  attacher_.emplace(targets, *perf_, *assembler_, watches_blocks() ? bpf_.get() : nullptr,
+                    [this] { deliver_until(monotonic_now()); });
+  if (targets.whole_machine && !bpf_) {
+    fallbacks_.push_back({.what = "without BPF, interrupt and softirq work on idle CPUs is left out",
+                          .remedy = "'flamewright doctor' shows what BPF takes."});
+  }
   if (!perf_->plan().samples_kernel()) {
     fallbacks_.push_back(
         {.what = "time in the kernel is left out, since kernel.perf_event_paranoid allows only user code",
@@ -128,45 +118,6 @@ std::deque<PerfBuffer> Session::load_sampler() {
   return open_buffers(options_, event_.kind, true);
 }
 
-void Session::attach(const Targets& targets) {
-  if (targets.command_pid != 0) {
-    assembler_->await_exec(targets.command_pid);
-    perf_->attach_threads(targets.command_pid, std::span(&targets.command_pid, 1), true);
-    return;
-  }
-  if (!proc_is_ours()) {
-    throw Error("/proc", "is not that of the recorder's PID namespace",
-                "Mount it anew, as 'unshare --mount-proc' does.");
-  }
-  follows_threads_ = !targets.whole_machine && targets.cgroup.empty();
-  if (targets.whole_machine) {
-    perf_->attach_machine();
-    if (watches_blocks()) bpf_->adopt_all();
-  } else if (!targets.cgroup.empty()) {
-    const std::string folder = cgroup_folder(targets.cgroup);
-    perf_->attach_cgroup(folder);
-    const std::vector<std::int32_t> members = processes_in_cgroup(folder);
-    for (const std::int32_t pid : members) assembler_->seed(pid);
-    if (watches_blocks()) bpf_->adopt(members);
-  }
-  for (const std::int32_t pid : targets.pids) add_process(pid);
-}
-
-void Session::add_process(std::int32_t id) {
-  constexpr int kMostPasses = 8;
-  const std::int32_t pid = reachable_process(id);
-  // Threads started by one that had no events yet are found by listing again. Those that have inherited
-  // theirs are known by their fork records, which must be read after the list.
-  for (int pass = 0; pass < kMostPasses; ++pass) {
-    const std::vector<std::int32_t> tids = threads_of(pid);
-    deliver_until(monotonic_now());
-    if (!perf_->attach_threads(pid, tids, false)) break;
-    if (pass == 0) assembler_->seed(pid);
-    if (watches_blocks()) bpf_->adopt(std::span(&pid, 1));
-  }
-  next_sweep_ = 0;
-}
-
 // A sample is unwound with the mappings of its moment, so the side band is kept exactly in step with the
 // ring.
 void Session::deliver_until(std::int64_t time) {
@@ -186,25 +137,38 @@ std::int64_t Session::sweep(std::int64_t time) {
 Shortfalls Session::shortfalls() const {
   const PerfTotals& events = perf_->totals();
   const BpfTotals programs = bpf_ ? bpf_->totals() : BpfTotals{};
-  const bool comparable = follows_threads_ && event_.kind == EventKind::clock &&
-                          options_.mode != CaptureMode::off_cpu && perf_->plan().samples_kernel();
-  return {.lost = bpf_ ? programs.lost + events.stray + unswept_ : events.lost,
+  const bool timed = event_.kind == EventKind::clock && options_.mode != CaptureMode::off_cpu;
+  const bool user_only = !perf_->plan().samples_kernel();
+  const bool count_compares =
+      timed && !user_only && !attacher_->includes_idle_time() && programs.invisible == 0;
+  const CpuTime scheduled = timed ? attacher_->cpu_time() : CpuTime{};
+  return {.kept = assembler_->samples(),
+          .lost = bpf_ ? programs.lost + events.stray + unswept_ : events.lost,
+          .skipped = programs.skipped,
           .lost_side_band = bpf_ ? events.lost : 0,
+          .missed_periods = events.missed_periods,
           .throttles = events.throttles,
           .invisible = programs.invisible,
           .thinned = programs.thinned,
           .late_probes = events.late_probes,
-          .counted_nanos = comparable ? events.counted : 0,
-          .sampled_nanos = assembler_->event_weight()};
+          .late_cpus = events.late_cpus,
+          .failed_cpus = events.failed_cpus,
+          .cgroup_leavers = attacher_->cgroup_leavers(),
+          .counted_nanos = count_compares ? events.counted : 0,
+          .scheduled_nanos = scheduled.user + (user_only ? 0 : scheduled.system),
+          .sampled_nanos = assembler_->event_weight(),
+          .by_thread = perf_->follows_threads(),
+          .user_only = user_only};
 }
 
 ProfileBuilder Session::end_profile(bool last) {
   const std::int64_t start = assembler_->start(), end = monotonic_now();
   // Before the events stop, so that no block is ended but not reported, nor the other way round.
   if (watches_blocks()) unswept_ += sweep(end);
+  attacher_->read_cpu_time();
   if (last) perf_->disable();
-  perf_->refresh_totals();
   deliver_until(monotonic_now());
+  perf_->refresh_totals();
   const Shortfalls total = shortfalls(), own = total.since(std::exchange(accounted_, total));
   if (!last) perf_->release_ended(true);
 
@@ -218,7 +182,8 @@ ProfileBuilder Session::end_profile(bool last) {
   if (!facts.account) facts.account.emplace();
   facts.account->lost = own.lost;
   std::vector<std::string> notes;
-  std::ranges::transform(fallbacks_, std::back_inserter(notes), fallback_note);
+  std::ranges::transform(fallbacks_, std::back_inserter(notes), as_note);
+  std::ranges::transform(attacher_->take_profiles_problems(), std::back_inserter(notes), as_note);
   std::ranges::move(explain(own, options_.frequency_hz), std::back_inserter(notes));
   facts.notes.insert(facts.notes.begin(), notes.begin(), notes.end());
   // Follow the clock when it is set or the machine has slept, but keep profiles exactly end to end otherwise.
@@ -250,6 +215,7 @@ void Session::poll() {
     next_sweep_ = now + kSweepNanos;
   }
   deliver_until(now);
+  attacher_->follow(now);
 }
 
 }  // namespace flamewright

@@ -10,6 +10,7 @@
 #include "analyzer/base/error.hpp"
 #include "collector/capture/accounting.hpp"
 #include "collector/capture/assembler.hpp"
+#include "collector/capture/attacher.hpp"
 #include "collector/capture/kernel_symbols.hpp"
 #include "collector/capture/options.hpp"
 #include "collector/capture/perf_events.hpp"
@@ -27,9 +28,16 @@ class Session {
   // Where it gives less than was asked for. Each profile's notes begin with these.
   const std::vector<Problem>& fallbacks() const { return fallbacks_; }
 
+  // What the user should hear of the targets, since the last call. The profile's notes have it too.
+  std::vector<Problem> take_warnings() { return attacher_->take_warnings(); }
+  // Whether the targets have running children that are not sampled.
+  bool leaves_out_children() const { return attacher_->leaves_out_children(); }
+  // False when a cgroup or the machine is sampled, and so when Targets::command_cgroup is of use.
+  bool follows_threads() const { return perf_->follows_threads(); }
+
   // Does nothing for a process that is sampled already, such as the child of one that was added.
   // `id` may be that of one of its threads. Throws Error when it is gone or out of reach.
-  void add_process(std::int32_t id);
+  void add_process(std::int32_t id) { attacher_->add_processes({id}); }
   // False once every process that was added has ended, with all that it started. Always true for a cgroup or
   // the machine.
   bool has_targets();
@@ -51,7 +59,6 @@ class Session {
  private:
   void choose_rate_and_event();
   std::deque<PerfBuffer> load_sampler();
-  void attach(const Targets& targets);
   void deliver_until(std::int64_t time);
   std::int64_t sweep(std::int64_t time);
   Shortfalls shortfalls() const;
@@ -65,9 +72,9 @@ class Session {
   LiveKernelNames kernel_names_;
   std::optional<ProfileAssembler> assembler_;
   std::optional<PerfEvents> perf_;
+  std::optional<Attacher> attacher_;
 
   std::int64_t epoch_offset_;
-  bool follows_threads_ = true;
   std::int64_t next_sweep_ = 0;
   std::int64_t unswept_ = 0;
   Shortfalls accounted_;

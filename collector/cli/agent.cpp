@@ -100,7 +100,7 @@ void add_push_options(Command& command, PushSettings& push) {
 }
 
 int run_agent_command(const AgentSettings& settings) {
-  if (count_target_kinds(settings.targets) + (settings.process_name.empty() ? 0 : 1) != 1) {
+  if (count_target_kinds(settings.targets) != 1) {
     throw Error({}, "the agent takes one kind of target",
                 "Give one of -p PID, --name NAME, --cgroup DIR and -a.");
   }
@@ -138,8 +138,6 @@ Command agent_command() {
                    settings.metrics_port = static_cast<std::uint16_t>(parse_integer(text, 0, 65'535));
                  });
   add_target_flags(command, settings.targets);
-  command.option("--name", "NAME", "Processes of this name, now and after each restart",
-                 settings.process_name);
   add_store_options(command, settings);
   add_push_options(command, settings.push);
   add_capture_flags(command, settings.capture);

@@ -19,12 +19,17 @@ void add_target_flags(Command& command, Targets& targets) {
       .option("-p,--pid", "PID", "Running processes, and those that they start: 40,41 or -p 40 -p 41",
               add_pids)
       .repeated();
+  command.option("--name", "NAME", "The same for every process of this name, also one that starts later",
+                 targets.name);
+  command.flag("--children", "With -p or --name: also their descendants that are running already",
+               targets.children);
   command.option("--cgroup", "DIR", "Everything in a cgroup and below it", targets.cgroup);
   command.flag("-a,--all", "The whole machine", targets.whole_machine);
 }
 
 int count_target_kinds(const Targets& targets) {
-  return (targets.pids.empty() ? 0 : 1) + (targets.cgroup.empty() ? 0 : 1) + (targets.whole_machine ? 1 : 0);
+  return (targets.pids.empty() ? 0 : 1) + (targets.name.empty() ? 0 : 1) + (targets.cgroup.empty() ? 0 : 1) +
+         (targets.whole_machine ? 1 : 0);
 }
 
 void add_capture_flags(Command& command, CaptureOptions& options) {

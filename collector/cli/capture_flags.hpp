@@ -9,10 +9,10 @@
 // The flags that every command that samples has. The variables' values are shown as the defaults.
 namespace flamewright {
 
-// -p, --cgroup and -a.
+// -p, --name, --cgroup and -a, and --children.
 void add_target_flags(Command& command, Targets& targets);
 
-// How many of those three kinds were given.
+// How many of those four kinds were given.
 int count_target_kinds(const Targets& targets);
 
 // -F, --mode, --event and the limits.

@@ -19,6 +19,7 @@
 #include "analyzer/base/time.hpp"
 #include "collector/capture/session.hpp"
 #include "collector/cli/capture_flags.hpp"
+#include "collector/cli/command_cgroup.hpp"
 #include "collector/cli/event_lists.hpp"
 #include "collector/cli/record_output.hpp"
 #include "collector/cli/recorded_command.hpp"
@@ -41,6 +42,7 @@ struct RecordArguments {
   std::int64_t ready_fd = 0;
   bool quiet = false;
   bool until_input_ends = false;
+  bool without_cgroup = false;
   bool list_events = false;
   std::string list_probes;
   bool json = false;
@@ -50,15 +52,16 @@ void require_one_target(const RecordArguments& arguments) {
   const int kinds = count_target_kinds(arguments.targets) + (arguments.command.empty() ? 0 : 1);
   if (kinds == 1) return;
   throw Error({}, kinds == 0 ? "nothing to record" : "more than one kind of target was given",
-              "Give one of: -- COMMAND, -p PID, --cgroup PATH or -a. -d sets how long.");
+              "Give one of: -- COMMAND, -p PID, --name NAME, --cgroup PATH or -a. -d sets how long.");
 }
 
 std::string describe_target(const RecordArguments& arguments) {
   const Targets& targets = arguments.targets;
   if (targets.whole_machine) return "the whole machine";
   if (!targets.cgroup.empty()) return "cgroup " + targets.cgroup;
+  if (!targets.name.empty()) return fmt::format("processes named '{}'", targets.name);
   if (targets.pids.empty()) return fmt::to_string(fmt::join(arguments.command, " "));
-  const std::string first = command_line_of(targets.pids.front());
+  const std::string first = command_line_of(first_process(targets));
   return targets.pids.size() == 1 ? first : fmt::format("{} (and {} more)", first, targets.pids.size() - 1);
 }
 
@@ -69,7 +72,8 @@ std::vector<std::string> files_in_use(const RecordArguments& arguments) {
     for (const absl::string_view folder : absl::StrSplit(search_path, ':'))
       files.push_back(std::filesystem::path(std::string(folder)) / arguments.command.front());
   }
-  for (const std::int32_t pid : arguments.targets.pids) files.push_back(fmt::format("/proc/{}/exe", pid));
+  for (const std::int32_t pid : named_processes(arguments.targets))
+    files.push_back(fmt::format("/proc/{}/exe", pid));
   files.push_back(arguments.work_file);
   return files;
 }
@@ -119,6 +123,7 @@ Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch
     if (command == nullptr && duration == 0) observer.progress("Samples:", session.samples(), 0);
     session.wait(std::span(&signal_descriptor, 1), duration != 0 ? duration - elapsed : kNanosPerSecond);
     session.poll();
+    for (const Problem& warning : session.take_warnings()) observer.warn(warning);
   }
 }
 
@@ -140,7 +145,9 @@ void add_users_facts(const RecordArguments& arguments, RunFacts& facts) {
   facts.labels = arguments.facts.labels;
   facts.work_done = arguments.facts.work_done;
   facts.work_unit = arguments.facts.work_unit;
-  if (facts.account->kept > 0) return;
+}
+
+void explain_emptiness(RunFacts& facts) {
   facts.notes.emplace_back(
       facts.mode == "cpu" && facts.event == "cpu-clock"
           ? "No samples: the target was idle or ended too soon. --mode wall shows waiting too."
@@ -158,13 +165,23 @@ int record(RecordArguments& arguments, Observer& observer) {
 
   SignalWatch signals;
   std::optional<RecordedCommand> command;
+  std::unique_ptr<CommandCgroup> cgroup;
   if (!arguments.command.empty()) {
     const bool streams = std::ranges::any_of(arguments.outputs,
                                              [](auto& path) { return path == "-" || path == "/dev/stdout"; });
     arguments.targets.command_pid = command.emplace(arguments.command, streams, signals).pid();
+    if (!arguments.without_cgroup) cgroup = CommandCgroup::create(command->pid());
+    if (cgroup) arguments.targets.command_cgroup = cgroup->directory();
   }
   std::optional<Session> session(std::in_place, arguments.targets, arguments.capture);
   for (const Problem& fallback : session->fallbacks()) observer.warn(fallback);
+  for (const Problem& warning : session->take_warnings()) observer.warn(warning);
+  if (!arguments.targets.name.empty() && !session->has_targets()) {
+    throw Error("--name " + arguments.targets.name, "no process of this name can be recorded",
+                "Names are those that 'ps -e' shows. 'flamewright agent --name' waits for one to start.");
+  }
+  const bool left_out_children = session->leaves_out_children();
+  if (session->follows_threads()) cgroup.reset();
   if (command) command->start();
   if (ready && ::write(ready.get(), "\n", 1) != 1)
     throw system_error(errno, "--ready-fd", "cannot be written");
@@ -180,6 +197,7 @@ int record(RecordArguments& arguments, Observer& observer) {
   ProfileBuilder builder = session->finish();
   if (command && ending == Ending::time_up) command->pass_on({.signal = SIGTERM});
   add_users_facts(arguments, builder.facts());
+  if (builder.facts().account->kept == 0 && !left_out_children) explain_emptiness(builder.facts());
   if (!arguments.work_file.empty()) read_work_done(arguments.work_file, builder.facts(), observer);
   const Profile profile = std::move(builder).build();
   outputs.save(profile);
@@ -195,9 +213,9 @@ int run_record(RecordArguments& arguments, Observer& observer) {
     const AsRoot root;
     write_file("-", named_event_list(arguments.json));
   } else if (!arguments.list_probes.empty()) {
-    const std::vector<std::int32_t>& pids = arguments.targets.pids;
-    const AsRoot root(!pids.empty());  // to look among the files of that process
-    write_file("-", probe_list(arguments.list_probes, pids.empty() ? 0 : pids.front(), arguments.json));
+    const std::int32_t pid = first_process(arguments.targets);
+    const AsRoot root(pid != 0);  // to look among the files of that process
+    write_file("-", probe_list(arguments.list_probes, pid, arguments.json));
   } else {
     return record(arguments, observer);
   }
@@ -216,6 +234,9 @@ void add_record_flags(Command& command, RecordArguments& arguments) {
   command.flag("-q,--quiet", "Print only warnings and errors", arguments.quiet);
   command.integer("--ready-fd", "N", "Write one byte to this descriptor once sampling is live",
                   arguments.ready_fd, 1, 1 << 20);
+  command.flag("--no-cgroup",
+               "Leave COMMAND in this cgroup, though its exits and short threads then go unsampled",
+               arguments.without_cgroup);
   add_target_flags(command, arguments.targets);
   add_capture_flags(command, arguments.capture);
 
@@ -247,7 +268,7 @@ Command record_command() {
           "After --, the rest is a COMMAND to run and record; the exit status is then that of the command.\n"
           "Stacks are whole without frame pointers. Ctrl-C stops the recording and keeps the profile.",
       .examples = {"sudo flamewright record -o cpu.svg -- ./my-program its-arguments",
-                   "sudo flamewright record -p \"$(pidof nginx)\" -d 5s -o nginx.pprof",
+                   "sudo flamewright record --name nginx -d 5s -o nginx.pprof",
                    "sudo flamewright record --mode wall --cgroup system.slice/redis.service -d 5s",
                    "sudo flamewright record --event uprobe:libc:malloc -- ./my-program"},
       .run = [arguments](Observer& observer) { return run_record(*arguments, observer); },

@@ -1,14 +1,18 @@
 #include "collector/cli/recorded_command.hpp"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <thread>
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/invoking_user.hpp"
+#include "collector/machine/processes.hpp"
 
 namespace flamewright {
 namespace {
@@ -30,7 +34,9 @@ namespace {
 }  // namespace
 
 RecordedCommand::RecordedCommand(std::vector<std::string> words, bool output_to_stderr, SignalWatch& signals)
-    : program_(words.front()), signals_(signals) {
+    : program_(words.front()), signals_(signals), strangers_(children_of(::getpid())) {
+  // Orphans then become our children, so they can still be found, and their CPU time is reported to us.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw system_error(errno, program_, "cannot be started");
@@ -50,7 +56,7 @@ RecordedCommand::~RecordedCommand() {
     line_.reset();
     ::waitpid(pid_, nullptr, 0);
   } else if (!has_ended()) {
-    ::kill(pid_, SIGTERM);
+    pass_on({.signal = SIGTERM});
   }
 }
 
@@ -69,21 +75,60 @@ void RecordedCommand::start() {
 }
 
 bool RecordedCommand::has_ended() {
-  if (int status = 0; !status_ && ::waitpid(pid_, &status, WNOHANG) == pid_) {
-    status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  int status = 0;
+  for (pid_t ended = 0; (ended = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (ended == pid_ && !status_)
+      status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   }
   return status_.has_value();
 }
 
-void RecordedCommand::pass_on(const StopRequest& request) const {
+// Parents come first, so that a shell does not start its next command when one ends.
+std::vector<std::int32_t> RecordedCommand::running_processes() const {
+  std::vector<std::int32_t> processes;
+  if (!status_) processes.push_back(pid_);
+  if (!proc_is_ours()) return processes;
+  const auto is_in_job = [ours = ::getsid(0), this](std::int32_t pid) {
+    const pid_t session = ::getsid(pid);
+    return pid != pid_ && (session == ours || session == pid_) && is_running(pid);
+  };
+  for (const std::int32_t child : children_of(::getpid())) {
+    if (std::ranges::count(strangers_, child) == 0)
+      std::ranges::copy_if(process_tree(child), std::back_inserter(processes), is_in_job);
+  }
+  return processes;
+}
+
+void RecordedCommand::pass_on(const StopRequest& request) {
+  if (request.from_terminal) return;
   // A shell starts background jobs deaf to SIGINT, and the command has inherited that.
-  if (!status_ && !request.from_terminal) ::kill(pid_, is_ignored(request.signal) ? SIGTERM : request.signal);
+  signal_ = is_ignored(request.signal) ? SIGTERM : request.signal;
+  for (const std::int32_t pid : running_processes()) {
+    ::kill(pid, signal_);
+    signalled_.insert(pid);
+  }
+}
+
+// Some may have started while the signal was being passed on. Those that ignore it are not waited for long.
+void RecordedCommand::end_stragglers() {
+  constexpr int kMostChecks = 100;
+  for (int check = 0; check < kMostChecks; ++check) {
+    const std::vector<std::int32_t> left = running_processes();
+    if (left.empty()) return;
+    for (const std::int32_t pid : left) {
+      if (signalled_.insert(pid).second) ::kill(pid, signal_);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
 }
 
 int RecordedCommand::wait() {
   for (;;) {
     while (const auto request = signals_.next_stop()) pass_on(*request);
-    if (has_ended()) return *status_;
+    if (has_ended()) {
+      if (signal_ != 0) end_stragglers();
+      return *status_;
+    }
     pollfd signals{signals_.descriptor(), POLLIN};
     ::poll(&signals, 1, -1);
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,17 +24,24 @@ class RecordedCommand {
   // Throws Error when the program can't be run.
   void start();
   bool has_ended();
-  // Gives the command a signal that it has not had from the terminal.
-  void pass_on(const StopRequest& request) const;
+  // Gives a signal that did not come from the terminal to the command and to all that it has started, such as
+  // a shell's pipeline. Daemons, which have a session of their own, are left alone.
+  void pass_on(const StopRequest& request);
   // Waits for its end, passing signals on. The status is as a shell reports it.
   int wait();
 
  private:
+  std::vector<std::int32_t> running_processes() const;
+  void end_stragglers();
+
   std::string program_;
   SignalWatch& signals_;
   std::int32_t pid_ = 0;
   UniqueFd line_;  // a byte sent lets it exec; an errno comes back if that fails
   std::optional<int> status_;
+  std::vector<std::int32_t> strangers_;  // children that we had before, as after a shell's exec
+  int signal_ = 0;                       // the last that was passed on
+  std::set<std::int32_t> signalled_;
 };
 
 }  // namespace flamewright

@@ -1,6 +1,7 @@
 #include "collector/machine/processes.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <sched.h>
@@ -9,9 +10,36 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analyzer/base/time.hpp"
 #include "collector/machine/files.hpp"
 
 namespace flamewright {
+namespace {
+
+// The fields of /proc/PID/stat, numbered from 1 as in proc(5).
+class ProcessStat {
+ public:
+  enum Field : std::uint8_t { state = 3, utime = 14, stime = 15, cutime = 16, cstime = 17, num_threads = 20 };
+
+  explicit ProcessStat(std::int32_t pid) {
+    const std::string line = read_kernel_file(fmt::format("/proc/{}/stat", pid));
+    // The name before them may hold spaces and brackets.
+    fields_ = absl::StrSplit(line.substr(line.rfind(')') + 1), ' ', absl::SkipEmpty());
+  }
+
+  std::string text(Field field) const {
+    return field - state < std::ssize(fields_) ? fields_[field - state] : "";
+  }
+  std::int64_t number(Field field) const {
+    std::int64_t value = 0;
+    return absl::SimpleAtoi(text(field), &value) ? value : 0;
+  }
+
+ private:
+  std::vector<std::string> fields_;
+};
+
+}  // namespace
 
 bool proc_is_ours() {
   std::error_code absent;
@@ -20,16 +48,20 @@ bool proc_is_ours() {
 
 std::vector<std::int32_t> all_processes() { return numbered_entries("/proc"); }
 
+std::vector<std::int32_t> children_of(std::int32_t pid) {
+  std::vector<std::int32_t> children;
+  for (const std::int32_t tid : threads_of(pid)) {
+    const std::vector<std::string> words = absl::StrSplit(
+        read_kernel_file(fmt::format("/proc/{}/task/{}/children", pid, tid)), ' ', absl::SkipEmpty());
+    for (const std::string& word : words) children.push_back(number_or_zero(word));
+  }
+  return children;
+}
+
 std::vector<std::int32_t> process_tree(std::int32_t root) {
   std::vector<std::int32_t> tree = {root};
-  for (std::size_t next = 0; next < tree.size(); ++next) {
-    const std::int32_t pid = tree[next];
-    for (const std::int32_t tid : threads_of(pid)) {
-      const std::vector<std::string> children = absl::StrSplit(
-          read_kernel_file(fmt::format("/proc/{}/task/{}/children", pid, tid)), ' ', absl::SkipEmpty());
-      for (const std::string& child : children) tree.push_back(number_or_zero(child));
-    }
-  }
+  for (std::size_t next = 0; next < tree.size(); ++next)
+    std::ranges::copy(children_of(tree[next]), std::back_inserter(tree));
   return tree;
 }
 
@@ -48,6 +80,19 @@ std::string command_line_of(std::int32_t pid) {
   std::ranges::replace(line, '\0', ' ');
   absl::StripTrailingAsciiWhitespace(&line);
   return line;
+}
+
+bool is_running(std::int32_t pid) {
+  const ProcessStat stat(pid);
+  // The main thread is a zombie from its own end, though the others go on.
+  return stat.number(ProcessStat::num_threads) > (stat.text(ProcessStat::state) == "Z" ? 1 : 0);
+}
+
+CpuTime cpu_time_of(std::int32_t pid) {
+  const ProcessStat stat(pid);
+  const std::int64_t tick = kNanosPerSecond / ::sysconf(_SC_CLK_TCK);
+  return {.user = (stat.number(ProcessStat::utime) + stat.number(ProcessStat::cutime)) * tick,
+          .system = (stat.number(ProcessStat::stime) + stat.number(ProcessStat::cstime)) * tick};
 }
 
 std::vector<int> cpus_of(std::int32_t tid) {

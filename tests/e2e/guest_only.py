@@ -1,12 +1,15 @@
 """Tests that record a whole machine or change its settings. Only `./run test-vm` runs them, in its guest."""
 
 import contextlib
+import os
 import signal
+import socket
+import time
 from pathlib import Path
 
 import pytest
 from harness import run, tool
-from recording import RECORD, WORKLOADS, Recording, finish, go, record, recorder, waiting
+from recording import RECORD, WORKLOADS, Recording, finish, go, record, recorder, wait_for_cpu_time, waiting
 from test_record_privileges import as_nobody, home  # noqa: F401
 
 if "flamewright_guest" not in Path("/proc/cmdline").read_text():
@@ -35,8 +38,57 @@ def test_the_whole_machine(tmp_path, mode):
     profile = Recording(path)
     profile.always("_start;.*main;three_parts", within="^ratio;.*three_parts")
     profile.always("main;large_frame;(descend;){50}bottom", within="^recursion;.*bottom")
-    assert not profile.weight("^swapper") and profile.samples["whole_share"] > 0.9
+    assert profile.weight("^swapper") == profile.weight("^swapper;.*(irq|sysvec)"), "idling is left out"
+    assert profile.samples["whole_share"] > 0.9
     assert mode == "cpu" or profile.weight(r"^waits;\[off-cpu\];.*sleeps_throughout") > 0.4e9
+
+
+@pytest.fixture
+def set_second_cpu():
+    switch = Path("/sys/devices/system/cpu/cpu1/online")
+    os.sched_setaffinity(0, {0})
+    yield lambda online: switch.write_text(str(int(online)))
+    switch.write_text("0")
+
+
+def test_the_receive_path_on_an_idle_cpu(tmp_path, set_second_cpu):
+    set_second_cpu(True)
+    run(tool("ip"), "link", "set", "lo", "up")
+    steering = Path("/sys/class/net/lo/queues/rx-0/rps_cpus")
+    path = tmp_path / "receive.pprof"
+    with socket.socket(type=socket.SOCK_DGRAM) as sink, recorder(path, "-a", "-F", 1999) as process:
+        sink.bind(("127.0.0.1", 0))
+        steering.write_text("2")
+        for _ in range(3000):
+            sink.sendto(b"x" * 60_000, sink.getsockname())
+            time.sleep(0.0001)
+        steering.write_text("0")
+        finish(process, signal.SIGINT)
+    profile = Recording(path)
+    assert profile.share("^swapper;", within="net_rx_action") > 0.5
+    profile.always("irq|sysvec", within="^swapper;")
+
+
+@pytest.mark.parametrize("whole_machine, was_online", [(True, False), (True, True), (False, False)])
+def test_a_cpu_that_comes_online(tmp_path, set_second_cpu, whole_machine, was_online):
+    set_second_cpu(was_online)
+    path = tmp_path / "late.pprof"
+    with waiting(WORKLOADS / "ratio", 100_000) as workload:
+        with recorder(path, *(["-a"] if whole_machine else ["-p", workload.pid])) as process:
+            # So that the recorder never sees it offline.
+            process.send_signal(signal.SIGSTOP)
+            set_second_cpu(False)
+            set_second_cpu(True)
+            process.send_signal(signal.SIGCONT)
+            os.sched_setaffinity(workload.pid, {1})
+            # The guest's clock follows its instructions, so this is long enough on any host.
+            time.sleep(1.5)
+            workload.stdin.close()
+            wait_for_cpu_time(workload.pid, 0.2)
+            workload.kill()
+            finish(process, signal.SIGINT)
+    profile = Recording(path)
+    assert profile.weight("^ratio;_start;.*main;") > 0.15e9 and "1 CPU that came online" in profile.notes
 
 
 def test_a_probe_in_every_process(tmp_path):

@@ -1,5 +1,6 @@
 """The command line of `record`: outputs, exit statuses, signals and mistakes."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -10,7 +11,24 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 from harness import BIN, flamewright, needs_root, parse_folded, run, tool
-from recording import RECORD, WORKLOADS, Recording, finish, record, recorder, wait_for_cpu_time, waiting
+from recording import (
+    RECORD,
+    WORKLOADS,
+    Recording,
+    finish,
+    record,
+    recorder,
+    wait_for_cpu_time,
+    wait_until,
+    waiting,
+)
+
+
+def command_line_of(pid):
+    """Empty for a process that has ended."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError), open(f"/proc/{pid}/cmdline") as line:
+        return line.read()
+    return ""
 
 
 def test_the_default_output_and_the_summary(tmp_path):
@@ -151,12 +169,35 @@ def test_a_duration_ends_the_command(tmp_path):
     assert profile.info["run"]["duration_ns"] >= 0.1e9
 
 
+@pytest.mark.parametrize("flags", [(), ("--no-cgroup",)])
+def test_a_duration_ends_a_whole_pipeline_and_its_orphans_but_no_daemon(tmp_path, flags):
+    needs_root()
+    sleep = "sh -c 'echo $$ >>{}; exec sleep 1000'"
+    job, daemon = sleep.format("job"), sleep.format("daemon")
+    script = f"({job} &); setsid {daemon} & {job} | {job}"
+    with recorder(
+        tmp_path / "a.pprof", *flags, "--until-input-ends", "--", "sh", "-c", script, cwd=tmp_path
+    ) as process:
+
+        def pids(name):
+            return [int(word) for path in tmp_path.glob(name) for word in path.read_text().split()]
+
+        wait_until(lambda: (len(pids("job")), len(pids("daemon"))) == (3, 1))
+        process.stdin.close()
+        assert process.wait(120) == 0
+    left = [pid for pid in pids("job") + pids("daemon") if command_line_of(pid)]
+    for pid in left:
+        os.kill(pid, signal.SIGKILL)
+    assert left == pids("daemon")
+
+
 @pytest.mark.parametrize(
     "arguments, words",
     [
         ([], "nothing to record"),
         (["-p", "2147483647"], "no such process"),
         (["-p", "2147483647", "--", "true"], "more than one kind"),
+        (["--name", "no-such-name"], "no process of this name"),
         (["-p", "x"], "not a whole number"),
         (["--cgroup", "no/such/group"], "no such cgroup"),
         (["--", "./absent"], "./absent: cannot be run: No such file"),

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
-from harness import run
+from harness import flamewright, run
 from recording import (
     RECORD,
     WORKLOADS,
@@ -132,6 +134,39 @@ def test_samples_that_found_the_buffer_full_are_counted_as_lost(tmp_path, sample
     assert samples["lost"] > samples["kept"] > 0
     assert samples["lost"] + samples["kept"] == pytest.approx(0.4 * 1999, rel=0.3)
     assert f"{samples['lost']:,} lost" in messages and "--buffer" in messages
+    for flags in ([], ["--calls", "bottom"], ["--json"]):
+        assert f"lost {samples['lost']:,} samples" in flamewright("top", path, *flags).stdout
+
+
+def test_a_buffer_that_fills_does_not_favour_shallow_stacks(tmp_path):
+    path = tmp_path / "depths.pprof"
+    # The deep stacks alone would fill it nearly twice.
+    with waiting(WORKLOADS / "depths", 40, 32 << 10) as workload:
+        with recorder(path, "-F", 1999, "--buffer", 16, "-p", workload.pid) as process:
+            process.send_signal(signal.SIGSTOP)
+            go(workload)
+            finish(process, signal.SIGCONT)
+    profile = Recording(path)
+    assert profile.share(";deep;") == pytest.approx(0.5, abs=0.1)
+    assert profile.weight() == pytest.approx(0.8e9, rel=0.25)
+    assert profile.samples["lost"] == 0 and "unbiased estimates" in profile.notes
+
+
+def test_a_rate_too_high_for_the_timer_is_not_blamed_on_the_buffer(tmp_path):
+    profile = record(tmp_path, "-F", 100_000, "--buffer", 256, "--", WORKLOADS / "ratio", 100)
+    assert "records of mappings" not in profile.notes and profile.samples["lost"] == 0
+    assert profile.samples["kept"] > 8500 or "-F" in profile.notes or "max_sample_rate" in profile.notes
+
+
+def test_off_cpu_maps_are_preallocated_as_kernels_before_6_1_demand(tmp_path):
+    hash_map = "1"
+    with waiting(WORKLOADS / "waits") as workload:
+        with recorder(tmp_path / "a.pprof", "--mode", "off-cpu", "-p", workload.pid) as process:
+            process.send_signal(signal.SIGSTOP)
+            wait_until(lambda: ") T " in Path(f"/proc/{process.pid}/stat").read_text())
+            texts = [path.read_text() for path in Path(f"/proc/{process.pid}/fdinfo").iterdir()]
+    maps = re.findall(r"map_type:\s+(\d+).*?map_flags:\s+(\w+)", "".join(texts), re.DOTALL)
+    assert {int(flags, 16) for kind, flags in maps if kind == hash_map} == {0}
 
 
 def test_lost_records_of_mappings_are_owned_up_to(tmp_path):
@@ -146,5 +181,5 @@ def test_lost_records_of_mappings_are_owned_up_to(tmp_path):
 
 
 def test_time_in_threads_too_short_to_sample_is_owned_up_to(tmp_path):
-    profile = record(tmp_path, "-F", 199, "--", WORKLOADS / "children", 150)
+    profile = record(tmp_path, "--no-cgroup", "-F", 199, "--", WORKLOADS / "children", 150)
     assert "CPU time that the kernel counted" in profile.notes

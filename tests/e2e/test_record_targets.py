@@ -1,12 +1,25 @@
 """Who is sampled: pids, cgroups and namespaces."""
 
+import contextlib
 import os
 import signal
+import uuid
 from pathlib import Path
 
 import pytest
 from harness import needs_root, tool
-from recording import WORKLOADS, Recording, cgroup_root, finish, go, record, recorder, waiting
+from recording import (
+    WORKLOADS,
+    Recording,
+    cgroup_root,
+    finish,
+    go,
+    record,
+    recorder,
+    running,
+    wait_for_cpu_time,
+    waiting,
+)
 
 WORK = r"^ratio[^;]*;_start;.*main;(three_parts|one_part)"
 
@@ -26,6 +39,67 @@ def test_several_pids_and_no_others(tmp_path):
     threads = Recording(path).info["threads"]
     assert {thread["pid"] for thread in threads} == {one.pid, two.pid}
     assert threads[0]["share"] == pytest.approx(0.5, abs=0.1), "a pid given twice counts once"
+
+
+def test_a_pid_that_has_ended_is_a_warning(tmp_path):
+    with running("true") as zombie, running("true") as gone, waiting(WORKLOADS / "ratio", 100) as workload:
+        gone.wait()
+        os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
+        with recorder(tmp_path / "a.pprof", "-q", "-p", f"{gone.pid},{zombie.pid},{workload.pid}") as process:
+            go(workload)
+            assert f"pid {gone.pid}, {zombie.pid}: no such process" in finish(process)
+    profile = Recording(tmp_path / "a.pprof")
+    assert profile.weight(WORK) and "ratio" in profile.info["run"]["command"]
+
+
+@contextlib.contextmanager
+def prefork_server(folder):
+    """An idle master with a busy child and a busy grandchild. Gives its pid and the workers' name and pids."""
+    worker = folder / f"ratio{uuid.uuid4().hex[:8]}"
+    worker.symlink_to(WORKLOADS / "ratio")
+    start = f"{worker} 100000 >/dev/null & echo $!"
+    with running("sh", "-c", f"{start}; ({start}; wait) & wait", start_new_session=True) as master:
+        try:
+            workers = {int(master.stdout.readline()) for _ in range(2)}
+            for pid in workers:
+                wait_for_cpu_time(pid, 0.02)
+            yield master.pid, worker.name, workers
+        finally:
+            os.killpg(master.pid, signal.SIGKILL)
+
+
+def test_children_that_are_left_out_are_reported(tmp_path):
+    with prefork_server(tmp_path) as (master, _, _):
+        profile = record(tmp_path, "-q", "-p", master, "-d", "50ms")
+    assert "left out 3 children" in profile.done.stderr and "--children" in profile.notes
+    assert "idle" not in profile.notes
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_workers_are_found_as_children_or_by_name(tmp_path, by_name):
+    with prefork_server(tmp_path) as (master, name, workers), waiting(WORKLOADS / "ratio", 50) as bystander:
+        target = ["--name", name] if by_name else ["-p", master, "--children"]
+        with recorder(tmp_path / "a.pprof", *target) as process:
+            go(bystander)
+            for pid in workers:
+                wait_for_cpu_time(pid, 0.05)
+            assert "left out" not in finish(process, signal.SIGTERM)
+    profile = Recording(tmp_path / "a.pprof")
+    assert pids_in(profile) == workers and profile.share(WORK) > 0.9
+
+
+@pytest.mark.parametrize("children", [False, True])
+def test_the_agent_takes_children_or_reports_them(stage, children):
+    master, _, workers = stage.enter_context(prefork_server(stage.folder))
+    agent = stage.agent(target=["-p", master, *["--children"] * children])
+    if children:
+        stage.wait_for_samples(agent, 3)
+    else:
+        agent.wait_for_line("left out 3 children")
+    agent.stop()
+    store = Recording(stage.store)
+    assert pids_in(store) <= workers and bool(store.weight(WORK)) == children
+    assert ("--children" in store.notes) != children
 
 
 @pytest.fixture
@@ -86,6 +160,6 @@ def test_a_running_target_in_other_namespaces(tmp_path):
 def test_the_recorder_in_a_pid_namespace(tmp_path, mode):
     launcher = [tool("unshare"), "--pid", "--fork", "--mount-proc"]
     profile = record(tmp_path, "--mode", mode, "--", WORKLOADS / "waits", launcher=launcher)
-    assert pids_in(profile) == {2}
+    assert pids_in(profile) - {0} == {2}
     profile.always("_start;.*main;", within=";works")
     assert mode == "cpu" or profile.weight(";naps;") > 0.29e9

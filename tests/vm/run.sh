@@ -49,10 +49,11 @@ if (($# == 0)); then
   set -- "${chosen[@]}"
 fi
 pack_initramfs "$@"
-# With -icount the guest's clocks follow its instructions, so a busy host changes no result. It allows one CPU.
-timeout --foreground 1200 qemu-system-x86_64 -accel tcg -icount shift=2 -cpu qemu64 -smp 1 -m 1536 -nodefaults -nic none -display none \
+# With -icount the guest's clocks follow its instructions, so a busy host changes no result. Its CPUs take
+# turns, which is slow, so the second stays offline until a test wants it.
+timeout --foreground 1200 qemu-system-x86_64 -accel tcg -icount shift=2 -cpu qemu64 -smp 2 -m 1536 -nodefaults -nic none -display none \
   -serial stdio -no-reboot -kernel "$vm/kernel/vmlinuz" -initrd "$vm/initramfs" \
-  -append 'console=ttyS0 loglevel=2 panic=-1 mitigations=off cryptomgr.notests flamewright_guest' \
+  -append 'console=ttyS0 loglevel=2 panic=-1 maxcpus=1 mitigations=off cryptomgr.notests flamewright_guest' \
   -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap </dev/null |
   tee "$vm/console.log"
 grep -q '^test-vm: exit status 0' "$vm/console.log"

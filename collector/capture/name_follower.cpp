@@ -1,4 +1,4 @@
-#include "collector/agent/follower.hpp"
+#include "collector/capture/name_follower.hpp"
 
 #include <unistd.h>
 
@@ -17,7 +17,10 @@ constexpr std::int64_t kScansForAll = 16;
 }  // namespace
 
 bool NameFollower::has_name(std::int32_t pid) const {
-  if (short_name_of(pid) != name_.substr(0, kKernelNameBytes)) return false;
+  const std::string comm = short_name_of(pid);
+  // Servers that set their title keep their name in front: "gunicorn: worker".
+  if (comm.starts_with(name_ + ':')) return true;
+  if (comm != name_.substr(0, kKernelNameBytes)) return false;
   return name_.size() <= kKernelNameBytes || command_line_of(pid).find(name_) != std::string::npos;
 }
 
