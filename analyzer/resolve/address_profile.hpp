@@ -33,6 +33,7 @@ class AddressProfile {
   StackId under_code(StackId caller, const CodeAddress& code);
   void add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
                std::optional<std::int64_t> time, std::int64_t samples);
+  void add_note(std::string note) { rows_.facts().notes.push_back(std::move(note)); }
 
   // One with the same metrics and no rows, to which `carried` is moved over.
   AddressProfile successor(std::span<UnwoundSample* const> carried) const;

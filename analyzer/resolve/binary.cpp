@@ -7,22 +7,28 @@ namespace flamewright {
 Binary::Binary(std::string path, std::shared_ptr<const ElfFile> elf, DebugSearch search, bool source_lines)
     : path_(std::move(path)),
       build_id_(elf->build_id()),
-      elf_(std::move(elf)),
       search_(std::move(search)),
-      source_lines_(source_lines) {}
+      source_lines_(source_lines),
+      elf_(std::move(elf)),
+      symbols_elf_(elf_) {}
 
 Binary::Binary(std::string path, std::string build_id, std::string trouble)
     : path_(std::move(path)), build_id_(std::move(build_id)), trouble_(std::move(trouble)) {}
 
 std::vector<AddressNames> Binary::name(std::span<const std::uint64_t> addresses) {
-  check_file();
-  if (!elf_) return std::vector<AddressNames>(addresses.size());
-  if (!names_) names_ = std::make_unique<BinaryNames>(elf_, path_, search_, source_lines_);
+  if (reload_if_written(symbols_elf_)) {
+    names_.reset();
+    if (!symbols_elf_)
+      trouble_ =
+          "The file was overwritten during the recording. Replace files by renaming new ones over them.";
+  }
+  if (!symbols_elf_) return std::vector<AddressNames>(addresses.size());
+  if (!names_) names_ = std::make_unique<BinaryNames>(symbols_elf_, path_, search_, source_lines_);
   return names_->name(addresses);
 }
 
 std::string Binary::missing_names_advice() const {
-  if (!elf_) return trouble_;
+  if (!symbols_elf_) return trouble_;
   if (path_ == "[vdso]" || !names_ || names_->has_full_symbols()) return {};
   return "Stripped files need their debug packages (on Debian, PACKAGE-dbgsym), or a server in "
          "DEBUGINFOD_URLS.";
@@ -40,13 +46,16 @@ bool Binary::starts_thread_at(std::uint64_t return_address) {
   return entry->second;
 }
 
+// False when the file is unchanged. Otherwise `elf` is parsed again, or null if it is now another build.
+bool Binary::reload_if_written(std::shared_ptr<const ElfFile>& elf) const {
+  if (!elf || !elf->file().written_since_opening()) return false;
+  auto again = ElfFile::parse(elf->file().duplicate());
+  elf = again && !build_id_.empty() && again->build_id() == build_id_ ? std::move(again) : nullptr;
+  return true;
+}
+
 void Binary::check_file() {
-  if (!elf_ || !elf_->file().written_since_opening()) return;
-  auto again = ElfFile::parse(elf_->file().duplicate());
-  drop_caches();
-  elf_ = again && !build_id_.empty() && again->build_id() == build_id_ ? std::move(again) : nullptr;
-  if (!elf_)
-    trouble_ = "The file was overwritten during the recording. Replace files by renaming new ones over them.";
+  if (reload_if_written(elf_)) drop_unwind_rules();
 }
 
 std::size_t Binary::bytes_held() const {
@@ -54,10 +63,14 @@ std::size_t Binary::bytes_held() const {
          thread_starts_.capacity() * 17;
 }
 
-void Binary::drop_caches() {
+void Binary::drop_unwind_rules() {
   unwind_table_.reset();
-  names_.reset();
   thread_starts_ = {};
+}
+
+void Binary::drop_caches() {
+  drop_unwind_rules();
+  names_.reset();
 }
 
 }  // namespace flamewright

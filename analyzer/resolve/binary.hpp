@@ -12,7 +12,8 @@
 namespace flamewright {
 
 // A program or a library, shared by the processes that map it. Its file stays open, so it can be read after
-// they have gone and after it has been deleted.
+// they have gone and after it has been deleted. One thread may unwind with it while another uses it as a
+// CodeSource; only bytes_held() and drop_caches() need both to pause.
 class Binary final : public CodeSource {
  public:
   Binary(std::string path, std::shared_ptr<const ElfFile> elf, DebugSearch search, bool source_lines);
@@ -35,22 +36,30 @@ class Binary final : public CodeSource {
   // Whether this is the C library's call of main or of a thread's function.
   bool starts_thread_at(std::uint64_t return_address);
 
-  // Stops using the file if other contents have been written over it.
+  // Stops unwinding with the file if other contents have been written over it.
   void check_file();
 
   std::size_t bytes_held() const;
   void drop_caches();
 
  private:
+  void drop_unwind_rules();
+  bool reload_if_written(std::shared_ptr<const ElfFile>& elf) const;
+
   std::string path_;
   std::string build_id_;
   std::string trouble_;
-  std::shared_ptr<const ElfFile> elf_;
   DebugSearch search_;
   bool source_lines_ = false;
+
+  // Of the thread that unwinds.
+  std::shared_ptr<const ElfFile> elf_;
   std::unique_ptr<UnwindTable> unwind_table_;
-  std::unique_ptr<BinaryNames> names_;
   absl::flat_hash_map<std::uint64_t, bool> thread_starts_;
+
+  // Of the thread that symbolizes, as is trouble_. Each finds out for itself that the file was overwritten.
+  std::shared_ptr<const ElfFile> symbols_elf_;
+  std::unique_ptr<BinaryNames> names_;
 };
 
 }  // namespace flamewright

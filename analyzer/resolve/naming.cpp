@@ -72,6 +72,7 @@ class ProfileNamer {
     copy_rows();
     builder_.facts().account = source_.account();
     builder_.facts().notes = notes_on_gaps(source_, unnamed_);
+    std::ranges::copy(rows_.facts().notes, std::back_inserter(builder_.facts().notes));
     return std::move(builder_);
   }
 

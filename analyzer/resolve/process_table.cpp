@@ -141,7 +141,6 @@ void ProcessTable::trim() {
     });
     return entry.second->tasks.empty() && !(options_.live && proc::thread_exists(pid, pid));
   });
-  binaries_.trim();
   ++profile_number_;
 }
 

@@ -29,6 +29,7 @@ class ProcessTable {
 
   // Called between profiles. Forgets what has gone.
   void trim();
+  void release_binaries() { binaries_.trim(); }
 
  private:
   Process& process(std::int32_t pid);

@@ -84,14 +84,21 @@ void Resolver::add_row(const UnwoundSample& sample, std::span<const std::int64_t
   state_->profile.add_row(sample, values, time, samples);
 }
 
-ProfileBuilder Resolver::finish(std::span<UnwoundSample* const> still_needed) {
-  ProfileBuilder named = name_profile(state_->profile);
+AddressProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) {
+  AddressProfile ended = std::exchange(state_->profile, state_->profile.successor(still_needed));
   if (state_->options.unwind == UnwindMode::fp) {
-    named.facts().notes.emplace_back(
+    ended.add_note(
         "Stacks follow frame pointers, so the caller of a function built without one is left out.");
   }
-  state_->profile = state_->profile.successor(still_needed);
   state_->processes.trim();
+  return ended;
+}
+
+void Resolver::release_binaries() { state_->processes.release_binaries(); }
+
+ProfileBuilder Resolver::finish(std::span<UnwoundSample* const> still_needed) {
+  ProfileBuilder named = name_profile(cut(still_needed));
+  release_binaries();
   return named;
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analyzer/model/builder.hpp"
+#include "analyzer/resolve/address_profile.hpp"
 #include "analyzer/resolve/events.hpp"
 #include "analyzer/resolve/options.hpp"
 #include "analyzer/resolve/unwound_sample.hpp"
@@ -43,6 +44,12 @@ class Resolver {
   // caller's. Samples in `still_needed`, such as those of threads that are still blocked, are made valid
   // again.
   ProfileBuilder finish(std::span<UnwoundSample* const> still_needed = {});
+
+  // finish() in steps: cut(), name_profile() and release_binaries(). The second may run on another thread
+  // while events go on, but not during the third.
+  AddressProfile cut(std::span<UnwoundSample* const> still_needed);
+  // Closes the binaries that no process or profile refers to, and keeps the others' caches within a budget.
+  void release_binaries();
 
  private:
   class State;

@@ -13,6 +13,7 @@
 #include "collector/agent/metrics.hpp"
 #include "collector/agent/metrics_server.hpp"
 #include "collector/agent/push/pusher.hpp"
+#include "collector/agent/slice_symbolizer.hpp"
 #include "collector/agent/slice_writer.hpp"
 #include "collector/capture/session.hpp"
 #include "collector/machine/cgroups.hpp"
@@ -56,7 +57,10 @@ class Agent {
   bool tend_targets();
   void follow_name();
   void follow_cgroup();
-  void close_slice(ProfileBuilder slice);
+  void cut_slice();
+  void close_slice(UnsymbolizedProfile slice);
+  void write_slice(ProfileBuilder slice);
+  void release_memory();
 
   const AgentSettings& settings_;
   const StopSignals& signals_;
@@ -71,6 +75,7 @@ class Agent {
   std::optional<MetricsServer> metrics_;
   std::optional<Pusher> pusher_;
   std::optional<SliceWriter> writer_;
+  SliceSymbolizer symbolizer_;
 };
 
 Agent::Agent(const AgentSettings& settings, const StopSignals& signals)
@@ -79,7 +84,8 @@ Agent::Agent(const AgentSettings& settings, const StopSignals& signals)
       store_(settings.store),
       cgroup_id_(cgroup_id(settings.targets.cgroup)),
       session_(std::make_unique<Session>(settings.targets, settings.capture)),
-      labels_(settings.labels) {
+      labels_(settings.labels),
+      symbolizer_(counters_, std::bind_front(&Agent::write_slice, this), [this] { release_memory(); }) {
   tell_fallbacks();
   labels_.try_emplace("service", default_service(settings));
   const std::string& cgroup = settings.targets.cgroup;
@@ -105,13 +111,14 @@ void Agent::record() {
   while (!told_to_stop()) {
     session_->wait(std::array{signals_.descriptor}, std::min(next_scan, next_cut) - monotonic_now());
     session_->poll();
+    symbolizer_.advance();
     const std::int64_t now = monotonic_now();
     if (now >= next_scan) {
       if (!tend_targets()) return;
       next_scan = now + kNanosBetweenScans;
     }
     if (now >= next_cut) {
-      close_slice(session_->cut());
+      cut_slice();
       // Keeps the beat, and after a stall makes one long slice rather than many empty ones.
       next_cut += ((monotonic_now() - next_cut) / settings_.slice + 1) * settings_.slice;
     }
@@ -147,7 +154,7 @@ void Agent::follow_cgroup() {
   try {
     if (id != 0) {
       auto fresh = std::make_unique<Session>(settings_.targets, settings_.capture);
-      close_slice(std::exchange(session_, std::move(fresh))->finish());
+      close_slice(std::exchange(session_, std::move(fresh))->finish_unsymbolized());
       tell_fallbacks();
     }
     cgroup_id_ = id;
@@ -165,22 +172,41 @@ void Agent::follow_name() {
   }
 }
 
-void Agent::close_slice(ProfileBuilder slice) {
-  label_slice(slice, labels_);
-  const SampleAccount account = slice.facts().account.value_or(SampleAccount{});
+void Agent::cut_slice() {
+  if (symbolizer_.is_full()) {
+    log_.warn_sparingly("symbols",
+                        {.what = "symbolizing is slow, so slices are late and longer; no sample is lost",
+                         .remedy = "Check the servers in DEBUGINFOD_URLS, or leave out --lines."});
+  } else {
+    close_slice(session_->cut_unsymbolized());
+  }
+}
+
+void Agent::close_slice(UnsymbolizedProfile slice) {
+  const SampleAccount account = slice.facts.account.value_or(SampleAccount{});
   counters_.samples += account.kept;
   counters_.lost_samples += account.lost;
   if (account.lost > 0) {
     log_.warn_sparingly("lost", {.what = fmt::format("a slice lost {} of its samples", account.lost),
                                  .remedy = "Raise --buffer, or lower -F."});
   }
+  symbolizer_.submit(std::move(slice));
+}
+
+void Agent::write_slice(ProfileBuilder slice) {
+  label_slice(slice, labels_);
   writer_->submit(std::move(slice).build());
-  // Naming a slice takes far more memory than sampling the next one does.
+}
+
+// Symbolizing a slice takes far more memory than sampling the next one does.
+void Agent::release_memory() {
+  session_->release_binaries();
   ::malloc_trim(0);
 }
 
 void Agent::finish() {
-  close_slice(session_->finish());
+  close_slice(session_->finish_unsymbolized());
+  symbolizer_.finish();
   const bool all_written = writer_->finish();
   if (pusher_) pusher_->finish(kGraceForPushing);
   if (!all_written) {

@@ -12,6 +12,7 @@ struct AgentCounters {
   Count samples;
   Count lost_samples;
 
+  Count slices_unsymbolized;
   Count slices_written;
   Count write_failures;
   Count slices_waiting;  // closed, and in memory until the disk takes them

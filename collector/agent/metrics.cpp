@@ -35,6 +35,8 @@ std::string metrics_text(const AgentCounters& counters, const StoreUsage& store,
   };
   own("samples_total", "Samples recorded.", counters.samples);
   own("samples_lost_total", "Samples taken, but lost before they were read.", counters.lost_samples);
+  own("slices_unsymbolized", "Closed slices that wait in memory for their symbols.",
+      counters.slices_unsymbolized);
   own("slices_written_total", "Slices written to the store.", counters.slices_written);
   own("write_failures_total", "Failed attempts to write a slice.", counters.write_failures);
   own("slices_waiting", "Closed slices that wait in memory for the disk.", counters.slices_waiting);

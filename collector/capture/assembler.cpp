@@ -143,7 +143,7 @@ void ProfileAssembler::forget_ended_processes() {
   }
 }
 
-ProfileBuilder ProfileAssembler::cut(std::int64_t time) {
+UnsymbolizedProfile ProfileAssembler::cut(std::int64_t time) {
   const std::int64_t end = std::max(time, latest_);
   std::vector<UnwoundSample*> still_blocked;
   for (auto& [tid, block] : blocks_) {
@@ -151,12 +151,12 @@ ProfileBuilder ProfileAssembler::cut(std::int64_t time) {
     if (since < time) add_block(block, since, end - since);
     still_blocked.push_back(&block.sample);
   }
-  ProfileBuilder profile = resolver_.finish(still_blocked);
-  profile.set_default_metric(kWeightMetric);
-  profile.facts().duration = end - std::exchange(start_, end);
+  UnsymbolizedProfile profile{.addresses = resolver_.cut(still_blocked), .default_metric = kWeightMetric};
+  profile.facts.account = profile.addresses.account();
+  profile.facts.duration = end - std::exchange(start_, end);
   const std::int64_t preempted = std::exchange(preempted_nanos_, 0);
-  if (preempted > profile.peek().total(kWeightMetric) / 20) {
-    profile.facts().notes.push_back(fmt::format(
+  if (preempted > profile.addresses.rows().total(kWeightMetric) / 20) {
+    profile.facts.notes.push_back(fmt::format(
         "Of the time off the CPU, {} was spent ready to run: other work had the CPUs, or a quota ran out.",
         format_duration(static_cast<double>(preempted))));
   }

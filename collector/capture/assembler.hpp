@@ -8,6 +8,7 @@
 #include "collector/capture/event.hpp"
 #include "collector/capture/options.hpp"
 #include "collector/capture/raw_events.hpp"
+#include "collector/capture/unsymbolized_profile.hpp"
 
 namespace flamewright {
 
@@ -35,8 +36,9 @@ class ProfileAssembler final : public RawEventSink {
   void on_woken(std::int32_t tid, std::int64_t since, std::int64_t time, std::int64_t blocks) override;
 
   // Ends the profile at `time`, or at its last sample if that is later, and begins the next there. Threads
-  // that are still blocked are in both, each with its part. Sets the duration, but not the other facts.
-  ProfileBuilder cut(std::int64_t time);
+  // that are still blocked are in both, each with its part. Of the facts, sets the duration and the account.
+  UnsymbolizedProfile cut(std::int64_t time);
+  void release_binaries() { resolver_.release_binaries(); }
 
   std::int64_t start() const { return start_; }
   // Since the first profile began.

@@ -230,6 +230,7 @@ void BpfSampler::adopt(std::span<const std::int32_t> pids) {
 void BpfSampler::adopt_all() { adopt_by(FW_ADOPT_ALL); }
 
 std::optional<KernelSymbol> BpfSampler::name_of(std::uint64_t kernel_address) {
+  const std::scoped_lock lock(symbol_mutex_);
   bpf_test_run_opts run{};
   run.sz = sizeof run;
   run.ctx_in = &kernel_address;

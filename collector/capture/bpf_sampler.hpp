@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 
@@ -48,6 +49,7 @@ class BpfSampler {
   void adopt(std::span<const std::int32_t> pids);
   void adopt_all();
 
+  // From any thread.
   std::optional<KernelSymbol> name_of(std::uint64_t kernel_address);
 
   BpfTotals totals() const;
@@ -62,6 +64,7 @@ class BpfSampler {
   std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> ring_;
   UniqueFd alarm_;
   Delivery* delivery_ = nullptr;
+  std::mutex symbol_mutex_;  // the program has one buffer for its answer
 };
 
 }  // namespace flamewright

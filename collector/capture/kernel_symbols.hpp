@@ -21,8 +21,9 @@ class LiveKernelNames final : public KernelNames {
   LiveKernelNames();
 
   // Modules and BPF programs come and go, and without root the table is hidden: `bpf` answers for those.
-  void also_ask(BpfSampler* bpf) { bpf_ = bpf; }
+  void also_ask(std::shared_ptr<BpfSampler> bpf) { bpf_ = std::move(bpf); }
 
+  // From any thread.
   std::optional<KernelSymbol> find(std::uint64_t address) override;
   std::string remedy() const override;
 
@@ -44,7 +45,7 @@ class LiveKernelNames final : public KernelNames {
   static Table read_table();
 
   std::shared_future<Table> table_;
-  BpfSampler* bpf_ = nullptr;
+  std::shared_ptr<BpfSampler> bpf_;
 };
 
 }  // namespace flamewright

@@ -57,8 +57,8 @@ Session::Session(const Targets& targets, CaptureOptions options)
   std::deque<PerfBuffer> buffers = load_sampler();
   const std::size_t smallest = std::ranges::min_element(buffers, {}, &PerfBuffer::size)->size();
   EventPlan plan = plan_events(event_, options_, bpf_.get(), smallest);
-  kernel_names_.also_ask(bpf_.get());
-  assembler_.emplace(options_, event_, &kernel_names_, monotonic_now());
+  kernel_names_->also_ask(bpf_);
+  assembler_.emplace(options_, event_, kernel_names_.get(), monotonic_now());
   perf_.emplace(std::move(buffers), std::move(plan), *assembler_);
   attacher_.emplace(targets, *perf_, *assembler_, watches_blocks() ? bpf_.get() : nullptr,
                     [this] { deliver_until(monotonic_now()); });
@@ -161,7 +161,13 @@ Shortfalls Session::shortfalls() const {
           .user_only = user_only};
 }
 
-ProfileBuilder Session::end_profile(bool last) {
+ProfileBuilder Session::cut() {
+  ProfileBuilder profile = cut_unsymbolized().symbolize();
+  release_binaries();
+  return profile;
+}
+
+UnsymbolizedProfile Session::end_profile(bool last) {
   const std::int64_t start = assembler_->start(), end = monotonic_now();
   // Before the events stop, so that no block is ended but not reported, nor the other way round.
   if (watches_blocks()) unswept_ += sweep(end);
@@ -172,8 +178,9 @@ ProfileBuilder Session::end_profile(bool last) {
   const Shortfalls total = shortfalls(), own = total.since(std::exchange(accounted_, total));
   if (!last) perf_->release_ended(true);
 
-  ProfileBuilder profile = assembler_->cut(end);
-  RunFacts& facts = profile.facts();
+  UnsymbolizedProfile profile = assembler_->cut(end);
+  profile.kernel_names = kernel_names_;
+  RunFacts& facts = profile.facts;
   describe_machine(facts);
   facts.event = event_.name;
   facts.mode = mode_name(options_.mode);

@@ -49,9 +49,15 @@ class Session {
 
   // The profile from the last cut until now, with its facts; the caller may add to them before build().
   // Sampling goes on meanwhile, and the next profile starts where this one ends.
-  ProfileBuilder cut() { return end_profile(false); }
+  ProfileBuilder cut();
   // The last cut, after which nothing is sampled.
-  ProfileBuilder finish() { return end_profile(true); }
+  ProfileBuilder finish() { return finish_unsymbolized().symbolize(); }
+
+  // The same without the slow step, during which nobody would poll() and the buffers could overflow.
+  UnsymbolizedProfile cut_unsymbolized() { return end_profile(false); }
+  UnsymbolizedProfile finish_unsymbolized() { return end_profile(true); }
+  // Frees the files and caches that symbolizing has left. Not while another thread is symbolizing.
+  void release_binaries() { assembler_->release_binaries(); }
 
   // Since the session began.
   std::int64_t samples() const { return assembler_->samples(); }
@@ -62,14 +68,14 @@ class Session {
   void deliver_until(std::int64_t time);
   std::int64_t sweep(std::int64_t time);
   Shortfalls shortfalls() const;
-  ProfileBuilder end_profile(bool last);
+  UnsymbolizedProfile end_profile(bool last);
   bool watches_blocks() const { return options_.mode != CaptureMode::cpu; }
 
   CaptureOptions options_;
   Event event_;
   std::vector<Problem> fallbacks_;
-  std::unique_ptr<BpfSampler> bpf_;  // null with plain perf events
-  LiveKernelNames kernel_names_;
+  std::shared_ptr<BpfSampler> bpf_;  // null with plain perf events
+  std::shared_ptr<LiveKernelNames> kernel_names_ = std::make_shared<LiveKernelNames>();
   std::optional<ProfileAssembler> assembler_;
   std::optional<PerfEvents> perf_;
   std::optional<Attacher> attacher_;

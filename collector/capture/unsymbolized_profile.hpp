@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "analyzer/resolve/address_profile.hpp"
+#include "analyzer/resolve/kernel_names.hpp"
+
+namespace flamewright {
+
+// What a session has recorded between two cuts, with addresses for frames. It may outlive the session.
+struct UnsymbolizedProfile {
+  AddressProfile addresses;
+  MetricId default_metric{};
+  RunFacts facts;                             // all but the notes on missing symbols
+  std::shared_ptr<KernelNames> kernel_names;  // `addresses` points to it
+
+  // Can be slow: it reads debug files, and may download them. May run on another thread while the session
+  // samples, but only for one of its profiles at a time.
+  ProfileBuilder symbolize() const;
+};
+
+}  // namespace flamewright
