@@ -20,8 +20,9 @@ SYSTEMD_UNIT_PATH=$0 container=test exec /lib/systemd/systemd --system --unit=te
 
 def write_units(folder, settings, log):
     # The service sees neither /etc/flamewright, which can't be made here, nor a build under /tmp.
-    agent, program = (
-        shutil.copy(path, folder) for path in (BIN / "flamewright-agent", BUILD / "workloads/ratio")
+    agent, program, jit = (
+        shutil.copy(path, folder)
+        for path in (BIN / "flamewright-agent", BUILD / "workloads/ratio", BUILD / "workloads/jit")
     )
     service = (SOURCE / "packaging/flamewright-agent.service").read_text()
     service = service.replace("=flamewright-agent ", f"={agent} ").replace("/etc/flamewright", str(folder))
@@ -29,7 +30,8 @@ def write_units(folder, settings, log):
         "agent.toml": settings,
         "flamewright-agent.service": f"{service}[Service]\nStandardOutput=append:{log}\n",
         "busy.service": f"[Service]\nExecStart={program} 600000\nStandardOutput=null\nNice=10\n",
-        "test.target": "[Unit]\nWants=flamewright-agent.service busy.service\n",
+        "jit.service": f"[Service]\nExecStart={jit} 600000\nStandardOutput=null\nNice=10\n",
+        "test.target": "[Unit]\nWants=flamewright-agent.service busy.service jit.service\n",
         "sysinit.target": "[Unit]\nDefaultDependencies=no\n",
     }
     for name, text in units.items():
@@ -59,6 +61,7 @@ def test_the_service_records_the_machine_and_pushes(stage, paranoid):
         return " ".join(total_weights(push.profile for push in server.pushes))
 
     wait_until(lambda: "ratio;_start;" in pushed_stacks() and "main;three_parts" in pushed_stacks())
+    wait_until(lambda: "main;generated_loop" in pushed_stacks())
     wait_until(lambda: "do_syscall_64" in pushed_stacks())
     labels = [labels for push in server.pushes for _, _, labels in push.profile.samples]
     assert any(one.get("cgroup", "").endswith("/busy.service") for one in labels)

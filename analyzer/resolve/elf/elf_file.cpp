@@ -55,7 +55,7 @@ std::string build_id_in_notes(std::string_view notes) {
 
 ElfHandle ElfFile::open_with_libelf() const {
   static const bool ready = elf_version(EV_CURRENT) != EV_NONE;
-  return ElfHandle(ready ? elf_begin(file_.descriptor(), ELF_C_READ, nullptr) : nullptr);
+  return ElfHandle(ready ? elf_begin(file_.descriptor()->get(), ELF_C_READ, nullptr) : nullptr);
 }
 
 std::shared_ptr<const ElfFile> ElfFile::parse(RegularFile file) {

@@ -1,22 +1,22 @@
 #include "analyzer/resolve/files/target_root.hpp"
 
+#include <absl/container/flat_hash_map.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <linux/openat2.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <mutex>
 
 #include "analyzer/base/limits.hpp"
 #include "analyzer/base/time.hpp"
+#include "analyzer/resolve/files/path_in_root.hpp"
 
 namespace flamewright {
 namespace {
 
 // A descriptor made with O_PATH has no effect on its file, so we can look before we open.
-RegularFile open_if_regular(const UniqueFd& handle) {
+UniqueFd open_if_regular(const UniqueFd& handle) {
   struct stat status{};
   if (!handle || ::fstat(handle.get(), &status) != 0) return {};
   if (!S_ISREG(status.st_mode)) {
@@ -24,7 +24,7 @@ RegularFile open_if_regular(const UniqueFd& handle) {
     return {};
   }
   const std::string path = fmt::format("/proc/self/fd/{}", handle.get());
-  return RegularFile(UniqueFd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)));
+  return open_making_room([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); });
 }
 
 // Equal for processes that see the same files. Empty when the process can't be asked.
@@ -39,15 +39,17 @@ std::string root_identity(const std::string& proc_folder) {
 }  // namespace
 
 RegularFile::RegularFile(UniqueFd fd) {
-  if (fd && ::fstat(fd.get(), &status_) == 0 && S_ISREG(status_.st_mode)) fd_ = std::move(fd);
+  if (fd && ::fstat(fd.get(), &status_) == 0 && S_ISREG(status_.st_mode))
+    file_ = std::make_shared<PooledFile>(std::move(fd));
 }
 
 RegularFile RegularFile::open(const std::string& path) { return TargetRoot().open(path); }
 
-RegularFile RegularFile::in_memory(std::string_view bytes) {
-  UniqueFd fd(::memfd_create("flamewright", MFD_CLOEXEC));
-  if (!fd || ::write(fd.get(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size())) return {};
-  return RegularFile(std::move(fd));
+RegularFile RegularFile::in_memory(std::string_view bytes) { return RegularFile(memory_file(bytes)); }
+
+void RegularFile::set_location(const TargetRoot& root, const std::string& path) const {
+  if (file_)
+    file_->set_opener([root, path] { return root.open_descriptor(path, TargetRoot::LastLink::follow); });
 }
 
 std::int64_t RegularFile::modified_at() const {
@@ -56,14 +58,22 @@ std::int64_t RegularFile::modified_at() const {
          status_.st_mtim.tv_nsec;
 }
 
-bool RegularFile::written_since_opening() const {
+struct stat RegularFile::current_status() const {
+  const PooledFile::Lease lease = file_ ? file_->lease() : PooledFile::Lease();
   struct stat now{};
-  return ::fstat(fd_.get(), &now) != 0 || now.st_size != status_.st_size ||
-         now.st_mtim.tv_sec != status_.st_mtim.tv_sec || now.st_mtim.tv_nsec != status_.st_mtim.tv_nsec;
+  return lease.fd && !lease.is_copy && ::fstat(lease.fd->get(), &now) == 0 ? now : status_;
+}
+
+bool RegularFile::written_since_opening() const {
+  const struct stat now = current_status();
+  return now.st_size != status_.st_size || now.st_mtim.tv_sec != status_.st_mtim.tv_sec ||
+         now.st_mtim.tv_nsec != status_.st_mtim.tv_nsec;
 }
 
 RegularFile RegularFile::duplicate() const {
-  return RegularFile(UniqueFd(::fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0)));
+  RegularFile same = *this;
+  same.status_ = current_status();
+  return same;
 }
 
 std::string RegularFile::read(std::uint64_t offset, std::uint64_t size) const {
@@ -76,10 +86,11 @@ std::string RegularFile::read(std::uint64_t offset, std::uint64_t size) const {
 }
 
 std::size_t RegularFile::read_into(std::uint64_t offset, std::span<char> target) const {
+  const SharedFd fd = descriptor();
   std::size_t done = 0;
-  while (done < target.size()) {
+  while (fd && done < target.size()) {
     const ssize_t count =
-        ::pread(fd_.get(), target.data() + done, target.size() - done, static_cast<off_t>(offset + done));
+        ::pread(fd->get(), target.data() + done, target.size() - done, static_cast<off_t>(offset + done));
     if (count < 0 && errno == EINTR) continue;
     if (count <= 0) break;
     done += static_cast<std::size_t>(count);
@@ -93,20 +104,34 @@ std::shared_ptr<const TargetRoot> TargetRoot::of(std::int32_t pid,
   const std::string proc_folder = fmt::format("/proc/{}", pid);
   std::string identity = root_identity(proc_folder);
   if (identity.empty() || identity == (known->is_ours() ? ours : known->identity_)) return known;
+  if (identity == ours) return std::make_shared<TargetRoot>();
+
+  static std::mutex mutex;
+  static absl::flat_hash_map<std::string, std::weak_ptr<const TargetRoot>> roots;
+  const std::scoped_lock lock(mutex);
+  if (auto shared = roots[identity].lock()) return shared;
+  absl::erase_if(roots, [](const auto& entry) { return entry.second.expired(); });
+  UniqueFd folder = open_making_room(
+      [&] { return ::open((proc_folder + "/root").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC); });
+  if (!folder) return known;
   auto root = std::make_shared<TargetRoot>();
-  if (identity == ours) return root;
-  root->folder_.reset(::open((proc_folder + "/root").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  root->identity_ = std::move(identity);
-  return root->folder_ ? root : known;
+  root->folder_ = std::make_shared<UniqueFd>(std::move(folder));
+  root->identity_ = identity;
+  roots[identity] = root;
+  return root;
+}
+
+UniqueFd TargetRoot::open_descriptor(const std::string& path, LastLink last_link) const {
+  const bool follows = last_link == LastLink::follow;
+  if (!is_ours()) return open_if_regular(open_path_in_root(*folder_, path, follows));
+  return open_if_regular(open_making_room(
+      [&] { return ::open(path.c_str(), O_PATH | O_CLOEXEC | (follows ? 0 : O_NOFOLLOW)); }));
 }
 
 RegularFile TargetRoot::open(const std::string& path, LastLink last_link) const {
-  const int flags = O_PATH | O_CLOEXEC | (last_link == LastLink::refuse ? O_NOFOLLOW : 0);
-  if (is_ours()) return open_if_regular(UniqueFd(::open(path.c_str(), flags)));
-  const open_how how{.flags = static_cast<std::uint64_t>(flags),
-                     .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-  return open_if_regular(
-      UniqueFd(static_cast<int>(::syscall(SYS_openat2, folder_.get(), path.c_str(), &how, sizeof how))));
+  RegularFile file(open_descriptor(path, last_link));
+  file.set_location(*this, path);
+  return file;
 }
 
 }  // namespace flamewright

@@ -8,14 +8,16 @@
 #include <string>
 #include <string_view>
 
-#include "analyzer/base/unique_fd.hpp"
+#include "analyzer/resolve/files/descriptor_pool.hpp"
 
 // The files of a profiled process are untrusted. Only regular files are ever opened, so that a FIFO or a
-// device can't block or harm us, and they are read and never mapped, so that one cut short can't raise
+// device can't block or harm us, and they are read with system calls, so that one cut short can't raise
 // SIGBUS.
 namespace flamewright {
 
-// A regular file, open for reading.
+class TargetRoot;
+
+// A regular file, open for reading. Its descriptor is in the pool.
 class RegularFile {
  public:
   RegularFile() = default;
@@ -26,8 +28,11 @@ class RegularFile {
   static RegularFile open(const std::string& path);
   static RegularFile in_memory(std::string_view bytes);
 
-  explicit operator bool() const { return static_cast<bool>(fd_); }
-  int descriptor() const { return fd_.get(); }
+  explicit operator bool() const { return file_ != nullptr; }
+  // Stays open while it is held. Null when the pool has closed the file and can't open it again.
+  SharedFd descriptor() const { return file_ ? file_->lease().fd : nullptr; }
+  // Tells the pool where to look for the file after closing it.
+  void set_location(const TargetRoot& root, const std::string& path) const;
   // As it was when opened.
   const struct stat& status() const { return status_; }
   std::uint64_t size() const { return static_cast<std::uint64_t>(status_.st_size); }
@@ -42,7 +47,9 @@ class RegularFile {
   std::size_t read_into(std::uint64_t offset, std::span<char> target) const;
 
  private:
-  UniqueFd fd_;
+  struct stat current_status() const;
+
+  std::shared_ptr<PooledFile> file_;
   struct stat status_{};
 };
 
@@ -53,7 +60,8 @@ class TargetRoot {
 
   // Ours.
   TargetRoot() = default;
-  // `known` itself when that is the process's root, or when the process can't be asked.
+  // `known` itself when that is the process's root, or when the process can't be asked. Processes with the
+  // same root share one.
   static std::shared_ptr<const TargetRoot> of(std::int32_t pid,
                                               const std::shared_ptr<const TargetRoot>& known);
 
@@ -62,7 +70,11 @@ class TargetRoot {
   RegularFile open(const std::string& path, LastLink last_link = LastLink::follow) const;
 
  private:
-  UniqueFd folder_;
+  friend class RegularFile;
+
+  UniqueFd open_descriptor(const std::string& path, LastLink last_link) const;
+
+  SharedFd folder_;
   std::string identity_;
 };
 

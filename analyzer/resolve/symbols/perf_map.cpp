@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <system_error>
 
 #include "analyzer/base/time.hpp"
 
@@ -45,6 +46,8 @@ void PerfMap::reopen() {
   if (!file) {
     if (errno == EINVAL) refusal_ = "is not a regular file";
     if (errno == EACCES) refusal_ = "may not be read";
+    if (refusal_.empty() && errno != ENOENT)
+      refusal_ = fmt::format("can't be opened ({})", std::generic_category().message(errno));
   } else if (file.status().st_uid != owner_.user && file.status().st_uid != 0) {
     refusal_ = "belongs to another user";
   } else if (file.modified_at() < owner_.started_at - kClockSlack) {
