@@ -27,6 +27,8 @@ RecordDialog::RecordDialog(Session& session, QSettings& settings, QWidget* paren
       command_(new QLineEdit(settings.value("record/command").toString())),
       process_filter_(new QLineEdit),
       processes_(new TableView(session, "Processes", TableView::Choosing::never)),
+      children_(new QCheckBox("With its c&hildren, such as a server's workers")),
+      namesakes_(new QCheckBox("With every process of the same &name")),
       targets_(new QTabWidget),
       mode_(new QComboBox),
       frequency_(new QSpinBox),
@@ -39,7 +41,7 @@ RecordDialog::RecordDialog(Session& session, QSettings& settings, QWidget* paren
       button_(new QPushButton) {
   setWindowTitle("Record");
   setAttribute(Qt::WA_DeleteOnClose);
-  resize(640, 520);
+  resize(640, 580);
   targets_->addTab(make_command_page(), "Run a &command");
   targets_->addTab(make_process_page(), "Running &process");
   form_ = make_form();
@@ -101,16 +103,22 @@ QWidget* RecordDialog::make_process_page() {
   auto* column = new QVBoxLayout(page);
   column->addWidget(process_filter_);
   column->addWidget(processes_);
+  children_->setChecked(true);
+  namesakes_->setObjectName("namesakes");
+  column->addWidget(children_);
+  column->addWidget(namesakes_);
   return page;
 }
 
 QWidget* RecordDialog::make_form() {
+  mode_->setObjectName("mode");
   mode_->addItem("Time on the CPU", "cpu");
   mode_->addItem("Wall clock: running and waiting", "wall");
   mode_->addItem("Time off the CPU", "off-cpu");
   frequency_->setRange(1, 20'000);
   frequency_->setValue(499);
   frequency_->setSuffix(" Hz");
+  seconds_->setObjectName("seconds");
   seconds_->setRange(0, 86'400);
   seconds_->setSuffix(" s");
   seconds_->setSpecialValueText("until it ends or is stopped");
@@ -138,6 +146,8 @@ RecordRequest RecordDialog::request() const {
   const bool running_one = targets_->currentIndex() == 1;
   return {.pid = running_one ? processes_->currentIndex().siblingAtColumn(0).data().toString() : QString(),
           .command = running_one ? QString() : command_->text(),
+          .children = children_->isChecked(),
+          .namesakes = namesakes_->isChecked(),
           .mode = mode_->currentData().toString(),
           .frequency_hz = frequency_->value(),
           .seconds = seconds_->value(),

@@ -44,6 +44,8 @@ class RecordDialog final : public QDialog {
   QLineEdit* command_;
   QLineEdit* process_filter_;
   TableView* processes_;
+  QCheckBox* children_;
+  QCheckBox* namesakes_;
   QTabWidget* targets_;
   QComboBox* mode_;
   QSpinBox* frequency_;

@@ -52,7 +52,11 @@ QStringList recorder_command(const RecordRequest& request) {
         << request.mode << "-F" << QString::number(request.frequency_hz) << "-o"
         << QFileInfo(request.output).absoluteFilePath();
   if (request.seconds > 0) words << "-d" << QString::number(request.seconds);
-  if (!request.pid.isEmpty()) return words << "-p" << request.pid;
+  if (!request.pid.isEmpty()) {
+    if (request.children) words << "--children";
+    const QString name = read_process_file(QFileInfo("/proc/" + request.pid), "comm").trimmed();
+    return request.namesakes && !name.isEmpty() ? words << "--name=" + name : words << "-p" << request.pid;
+  }
 
   QStringList command = QProcess::splitCommand(request.command);
   if (command.isEmpty()) throw Error({}, "nothing to record", "Type a command, or pick a process.");

@@ -10,6 +10,8 @@ namespace flamewright::gui {
 struct RecordRequest {
   QString pid;      // one of
   QString command;  // these two
+  bool children = false;
+  bool namesakes = false;  // every process that has the name of `pid`
   QString mode = "cpu";
   int frequency_hz = 0;
   int seconds = 0;  // 0 is until stopped

@@ -1,8 +1,12 @@
 #include <unistd.h>
 
+#include <QCheckBox>
+#include <QComboBox>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QSpinBox>
+#include <set>
 
 #include "analyzer/base/subprocess.hpp"
 #include "tests/gui/viewer.hpp"
@@ -69,6 +73,49 @@ TEST_F(Recorder, PicksAProcessAndStopsWhenAsked) {
   click(&the<QPushButton>("record"));
   ASSERT_TRUE(opens());
   EXPECT_EQ(window->session().snapshot()->head.analysis->profile->facts().command, "sleep " + seconds);
+}
+
+TEST_F(Recorder, TakesTheChildrenOfAProcessToo) {
+  const std::string script =
+      ratio + " 100000 </dev/null >/dev/null & echo; wait # " + std::to_string(::getpid());
+  Pipe started;
+  const Subprocess master({"sh", "-c", script},
+                          {.output = started.write_end.get(), .own_process_group = true});
+  char newline = 0;
+  ASSERT_EQ(::read(started.read_end.get(), &newline, 1), 1);
+  click_tab("Running &process");
+  ASSERT_TRUE(QTest::qWaitFor(
+      [&] {  // until the child has exec'd, it has the same command line
+        the<QLineEdit>("process filter").clear();
+        the<QLineEdit>("process filter").setText(QString::fromStdString(script));
+        Job::wait_for_all();
+        return rows_of("Processes").size() == 1;
+      },
+      kRecordDeadline));
+  click_row("Processes", 0);
+  the<QSpinBox>("seconds").setValue(1);
+  click(&the<QPushButton>("record"));
+  ASSERT_TRUE(opens());
+  EXPECT_THAT(rows_of("Highlights"), Contains(HasSubstr("three_parts")));
+}
+
+TEST_F(Recorder, TakesAllProcessesOfOneName) {
+  const std::string name = "nap" + std::to_string(::getpid());
+  std::filesystem::create_symlink("/bin/sleep", scratch / name);
+  const Subprocess picked({scratch / name, "9999"}), namesake({scratch / name, "8888"});
+  click_tab("Running &process");
+  the<QLineEdit>("process filter").setText(QString::fromStdString(name + " 9999"));
+  Job::wait_for_all();
+  click_row("Processes", 0);
+  the<QCheckBox>("namesakes").setChecked(true);
+  the<QComboBox>("mode").setCurrentText("Time off the CPU");
+  the<QSpinBox>("seconds").setValue(1);
+  click(&the<QPushButton>("record"));
+  ASSERT_TRUE(opens());
+  const Profile& profile = *window->session().snapshot()->head.analysis->profile;
+  std::set<std::int32_t> pids;
+  for (const ThreadId thread : profile.row_threads()) pids.insert(profile.thread(thread).pid);
+  EXPECT_THAT(pids, testing::UnorderedElementsAre(picked.pid(), namesake.pid()));
 }
 
 }  // namespace
