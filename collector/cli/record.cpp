@@ -204,7 +204,7 @@ int record(RecordArguments& arguments, Observer& observer) {
   if (!arguments.quiet) tell_user(recording_summary(profile, session->fallbacks().size(), arguments.outputs));
   session.reset();
 
-  const int status = command ? command->wait() : kExitSuccess;
+  const int status = command ? command->wait(observer) : kExitSuccess;
   return ending == Ending::time_up && status == 128 + SIGTERM ? kExitSuccess : status;
 }
 

@@ -1,5 +1,6 @@
 #include "collector/cli/recorded_command.hpp"
 
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <thread>
 
 #include "analyzer/base/error.hpp"
@@ -99,34 +101,42 @@ std::vector<std::int32_t> RecordedCommand::running_processes() const {
   return processes;
 }
 
+void RecordedCommand::send_signal(std::int32_t pid) {
+  ::kill(pid, signal_);
+  ::kill(pid, SIGCONT);  // a stopped process would not act on it
+  signalled_.insert(pid);
+}
+
 void RecordedCommand::pass_on(const StopRequest& request) {
   if (request.from_terminal) return;
   // A shell starts background jobs deaf to SIGINT, and the command has inherited that.
   signal_ = is_ignored(request.signal) ? SIGTERM : request.signal;
-  for (const std::int32_t pid : running_processes()) {
-    ::kill(pid, signal_);
-    signalled_.insert(pid);
-  }
+  for (const std::int32_t pid : running_processes()) send_signal(pid);
 }
 
 // Some may have started while the signal was being passed on. Those that ignore it are not waited for long.
-void RecordedCommand::end_stragglers() {
+void RecordedCommand::end_stragglers(Observer& observer) {
   constexpr int kMostChecks = 100;
-  for (int check = 0; check < kMostChecks; ++check) {
-    const std::vector<std::int32_t> left = running_processes();
-    if (left.empty()) return;
+  std::vector<std::int32_t> left = running_processes();
+  for (int check = 0; check < kMostChecks && !left.empty(); ++check) {
     for (const std::int32_t pid : left) {
-      if (signalled_.insert(pid).second) ::kill(pid, signal_);
+      if (!signalled_.contains(pid)) send_signal(pid);
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    left = running_processes();
   }
+  if (left.empty()) return;
+  observer.warn(
+      {fmt::format("pid {}", fmt::join(left, ", ")),
+       fmt::format("started by the command, and still running after SIG{}", ::sigabbrev_np(signal_)),
+       "'kill -KILL' ends a process that ignores it."});
 }
 
-int RecordedCommand::wait() {
+int RecordedCommand::wait(Observer& observer) {
   for (;;) {
     while (const auto request = signals_.next_stop()) pass_on(*request);
     if (has_ended()) {
-      if (signal_ != 0) end_stragglers();
+      if (signal_ != 0) end_stragglers(observer);
       return *status_;
     }
     pollfd signals{signals_.descriptor(), POLLIN};

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/base/observer.hpp"
 #include "collector/cli/signal_watch.hpp"
 
 namespace flamewright {
@@ -27,12 +28,14 @@ class RecordedCommand {
   // Gives a signal that did not come from the terminal to the command and to all that it has started, such as
   // a shell's pipeline. Daemons, which have a session of their own, are left alone.
   void pass_on(const StopRequest& request);
-  // Waits for its end, passing signals on. The status is as a shell reports it.
-  int wait();
+  // Waits for its end, passing signals on. The status is as a shell reports it. Warns of processes that
+  // outlast a signal.
+  int wait(Observer& observer);
 
  private:
   std::vector<std::int32_t> running_processes() const;
-  void end_stragglers();
+  void send_signal(std::int32_t pid);
+  void end_stragglers(Observer& observer);
 
   std::string program_;
   SignalWatch& signals_;

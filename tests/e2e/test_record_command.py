@@ -8,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 import xml.etree.ElementTree as ElementTree
+from pathlib import Path
 
 import pytest
 from harness import BIN, flamewright, needs_root, parse_folded, run, tool
@@ -189,6 +190,26 @@ def test_a_duration_ends_a_whole_pipeline_and_its_orphans_but_no_daemon(tmp_path
     for pid in left:
         os.kill(pid, signal.SIGKILL)
     assert left == pids("daemon")
+
+
+def test_a_duration_ends_a_command_that_is_stopped(tmp_path):
+    script = "echo $$; kill -STOP $$"
+    with recorder(tmp_path / "a.pprof", "--until-input-ends", "--", "sh", "-c", script) as process:
+        status = Path(f"/proc/{int(process.stdout.readline())}/stat")
+        wait_until(lambda: ") T " in status.read_text())
+        process.stdin.close()
+        assert "warning" not in finish(process)
+
+
+def test_a_process_that_outlasts_the_duration_is_reported(tmp_path):
+    script = """sh -c 'trap "" TERM; echo $$; exec sleep 1000 2>&-' & wait"""
+    with recorder(tmp_path / "a.pprof", "--until-input-ends", "--", "sh", "-c", script) as process:
+        pid = int(process.stdout.readline())
+        process.stdin.close()
+        try:
+            assert f"pid {pid}: started by the command, and still running after SIGTERM" in finish(process)
+        finally:
+            os.kill(pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize(
