@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "analyzer/base/text.hpp"
@@ -17,8 +18,11 @@ std::optional<std::string> unsampled_time_note(const Shortfalls& shortfalls, std
   const std::int64_t least = std::max(20 * period, kNanosPerSecond / 25);
   const std::int64_t counted = std::max(shortfalls.counted_nanos, shortfalls.scheduled_nanos);
   const std::int64_t unsampled = counted - shortfalls.sampled_nanos - shortfalls.lost * period;
-  if (unsampled <= std::max(least, counted / (shortfalls.user_only ? 4 : 10))) return std::nullopt;
-  if (shortfalls.throttles > 0 || shortfalls.skipped > 0) return std::nullopt;
+  // Skipping makes the sampled time an estimate. A kept sample weighs at most 16 periods, so each skipped one
+  // adds at most 16 squared periods to the variance. Three standard deviations are allowed for.
+  const auto noise = static_cast<std::int64_t>(3 * std::sqrt(16 * shortfalls.skipped)) * period;
+  if (unsampled <= std::max(least, counted / (shortfalls.user_only ? 4 : 10)) + noise) return std::nullopt;
+  if (shortfalls.throttles > 0) return std::nullopt;  // which has a note of its own
   const std::string cause = shortfalls.by_thread
                                 ? fmt::format(
                                       "Sampling by thread misses process exit and each thread's last {}, "

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <future>
 #include <set>
 
 #include "analyzer/base/time.hpp"
@@ -94,6 +95,42 @@ TEST(Session, ProcessesComeAndGoWhileItRuns) {
     sample_until(session, [&] { return !session.has_targets(); });
     session.cut();
   }
+}
+
+TEST(Session, SamplesOnWhileAnotherThreadSymbolizes) {
+  NEEDS(::geteuid() == 0, "root");
+  const Subject subject(kSpins);
+  std::optional<Session> session(std::in_place, Targets{.pids = {subject.pid()}},
+                                 CaptureOptions{.without_lines = true});
+  const auto has_kernel_and_libc = [](const Profile& profile) {
+    const auto has = [&](std::string_view name) {
+      return std::ranges::any_of(profile.frames(), [&](const Frame& frame) {
+        return profile.string(frame.function).ends_with(name);
+      });
+    };
+    return has("do_syscall_64") && has("getppid");
+  };
+  sample_until(*session, [&] { return session->samples() >= 100; });
+  const UnsymbolizedProfile first = session->cut_unsymbolized();
+  auto symbolized = std::async(std::launch::async, [&] { return first.symbolize().build(); });
+  const std::int64_t goal = session->samples() + 100;
+  sample_until(*session, [&] { return session->samples() >= goal; });
+  const UnsymbolizedProfile last = session->finish_unsymbolized();
+  session.reset();
+  EXPECT_TRUE(has_kernel_and_libc(symbolized.get()));
+  EXPECT_TRUE(has_kernel_and_libc(last.symbolize().build()));
+}
+
+TEST(Shortfalls, SkippedSamplesExcuseOnlyTheNoiseThatTheyCause) {
+  const auto reports_missing_time = [](std::int64_t skipped, std::int64_t sampled_seconds) {
+    const Shortfalls shortfalls{.skipped = skipped,
+                                .scheduled_nanos = 10 * kNanosPerSecond,
+                                .sampled_nanos = sampled_seconds * kNanosPerSecond};
+    return explain(shortfalls, 500).back().starts_with("Samples cover only");
+  };
+  EXPECT_TRUE(reports_missing_time(1, 8));
+  EXPECT_FALSE(reports_missing_time(3'600, 8));
+  EXPECT_TRUE(reports_missing_time(3'600, 5));
 }
 
 TEST(Shortfalls, OnlyThoseOfItsOwnTimeAreToldInAProfile) {
