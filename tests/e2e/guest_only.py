@@ -91,6 +91,20 @@ def test_a_cpu_that_comes_online(tmp_path, set_second_cpu, whole_machine, was_on
     assert profile.weight("^ratio;_start;.*main;") > 0.15e9 and "1 CPU that came online" in profile.notes
 
 
+def test_a_command_on_a_cpu_that_comes_online(tmp_path, set_second_cpu):
+    path = tmp_path / "late.pprof"
+    with recorder(path, "--", "sh", "-c", f"echo $$; exec {WORKLOADS}/ratio 200") as process:
+        pid = int(process.stdout.readline())
+        set_second_cpu(True)
+        os.sched_setaffinity(pid, {1})
+        time.sleep(1.5)
+        process.stdin.close()
+        finish(process)
+    profile = Recording(path)
+    assert profile.weight("^ratio;_start;.*main;") == pytest.approx(0.2e9, rel=0.1)
+    assert "1 CPU that came online" in profile.notes
+
+
 def test_a_probe_in_every_process(tmp_path):
     path = tmp_path / "calls.pprof"
     with recorder(path, "-a", "--event", f"uprobe:{WORKLOADS}/events:probed") as process:

@@ -18,7 +18,9 @@ FRAME void exits(void) {
   char* memory = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   madvise(memory, BYTES, MADV_NOHUGEPAGE);
   memset(memory, 1, BYTES);
-  while (nanos_of(CLOCK_THREAD_CPUTIME_ID) < 500000000) fork_and_wait();
+  const long end = nanos_of(CLOCK_THREAD_CPUTIME_ID) + 500000000;
+  while (nanos_of(CLOCK_THREAD_CPUTIME_ID) < end) fork_and_wait();
+  munmap(memory, BYTES);  // or its own exit would take time that it can't print
 }
 
 FRAME void* short_thread(void* nothing) {
