@@ -13,7 +13,10 @@ Binary::Binary(std::string path, std::shared_ptr<const ElfFile> elf, DebugSearch
       symbols_elf_(elf_) {}
 
 Binary::Binary(std::string path, std::string build_id, std::string trouble)
-    : path_(std::move(path)), build_id_(std::move(build_id)), trouble_(std::move(trouble)) {}
+    : path_(std::move(path)),
+      build_id_(std::move(build_id)),
+      lacks_descriptor_(trouble == kDescriptorShortageAdvice),
+      trouble_(std::move(trouble)) {}
 
 std::vector<AddressNames> Binary::name(std::span<const std::uint64_t> addresses) {
   if (reload_if_written(symbols_elf_)) {
@@ -23,12 +26,26 @@ std::vector<AddressNames> Binary::name(std::span<const std::uint64_t> addresses)
           "The file was overwritten during the recording. Replace files by renaming new ones over them.";
   }
   if (!symbols_elf_) return std::vector<AddressNames>(addresses.size());
-  if (!names_) names_ = std::make_unique<BinaryNames>(symbols_elf_, path_, search_, source_lines_);
-  return names_->name(addresses);
+  const DescriptorShortageWatch shortage;
+  std::vector<AddressNames> names;
+  trouble_.clear();
+  try {
+    if (!names_) names_ = std::make_unique<BinaryNames>(symbols_elf_, path_, search_, source_lines_);
+    names = names_->name(addresses);
+  } catch (const std::bad_alloc&) {
+    trouble_ = "Memory ran out while its symbol table was read. Allow more memory.";
+  }
+  if (shortage.happened()) trouble_ = kDescriptorShortageAdvice;
+  // The next profile tries again.
+  if (!trouble_.empty()) names_.reset();
+  names.resize(addresses.size());
+  return names;
 }
 
+std::string Binary::missing_lines_advice() const { return names_ ? names_->dwarf_problem() : std::string(); }
+
 std::string Binary::missing_names_advice() const {
-  if (!symbols_elf_) return trouble_;
+  if (!symbols_elf_ || !trouble_.empty()) return trouble_;
   if (path_ == "[vdso]" || !names_ || names_->has_full_symbols()) return {};
   return "Stripped files need their debug packages (on Debian, PACKAGE-dbgsym), or a server in "
          "DEBUGINFOD_URLS.";
@@ -49,7 +66,9 @@ bool Binary::starts_thread_at(std::uint64_t return_address) {
 // False when the file is unchanged. Otherwise `elf` is parsed again, or null if it is now another build.
 bool Binary::reload_if_written(std::shared_ptr<const ElfFile>& elf) const {
   if (!elf || !elf->file().written_since_opening()) return false;
+  const DescriptorShortageWatch shortage;
   auto again = ElfFile::parse(elf->file().duplicate());
+  if (shortage.happened()) return false;
   elf = again && !build_id_.empty() && again->build_id() == build_id_ ? std::move(again) : nullptr;
   return true;
 }

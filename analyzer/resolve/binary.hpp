@@ -11,7 +11,7 @@
 
 namespace flamewright {
 
-// A program or a library, shared by the processes that map it. Its file stays open, so it can be read after
+// A program or a library, shared by the processes that map it. Its file can be read after
 // they have gone and after it has been deleted. One thread may unwind with it while another uses it as a
 // CodeSource; only bytes_held() and drop_caches() need both to pause.
 class Binary final : public CodeSource {
@@ -25,6 +25,14 @@ class Binary final : public CodeSource {
   FrameKind kind() const override { return FrameKind::user; }
   std::vector<AddressNames> name(std::span<const std::uint64_t> addresses) override;
   std::string missing_names_advice() const override;
+  std::string missing_lines_advice() const override;
+  std::string doubt() const override { return doubt_; }
+  void set_doubt(std::string doubt) { doubt_ = std::move(doubt); }
+
+  // Whether the file was not opened only because no descriptor was left, so that another try may succeed.
+  bool lacks_descriptor() const { return lacks_descriptor_; }
+  // For rules that were worked out while the file could not be read.
+  void drop_unwind_rules();
 
   // Both are null when the file can't be used.
   const ElfFile* elf() const { return elf_.get(); }
@@ -43,12 +51,13 @@ class Binary final : public CodeSource {
   void drop_caches();
 
  private:
-  void drop_unwind_rules();
   bool reload_if_written(std::shared_ptr<const ElfFile>& elf) const;
 
   std::string path_;
   std::string build_id_;
-  std::string trouble_;
+  bool lacks_descriptor_ = false;
+  std::string trouble_;  // why the file can't be used, or why the last call of name() fell short
+  std::string doubt_;
   DebugSearch search_;
   bool source_lines_ = false;
 

@@ -35,6 +35,10 @@ class CodeSource : public std::enable_shared_from_this<CodeSource> {
 
   // Why names are missing and how to get them, in whole sentences. Empty when nothing can be done.
   virtual std::string missing_names_advice() const = 0;
+  // Why inlined calls and lines are missing though there is DWARF, likewise.
+  virtual std::string missing_lines_advice() const { return {}; }
+  // Why the names and callers that it gives may be wrong, likewise.
+  virtual std::string doubt() const { return {}; }
 };
 
 // An address as its source knows it. The source is null when nothing is mapped there.

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "analyzer/base/text.hpp"
+#include "analyzer/resolve/files/descriptor_pool.hpp"
 
 namespace flamewright {
 namespace {
@@ -62,30 +63,48 @@ std::string list_of(std::span<const ModuleGap> gaps, std::int64_t total) {
   return list;
 }
 
+// A kind of note: how it begins, and where the rest of it comes from.
+struct GapKind {
+  std::string_view heading;
+  std::string (CodeSource::*advice)() const;
+  double least_share;
+};
+
+constexpr GapKind kMissingSymbols{"Symbols are missing for", &CodeSource::missing_names_advice,
+                                  kLeastUnnamedShare};
+constexpr GapKind kMissingLines{"Inlined calls or source lines are missing for",
+                                &CodeSource::missing_lines_advice, kLeastUnnamedShare};
+constexpr GapKind kDoubtfulFrames{"Frames may be wrong in", &CodeSource::doubt, 0};
+
 // One note for all the modules that have the same remedy.
-void add_name_notes(const std::vector<ModuleGap>& gaps, std::int64_t total, std::vector<std::string>& notes) {
+void add_module_notes(const GapKind& kind, const std::vector<ModuleGap>& gaps, std::int64_t total,
+                      std::vector<std::string>& notes) {
   std::vector<std::pair<std::string, std::vector<ModuleGap>>> by_advice;
-  std::int64_t left_out = 0;
   for (const ModuleGap& gap : gaps) {
-    if (static_cast<double>(gap.samples) < kLeastUnnamedShare * static_cast<double>(total)) break;
-    std::string advice = gap.source->missing_names_advice();
-    if (advice.empty()) continue;
+    std::string advice = gap.source == nullptr ? "" : (gap.source->*kind.advice)();
+    // A shortage of descriptors spreads over many small modules, so it is reported whatever their share.
+    const bool is_minor = static_cast<double>(gap.samples) < kind.least_share * static_cast<double>(total) &&
+                          advice != kDescriptorShortageAdvice;
+    if (advice.empty() || is_minor) continue;
     const auto group =
         std::ranges::find_if(by_advice, [&](const auto& known) { return known.first == advice; });
     if (group != by_advice.end()) {
       group->second.push_back(gap);
-    } else if (by_advice.size() < kMostNameNotes) {
-      by_advice.emplace_back(std::move(advice), std::vector{gap});
     } else {
-      ++left_out;
+      by_advice.emplace_back(std::move(advice), std::vector{gap});
     }
   }
-  for (const auto& [advice, group] : by_advice) {
-    notes.push_back(fmt::format("Symbols are missing for {}. {}", list_of(group, total), advice));
+  std::int64_t left_out = 0;
+  for (std::size_t index = 0; index < by_advice.size(); ++index) {
+    const auto& [advice, group] = by_advice[index];
+    if (index >= kMostNameNotes) {
+      left_out += std::ssize(group);
+    } else {
+      notes.push_back(fmt::format("{} {}. {}", kind.heading, list_of(group, total), advice));
+    }
   }
   if (left_out != 0) {
-    notes.push_back(
-        fmt::format("Symbols are missing for {} with fewer samples.", counted(left_out, "more module")));
+    notes.push_back(fmt::format("{} {} with fewer samples.", kind.heading, counted(left_out, "more module")));
   }
 }
 
@@ -106,6 +125,7 @@ std::vector<std::string> notes_on_gaps(const AddressProfile& profile, const std:
   const StackTree& stacks = profile.rows().stacks();
   GapCounter missing_names;
   GapCounter stops;
+  GapCounter present;
   for (std::size_t index = 1; index < stacks.size(); ++index) {
     const auto stack = static_cast<StackId>(index);
     const std::int64_t samples = profile.samples_at(stack);
@@ -114,14 +134,21 @@ std::vector<std::string> notes_on_gaps(const AddressProfile& profile, const std:
       const std::size_t frame = index_of(stacks.frame(node));
       const AddressProfile::Location& location = profile.locations()[frame];
       if (unnamed[frame]) missing_names.count(location.code.source, stack, samples);
-      if (is_code(location.kind)) outermost = location.code.source;
+      if (is_code(location.kind)) {
+        // Neighbouring frames are mostly in one module, and counting takes a hash lookup.
+        if (outermost != location.code.source) present.count(location.code.source, stack, samples);
+        outermost = location.code.source;
+      }
       if (location.kind == FrameKind::marker && profile.rows().string(location.text) == kIncompleteMarker) {
         stops.count(outermost, stack, samples);
       }
     }
   }
   std::vector<std::string> notes;
-  add_name_notes(std::move(missing_names).largest_first(), profile.account().kept, notes);
+  add_module_notes(kMissingSymbols, std::move(missing_names).largest_first(), profile.account().kept, notes);
+  const std::vector<ModuleGap> modules = std::move(present).largest_first();
+  add_module_notes(kMissingLines, modules, profile.account().kept, notes);
+  add_module_notes(kDoubtfulFrames, modules, profile.account().kept, notes);
   add_stop_notes(std::move(stops).largest_first(), profile.account().kept, notes);
   return notes;
 }

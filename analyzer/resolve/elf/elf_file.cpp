@@ -1,6 +1,7 @@
 #include "analyzer/resolve/elf/elf_file.hpp"
 
 #include <absl/strings/escaping.h>
+#include <endian.h>
 #include <gelf.h>
 #include <libdeflate.h>
 #include <zstd.h>
@@ -53,16 +54,13 @@ std::string build_id_in_notes(std::string_view notes) {
   return {};
 }
 
-ElfHandle ElfFile::open_with_libelf() const {
-  static const bool ready = elf_version(EV_CURRENT) != EV_NONE;
-  return ElfHandle(ready ? elf_begin(file_.descriptor()->get(), ELF_C_READ, nullptr) : nullptr);
-}
-
 std::shared_ptr<const ElfFile> ElfFile::parse(RegularFile file) {
-  if (!file) return nullptr;
+  static const bool libelf_is_ready = elf_version(EV_CURRENT) != EV_NONE;
+  const SharedFd fd = file.descriptor();
+  if (!fd || !libelf_is_ready) return nullptr;
   auto result = std::make_shared<ElfFile>();
   result->file_ = std::move(file);
-  const ElfHandle elf = result->open_with_libelf();
+  const ElfHandle elf(elf_begin(fd->get(), ELF_C_READ, nullptr));
   GElf_Ehdr header;
   std::size_t segment_count = 0;
   if (!elf || gelf_getehdr(elf.get(), &header) == nullptr || header.e_ident[EI_CLASS] != ELFCLASS64 ||
@@ -101,6 +99,12 @@ void ElfFile::read_build_id() {
   }
 }
 
+bool ElfFile::is_program() const {
+  const auto first = std::ranges::find(segments_, Elf64_Word{PT_LOAD}, &Elf64_Phdr::p_type);
+  return (first != segments_.end() && first->p_vaddr != 0) ||
+         std::ranges::count(segments_, Elf64_Word{PT_INTERP}, &Elf64_Phdr::p_type) != 0;
+}
+
 const ElfSection* ElfFile::section(std::string_view name) const {
   const auto found = std::ranges::find(sections_, name, &ElfSection::name);
   return found == sections_.end() || found->header.sh_type == SHT_NOBITS ? nullptr : &*found;
@@ -109,8 +113,13 @@ const ElfSection* ElfFile::section(std::string_view name) const {
 std::string ElfFile::contents(const ElfSection& section) const {
   if (section.header.sh_type == SHT_NOBITS) return {};
   std::string bytes = file_.read(section.header.sh_offset, section.header.sh_size);
-  if ((section.header.sh_flags & SHF_COMPRESSED) == 0) return bytes;
   ByteCursor cursor(bytes);
+  // The older GNU form: a tag, then the size with its high byte first.
+  if (section.name.starts_with(".zdebug_") && cursor.take(4) == "ZLIB") {
+    const std::uint64_t size = be64toh(cursor.u64());
+    return decompress_section(ELFCOMPRESS_ZLIB, cursor.rest(), size);
+  }
+  if ((section.header.sh_flags & SHF_COMPRESSED) == 0) return bytes;
   const auto header = cursor.read<Elf64_Chdr>();
   return decompress_section(header.ch_type, cursor.rest(), header.ch_size);
 }
@@ -135,7 +144,7 @@ std::optional<std::uint64_t> ElfFile::address_of_mapping(std::uint64_t offset, s
   std::optional<std::uint64_t> address;
   std::uint64_t most_shared = 0;
   for (const Elf64_Phdr& segment : segments_) {
-    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
+    if (!is_code_segment(segment)) continue;
     const std::uint64_t start = std::max(offset, segment.p_offset);
     const std::uint64_t end = std::min(offset + length, segment.p_offset + segment.p_filesz);
     if (end <= start || end - start <= most_shared) continue;

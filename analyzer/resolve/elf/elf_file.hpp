@@ -21,6 +21,14 @@ struct ElfSection {
   bool holds(std::uint64_t address) const { return address - header.sh_addr < header.sh_size; }
 };
 
+inline bool is_code_segment(const Elf64_Phdr& segment) {
+  return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0;
+}
+
+// Segments are mapped in whole pages.
+inline std::uint64_t page_start(std::uint64_t address) { return address & ~std::uint64_t{4095}; }
+inline std::uint64_t page_end(std::uint64_t address) { return page_start(address + 4095); }
+
 struct ElfCloser {
   void operator()(Elf* elf) const;
 };
@@ -42,6 +50,9 @@ class ElfFile {
   const std::vector<Elf64_Phdr>& segments() const { return segments_; }
   const std::vector<ElfSection>& sections() const { return sections_; }
 
+  // Whether it is an executable, which unlike a library is never unloaded. False for a static PIE.
+  bool is_program() const;
+
   // Null when there is none, or when it has no bytes in this file.
   const ElfSection* section(std::string_view name) const;
   // Decompressed. Empty when it can't be read.
@@ -62,8 +73,6 @@ class ElfFile {
 
   // The address that the headers give to the first byte of an executable mapping of part of the file.
   std::optional<std::uint64_t> address_of_mapping(std::uint64_t offset, std::uint64_t length) const;
-
-  ElfHandle open_with_libelf() const;
 
  private:
   void read_sections(Elf* elf);

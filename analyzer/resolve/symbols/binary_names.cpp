@@ -1,6 +1,6 @@
 #include "analyzer/resolve/symbols/binary_names.hpp"
 
-#include "analyzer/resolve/symbols/source_lines.hpp"
+#include "analyzer/resolve/symbols/dwarf_process.hpp"
 
 namespace flamewright {
 namespace {
@@ -26,8 +26,7 @@ BinaryNames::BinaryNames(const std::shared_ptr<const ElfFile>& elf, const std::s
       go_(*elf) {
   const auto& fullest = debug_file_ ? debug_file_ : elf_;
   if (!source_lines || !has_dwarf(*fullest)) return;
-  dwarf_ = fullest;
-  shared_dwarf_ = find_shared_debug_file(*dwarf_, search);
+  dwarf_ = {fullest, find_shared_debug_file(*fullest, search), path, search};
 }
 
 bool BinaryNames::has_full_symbols() const { return debug_file_ || elf_->section(".symtab") != nullptr; }
@@ -47,11 +46,13 @@ std::vector<AddressNames> BinaryNames::name(std::span<const std::uint64_t> addre
 void BinaryNames::look_up(std::span<const std::uint64_t> addresses) {
   // A debug file that was rewritten no longer matches the places that we noted in it.
   if (debug_file_ && debug_file_->file().written_since_opening()) {
-    debug_file_ = dwarf_ = shared_dwarf_ = nullptr;
+    debug_file_ = nullptr;
+    dwarf_ = {};
     symbols_ = SymbolTable(files_with_symbols(elf_, nullptr));
   }
-  auto names = dwarf_ ? read_source_lines(*dwarf_, shared_dwarf_.get(), addresses)
-                      : std::vector<AddressNames>(addresses.size());
+  auto [names, problem] = dwarf_.file ? read_source_lines_in_child(dwarf_, addresses) : SourceLines();
+  if (!problem.empty()) dwarf_problem_ = std::move(problem);
+  names.resize(addresses.size());
   for (std::size_t index = 0; index < addresses.size(); ++index) {
     // Go's own table comes first, as its symbols have suffixes for calling conventions.
     auto go_function = go_.find(addresses[index]);

@@ -6,7 +6,7 @@
 
 #include "analyzer/resolve/code_source.hpp"
 #include "analyzer/resolve/elf/go_table.hpp"
-#include "analyzer/resolve/symbols/debug_files.hpp"
+#include "analyzer/resolve/symbols/source_lines.hpp"
 #include "analyzer/resolve/symbols/symbol_table.hpp"
 
 namespace flamewright {
@@ -22,6 +22,8 @@ class BinaryNames {
 
   // Whether more than the exported functions are known.
   bool has_full_symbols() const;
+  // Why inlined calls or lines are missing though there is DWARF. Empty when none are.
+  const std::string& dwarf_problem() const { return dwarf_problem_; }
   std::size_t bytes_held() const { return symbols_.bytes_held() + go_.bytes_held() + answer_bytes_; }
 
  private:
@@ -29,8 +31,8 @@ class BinaryNames {
 
   std::shared_ptr<const ElfFile> elf_;
   std::shared_ptr<const ElfFile> debug_file_;
-  std::shared_ptr<const ElfFile> dwarf_;  // one of those two, or null
-  std::shared_ptr<const ElfFile> shared_dwarf_;
+  DwarfSource dwarf_;  // its file is one of those two, or null
+  std::string dwarf_problem_;
   SymbolTable symbols_;
   GoTable go_;
   absl::flat_hash_map<std::uint64_t, AddressNames> answers_;

@@ -17,17 +17,6 @@ namespace {
 
 constexpr std::size_t kLargestEmbeddedFile = std::size_t{256} << 20;
 
-template <class Check>
-std::shared_ptr<const ElfFile> first_that_fits(const std::vector<std::string>& paths,
-                                               const DebugSearch& search, const Check& fits) {
-  for (const std::string& path : paths) {
-    if (auto file = ElfFile::parse(search.root->open(path)); file && fits(*file)) return file;
-    if (search.root->is_ours()) continue;
-    if (auto file = ElfFile::parse(RegularFile::open(path)); file && fits(*file)) return file;
-  }
-  return nullptr;
-}
-
 std::uint32_t checksum_of(const RegularFile& file) {
   constexpr std::uint64_t kBlock = 1 << 20;
   std::uint32_t checksum = 0;
@@ -82,8 +71,13 @@ std::shared_ptr<const ElfFile> download_debug_file(const std::string& build_id) 
   const std::unique_ptr<debuginfod_client, decltype(end)> client(begin(), end);
   if (!client) return nullptr;
   // A length of 0 says that the id is in hex.
-  UniqueFd fd(find(client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, nullptr));
-  auto file = ElfFile::parse(RegularFile(std::move(fd)));
+  char* cached_at = nullptr;
+  make_room_for_descriptors();
+  RegularFile downloaded(
+      UniqueFd(find(client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &cached_at)));
+  const std::unique_ptr<char, decltype(&std::free)> path(cached_at, &std::free);
+  if (path) downloaded.set_location({}, path.get());
+  auto file = ElfFile::parse(std::move(downloaded));
   return file && file->build_id() == build_id ? file : nullptr;
 }
 
@@ -105,6 +99,17 @@ std::string decompress_xz(std::string_view packed) {
 }
 
 }  // namespace
+
+std::shared_ptr<const ElfFile> first_that_fits(const std::vector<std::string>& paths,
+                                               const DebugSearch& search,
+                                               absl::FunctionRef<bool(const ElfFile&)> fits) {
+  for (const std::string& path : paths) {
+    if (auto file = ElfFile::parse(search.root->open(path)); file && fits(*file)) return file;
+    if (search.root->is_ours()) continue;
+    if (auto file = ElfFile::parse(RegularFile::open(path)); file && fits(*file)) return file;
+  }
+  return nullptr;
+}
 
 std::string build_id_path(const std::string& folder, const std::string& build_id) {
   return fmt::format("{}/.build-id/{:.2}/{}", folder, build_id,

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "analyzer/resolve/elf/elf_file.hpp"
 
@@ -14,6 +17,11 @@ struct DebugSearch {
   std::string cache;   // laid out as perf's ~/.debug; may be empty
   std::shared_ptr<const TargetRoot> root;
 };
+
+// Tries each path under the target's root, then under ours.
+std::shared_ptr<const ElfFile> first_that_fits(const std::vector<std::string>& paths,
+                                               const DebugSearch& search,
+                                               absl::FunctionRef<bool(const ElfFile&)> fits);
 
 // "folder/.build-id/ab/cdef"
 std::string build_id_path(const std::string& folder, const std::string& build_id);

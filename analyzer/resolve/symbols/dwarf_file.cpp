@@ -5,50 +5,82 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 
 namespace flamewright {
 namespace {
 
 bool is_needed_for_names(std::string_view section) {
-  constexpr std::array<std::string_view, 9> kNeeded{"info",        "abbrev", "line",   "line_str", "str",
-                                                    "str_offsets", "addr",   "ranges", "rnglists"};
-  if (!section.starts_with(".debug_") && !section.starts_with(".zdebug_")) return false;
+  constexpr std::array<std::string_view, 10> kNeeded{
+      "info", "abbrev", "line", "line_str", "str", "str_offsets", "addr", "ranges", "rnglists", "cu_index"};
+  if (!section.starts_with(".debug_")) return false;
+  if (section.ends_with(".dwo")) section.remove_suffix(4);
   return std::ranges::find(kNeeded, section.substr(section.find('_') + 1)) != kNeeded.end();
 }
 
-// libdw reads a string up to its zero, wherever that is. Our own copy of a section has one after its end.
-bool may_end_inside_string(const ElfFile& elf, const ElfSection& section) {
-  const bool holds_strings = section.name.ends_with("_str") || section.name.ends_with("_info");
-  const std::string last = elf.file().read(section.header.sh_offset + section.header.sh_size - 1, 1);
-  return holds_strings && last != std::string(1, '\0');
+// An ELF file that has a header for each section, and one byte in place of its contents.
+std::string elf_headers_for(const DwarfSectionViews& sections) {
+  std::vector<Elf64_Shdr> headers(1);
+  std::string names(1, '\0');
+  for (const auto& [name, contents] : sections) {
+    headers.push_back(
+        {.sh_name = static_cast<Elf64_Word>(names.size()), .sh_type = SHT_PROGBITS, .sh_size = 1});
+    names.append(name).push_back('\0');
+  }
+  const std::size_t table_size = (headers.size() + 1) * sizeof(Elf64_Shdr);
+  headers.push_back(
+      {.sh_type = SHT_STRTAB, .sh_offset = sizeof(Elf64_Ehdr) + table_size, .sh_size = names.size()});
+  const Elf64_Ehdr header{
+      .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+      .e_type = ET_DYN,
+      .e_version = EV_CURRENT,
+      .e_shoff = sizeof(Elf64_Ehdr),
+      .e_shentsize = sizeof(Elf64_Shdr),
+      .e_shnum = static_cast<Elf64_Half>(headers.size()),
+      .e_shstrndx = static_cast<Elf64_Half>(headers.size() - 1)};
+  return std::string(reinterpret_cast<const char*>(&header), sizeof header)
+      .append(reinterpret_cast<const char*>(headers.data()), table_size)
+      .append(names);
 }
+
+// libdw's own handler exits.
+__attribute__((noreturn)) void throw_out_of_memory() { throw std::bad_alloc(); }
 
 }  // namespace
 
-// libdw would read and inflate every section, with zlib, and open whatever path .gnu_debugaltlink names.
-// So the headers in memory are changed first: unwanted sections are hidden, and the rest come ready inflated.
-DwarfFile::DwarfFile(const ElfFile& elf) : handle_(elf.open_with_libelf()) {
-  if (!handle_) return;
-  for (std::size_t index = 1; index < elf.sections().size(); ++index) {
-    const ElfSection& section = elf.sections()[index];
-    Elf_Scn* in_libelf = elf_getscn(handle_.get(), index);
-    GElf_Shdr header = section.header;
-    if (in_libelf == nullptr) continue;
-    if (!is_needed_for_names(section.name)) {
-      if (header.sh_type != SHT_STRTAB) header.sh_type = SHT_NOBITS;
-    } else if ((header.sh_flags & SHF_COMPRESSED) != 0 || may_end_inside_string(elf, section)) {
-      std::string& bytes = sections_.emplace_back(elf.contents(section));
-      for (Elf_Data* data : {elf_getdata(in_libelf, nullptr), elf_rawdata(in_libelf, nullptr)}) {
-        if (data == nullptr) return;
-        data->d_buf = bytes.data();
-        data->d_size = bytes.size();
-        data->d_type = ELF_T_BYTE;
-      }
-      header.sh_flags &= ~GElf_Xword{SHF_COMPRESSED};
-    }
-    if (gelf_update_shdr(in_libelf, &header) == 0) return;
+DwarfSections read_dwarf_sections(const ElfFile& elf) {
+  DwarfSections sections;
+  for (const ElfSection& section : elf.sections()) {
+    const std::string name =
+        section.name.starts_with(".zdebug_") ? "." + section.name.substr(2) : section.name;
+    if (!is_needed_for_names(name)) continue;
+    std::string contents = elf.contents(section);
+    if (contents.empty()) continue;
+    // A .dwo file has a .debug_info.dwo for each of its type units, besides that of its compilation unit.
+    if (const auto [entry, is_new] = sections.try_emplace(name, std::move(contents)); !is_new)
+      entry->second += elf.contents(section);
+  }
+  return sections;
+}
+
+DwarfSectionViews views_of(const DwarfSections& sections) { return {sections.begin(), sections.end()}; }
+
+DwarfFile::DwarfFile(const DwarfSectionViews& sections)
+    : headers_(elf_headers_for(sections)), handle_(elf_memory(headers_.data(), headers_.size())) {
+  errno = 0;
+  std::size_t index = 0;
+  for (const auto& [name, contents] : sections) {
+    Elf_Data* data = elf_getdata(elf_getscn(handle_.get(), ++index), nullptr);
+    if (data == nullptr) throw std::bad_alloc();
+    data->d_buf = const_cast<char*>(contents.data());
+    data->d_size = contents.size();
   }
   dwarf_ = dwarf_begin_elf(handle_.get(), DWARF_C_READ, nullptr);
+  if (dwarf_ != nullptr) {
+    dwarf_new_oom_handler(dwarf_, throw_out_of_memory);
+  } else if (errno == ENOMEM) {
+    throw std::bad_alloc();
+  }
 }
 
 DwarfFile::~DwarfFile() { dwarf_end(dwarf_); }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
-#include <memory>
+#include <map>
 #include <string>
+#include <string_view>
 
 #include "analyzer/resolve/elf/elf_file.hpp"
 
@@ -10,20 +10,30 @@ struct Dwarf;
 
 namespace flamewright {
 
-// A file opened with libdw, which sees only the sections that naming needs.
+// Contents by section name, such as ".debug_info" or ".debug_info.dwo".
+using DwarfSections = std::map<std::string, std::string, std::less<>>;
+using DwarfSectionViews = std::map<std::string, std::string_view, std::less<>>;
+
+// Only the sections that symbolization needs, decompressed.
+DwarfSections read_dwarf_sections(const ElfFile& elf);
+DwarfSectionViews views_of(const DwarfSections& sections);
+
+// Sections opened with libdw. It is never given the file itself, since it would read and inflate every
+// section, and open whatever paths they name.
 class DwarfFile {
  public:
-  // `elf` must outlive this.
-  explicit DwarfFile(const ElfFile& elf);
+  // What the views refer to must outlive this, and have a zero byte somewhere after its end, as a
+  // std::string does: libdw reads a string up to its zero, wherever that is.
+  explicit DwarfFile(const DwarfSectionViews& sections);
   DwarfFile(const DwarfFile&) = delete;
   DwarfFile& operator=(const DwarfFile&) = delete;
   ~DwarfFile();
 
-  // Null when the file has no usable DWARF.
+  // Null when the sections hold no usable DWARF.
   Dwarf* get() const { return dwarf_; }
 
  private:
-  std::deque<std::string> sections_;
+  std::string headers_;
   ElfHandle handle_;
   Dwarf* dwarf_ = nullptr;
 };

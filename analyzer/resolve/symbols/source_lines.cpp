@@ -3,12 +3,16 @@
 #include <absl/container/flat_hash_map.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <optional>
 
+#include "analyzer/base/text.hpp"
 #include "analyzer/resolve/symbols/demangle.hpp"
 #include "analyzer/resolve/symbols/dwarf_file.hpp"
+#include "analyzer/resolve/symbols/split_dwarf.hpp"
 
 namespace flamewright {
 namespace {
@@ -31,32 +35,52 @@ std::optional<Dwarf_Word> own_number(Dwarf_Die& die, unsigned name) {
 
 class SourceLineReader {
  public:
-  explicit SourceLineReader(std::span<const std::uint64_t> addresses)
-      : addresses_(addresses), names_(addresses.size()) {}
+  SourceLineReader(const DwarfSource& source, const DwarfSections& sections,
+                   std::span<const std::uint64_t> addresses)
+      : addresses_(addresses),
+        names_(addresses.size()),
+        split_dwarf_(source.binary_path, source.search, sections) {}
 
-  std::vector<AddressNames> read(Dwarf* dwarf) && {
+  SourceLines read(Dwarf* dwarf) && {
     Dwarf_CU* unit = nullptr;
-    while (dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &unit_, nullptr) == 0) {
-      if (unit_.addr != nullptr) read_unit();
+    std::uint8_t type = 0;
+    while (dwarf_get_units(dwarf, unit, &unit, nullptr, &type, &unit_, nullptr) == 0) {
+      if (unit_.addr != nullptr) read_unit(type == DW_UT_skeleton);
     }
-    return std::move(names_);
+    return {std::move(names_), std::move(problem_)};
   }
 
  private:
   enum class Search : std::uint8_t { usual_places, everywhere };
 
-  void read_unit() {
+  void read_unit(bool is_skeleton) {
     std::vector<std::size_t> wanted = addresses_within(unit_);
     // Every unit that uses an inline function describes the one copy that the linker kept.
     std::erase_if(wanted, [&](std::size_t index) { return !names_[index].frames.empty(); });
     if (wanted.empty()) return;
-    if (dwarf_getsrcfiles(&unit_, &files_, nullptr) != 0) files_ = nullptr;
-    walk(Search::usual_places);
+    errno = 0;
+    if (dwarf_getsrcfiles(&unit_, &files_, nullptr) != 0) {
+      if (errno == ENOMEM) throw std::bad_alloc();
+      files_ = nullptr;
+    }
+    // A skeleton has the lines, and its split unit the functions.
+    const auto split = is_skeleton ? split_dwarf_.open(unit_) : nullptr;
+    if (is_skeleton && !split) {
+      problem_ = fmt::format(
+          "Its split DWARF, such as {}, was not found or is of another build. Keep the .dwo files where they "
+          "were built, or put a .dwp file beside the binary.",
+          printable(SplitDwarf::file_name(unit_)));
+    }
+    Dwarf_Die& root = split ? split->root : unit_;
+    skeleton_base_ = split ? split->skeleton_base : 0;
+    walk(root, Search::usual_places);
     // Lambdas and members of local classes may be described inside types and other functions.
     if (std::ranges::any_of(wanted, [&](std::size_t index) { return names_[index].frames.empty(); })) {
-      walk(Search::everywhere);
+      walk(root, Search::everywhere);
     }
     for (const std::size_t index : wanted) add_innermost_line(index);
+    skeleton_base_ = 0;
+    if (split) demangled_.clear();  // its keys point into the split unit
   }
 
   std::vector<std::size_t> addresses_within(Dwarf_Die& die) const {
@@ -65,6 +89,11 @@ class SourceLineReader {
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;
     for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;) {
+      // libdw does not know a split unit's skeleton, whose address is the base of its range lists.
+      if (skeleton_base_ != 0 && base == 0 && dwarf_hasattr(&die, DW_AT_ranges) != 0) {
+        start += skeleton_base_;
+        end += skeleton_base_;
+      }
       if (start <= 1) continue;  // code that the linker left out
       auto address = std::ranges::lower_bound(addresses_, start);
       for (; address != addresses_.end() && *address < end; ++address) {
@@ -82,9 +111,9 @@ class SourceLineReader {
     std::size_t depth;
   };
 
-  void walk(Search search) {
+  void walk(Dwarf_Die& root, Search search) {
     std::vector<Pending> pending(1);
-    if (dwarf_child(&unit_, &pending.back().die) != 0) return;
+    if (dwarf_child(&root, &pending.back().die) != 0) return;
     while (!pending.empty()) {
       Pending entry = pending.back();
       if (dwarf_siblingof(&entry.die, &pending.back().die) != 0) pending.pop_back();
@@ -147,21 +176,26 @@ class SourceLineReader {
 
   std::span<const std::uint64_t> addresses_;
   std::vector<AddressNames> names_;
+  std::string problem_;
+  SplitDwarf split_dwarf_;
   Dwarf_Die unit_{};
+  Dwarf_Addr skeleton_base_ = 0;
   Dwarf_Files* files_ = nullptr;
   absl::flat_hash_map<const void*, std::string> demangled_;
 };
 
 }  // namespace
 
-std::vector<AddressNames> read_source_lines(const ElfFile& elf, const ElfFile* shared,
-                                            std::span<const std::uint64_t> addresses) {
-  std::optional<DwarfFile> shared_dwarf;
-  const DwarfFile dwarf(elf);
-  if (dwarf.get() == nullptr) return std::vector<AddressNames>(addresses.size());
-  if (shared != nullptr && shared_dwarf.emplace(*shared).get() != nullptr)
-    dwarf_setalt(dwarf.get(), shared_dwarf->get());
-  return SourceLineReader(addresses).read(dwarf.get());
+SourceLines read_source_lines(const DwarfSource& source, std::span<const std::uint64_t> addresses) {
+  const DwarfSections sections = read_dwarf_sections(*source.file);
+  const DwarfSections shared_sections = source.shared ? read_dwarf_sections(*source.shared) : DwarfSections();
+  const DwarfFile shared(views_of(shared_sections));
+  const DwarfFile dwarf(views_of(sections));
+  if (dwarf.get() == nullptr)
+    return {std::vector<AddressNames>(addresses.size()),
+            "Its DWARF is damaged, or has a section over 2 GiB."};
+  if (shared.get() != nullptr) dwarf_setalt(dwarf.get(), shared.get());
+  return SourceLineReader(source, sections, addresses).read(dwarf.get());
 }
 
 }  // namespace flamewright

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "analyzer/resolve/code_source.hpp"
-#include "analyzer/resolve/elf/elf_file.hpp"
+#include "analyzer/resolve/symbols/debug_files.hpp"
 
 namespace flamewright {
 
@@ -11,9 +11,22 @@ inline bool has_dwarf(const ElfFile& elf) {
   return elf.section(".debug_info") != nullptr || elf.section(".zdebug_info") != nullptr;
 }
 
+// Where the DWARF of one binary is.
+struct DwarfSource {
+  std::shared_ptr<const ElfFile> file;    // the binary or its debug file
+  std::shared_ptr<const ElfFile> shared;  // what dwz made for `file`, or null
+  std::string binary_path;                // split DWARF may be beside it
+  DebugSearch search;
+};
+
+struct SourceLines {
+  std::vector<AddressNames> names;  // one for each address
+  std::string problem;              // why some or all are missing, and what to do; in whole sentences
+};
+
 // Functions, inlined calls, files and lines from DWARF, for addresses in rising order. Each compilation unit
-// that holds any of them is walked once. `shared` is the file that dwz made for `elf`, or null.
-std::vector<AddressNames> read_source_lines(const ElfFile& elf, const ElfFile* shared,
-                                            std::span<const std::uint64_t> addresses);
+// that holds any of them is walked once. Throws std::bad_alloc, and libdw may end the process: see
+// dwarf_process.hpp.
+SourceLines read_source_lines(const DwarfSource& source, std::span<const std::uint64_t> addresses);
 
 }  // namespace flamewright

@@ -94,6 +94,40 @@ TEST_F(Symbols, FindsWhatDwzMovedToASharedFile) {
   EXPECT_EQ(rig.name_of(inside("with_inlines")), kInlinedChain);
 }
 
+TEST_F(Symbols, ReadsSectionsCompressedInTheOldGnuWay) {
+  load_after("objcopy --compress-debug-sections=zlib-gnu lib.so");
+  EXPECT_EQ(rig.name_of(inside("with_inlines")), kInlinedChain);
+}
+
+// Two units, so that the one that matters does not start the tables that they share.
+std::string split_build(std::string_view compiler, std::string_view then) {
+  return fmt::format(
+      "echo 'int other(int x) {{ return x; }}' >other.c && rm -f *.dw? lib.so && "
+      "{} -O2 -gsplit-dwarf -fPIC -ffunction-sections -fno-optimize-sibling-calls -w -c other.c '{}' && "
+      "gcc -shared other.o library.o -o lib.so && {}",
+      compiler, (source_dir() / "tests/analyzer/resolve/programs/library.c").string(), then);
+}
+
+TEST_F(Symbols, ReadsSplitDwarfFromDwoFilesAndPackages) {
+  NEEDS(std::filesystem::exists("/usr/bin/llvm-dwp-19"), "llvm-19");
+  for (const char* compiler : {"gcc -gdwarf-4", "gcc -gdwarf-5"}) {
+    const char* pack = compiler == std::string_view("gcc -gdwarf-4")
+                           ? "dwp -e lib.so && rm *.dwo"
+                           : "llvm-dwp-19 *.dwo -o lib.so.dwp && rm *.dwo";
+    for (const char* then : {"true", pack}) {
+      library.reset();
+      load_after(split_build(compiler, then));
+      EXPECT_EQ(ResolverRig().name_of(inside("with_inlines")), kInlinedChain) << compiler << ", " << then;
+    }
+  }
+}
+
+TEST_F(Symbols, SaysThatSplitDwarfIsMissingOrOfAnotherBuild) {
+  load_after(split_build("gcc -g", "cp other.dwo library.dwo"));
+  EXPECT_EQ(rig.name_of(inside("with_inlines")), "with_inlines");
+  EXPECT_THAT(rig.notes(), HasSubstr("library.dwo, was not found or is of another build"));
+}
+
 TEST_F(Symbols, FollowsADebugLinkWithOrWithoutABuildId) {
   for (const char* removal : {"", "-R .note.gnu.build-id"}) {
     library.reset();
