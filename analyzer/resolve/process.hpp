@@ -7,7 +7,7 @@
 #include <string>
 
 #include "analyzer/resolve/binary.hpp"
-#include "analyzer/resolve/range_map.hpp"
+#include "analyzer/resolve/layered_range_map.hpp"
 #include "analyzer/resolve/symbols/perf_map.hpp"
 
 namespace flamewright {
@@ -15,6 +15,8 @@ namespace flamewright {
 struct Mapping {
   std::shared_ptr<Binary> binary;  // null for anonymous memory, where JIT code lives
   std::uint64_t bias = 0;          // from the binary's addresses to the process's
+
+  const ElfFile* elf() const { return binary ? binary->elf() : nullptr; }
 };
 
 struct Task {
@@ -27,7 +29,7 @@ struct Process {
   proc::Identity identity;
   std::string name;
   std::shared_ptr<const TargetRoot> root;
-  RangeMap<Mapping> mappings;
+  LayeredRangeMap<Mapping> mappings;
   absl::flat_hash_map<std::int32_t, Task> tasks;
   std::shared_ptr<PerfMap> jit;
   bool history_known = false;  // it was seeded, or events have told of it since its fork or exec

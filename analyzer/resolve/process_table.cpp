@@ -1,5 +1,7 @@
 #include "analyzer/resolve/process_table.hpp"
 
+#include "analyzer/resolve/moved_text.hpp"
+
 namespace flamewright {
 namespace {
 
@@ -33,15 +35,27 @@ Task& ProcessTable::running_task(Process& owner, std::int32_t tid) {
   return task;
 }
 
-void ProcessTable::add_mapping(const MappingEvent& event, Process& owner, bool just_read) {
-  Mapping mapping = binaries_.map(event, owner, just_read);
+void ProcessTable::add_mapping(const MappingEvent& event, Mapping mapping, Process& owner) {
   // What it takes to find a perf map must be learned while the process lives.
   if (!mapping.binary && options_.live && !owner.identity_read) {
-    owner.identity_read = true;
+    const DescriptorShortageWatch shortage;
     owner.identity = proc::identity(event.pid).value_or(owner.identity);
     owner.root = TargetRoot::of(event.pid, owner.root);
+    owner.identity_read = !shortage.happened();
   }
   owner.mappings.assign(event.start, event.start + event.length, std::move(mapping));
+}
+
+void ProcessTable::add_mapping_from_proc(const proc::CodeMapping& code, Process& owner) {
+  const Mapping mapping = binaries_.map(code.event, owner, true);
+  add_mapping(code.event, mapping, owner);
+  if (mapping.elf() != nullptr) return;
+  for (const MappingEvent& neighbour : code.neighbours) {
+    const auto text = text_beside(code.event, neighbour, binaries_.map(neighbour, owner, true).binary);
+    if (!text) continue;
+    owner.mappings.assign(text->start, text->end, text->mapping);
+    return;
+  }
 }
 
 bool ProcessTable::seed(std::int32_t pid) {
@@ -53,7 +67,7 @@ bool ProcessTable::seed(std::int32_t pid) {
     if (tid == pid) seeded.name = name;
   }
   const auto mappings = proc::executable_mappings(pid);
-  for (const MappingEvent& mapping : mappings) add_mapping(mapping, seeded, true);
+  for (const proc::CodeMapping& code : mappings) add_mapping_from_proc(code, seeded);
   return !mappings.empty();
 }
 
@@ -61,23 +75,40 @@ bool ProcessTable::read_missed_mappings(std::int32_t pid) {
   Process& owner = process(pid);
   const auto now = std::chrono::steady_clock::now();
   if (!options_.live || now < owner.next_reading) return false;
-  owner.next_reading = now + kBetweenReadings;
+  const DescriptorShortageWatch shortage;
   bool added = false;
+  const auto is_known = [&](std::uint64_t address) {
+    const Mapping* known = owner.mappings.find(address);
+    return known != nullptr && !(known->binary && known->binary->lacks_descriptor());
+  };
   // /proc is ahead of the events, so it only fills gaps.
-  for (const MappingEvent& mapping : proc::executable_mappings(pid)) {
-    if (owner.mappings.find(mapping.start) != nullptr &&
-        owner.mappings.find(mapping.start + mapping.length - 1) != nullptr)
-      continue;
-    add_mapping(mapping, owner, true);
+  for (const proc::CodeMapping& code : proc::executable_mappings(pid)) {
+    if (is_known(code.event.start) && is_known(code.event.start + code.event.length - 1)) continue;
+    add_mapping_from_proc(code, owner);
     added = true;
   }
+  if (!shortage.happened()) owner.next_reading = now + kBetweenReadings;
   return added;
 }
 
-void ProcessTable::on_mapping(const MappingEvent& event) { add_mapping(event, process(event.pid), false); }
+void ProcessTable::on_mapping(const MappingEvent& event) {
+  Process& owner = process(event.pid);
+  Mapping mapping = binaries_.map(event, owner, false);
+  const auto covered = mapping.elf() == nullptr ? text_under(event, owner) : std::nullopt;
+  add_mapping(event, std::move(mapping), owner);
+  if (!covered) return;
+  if (covered->mapping.elf()->is_program()) {
+    owner.mappings.assign(covered->start, covered->end, covered->mapping);
+  } else if (options_.live) {
+    // No event tells that a library was unloaded, after which JIT code may take its place. /proc does.
+    for (const proc::CodeMapping& code : proc::executable_mappings(event.pid)) {
+      if (event.start - code.event.start < code.event.length) add_mapping_from_proc(code, owner);
+    }
+  }
+}
 
 void ProcessTable::on_fork(const ForkEvent& event) {
-  const Process& parent = seeded_process(event.parent_pid);
+  Process& parent = seeded_process(event.parent_pid);
   const auto forking = parent.tasks.find(event.parent_tid);
   const std::string name = forking == parent.tasks.end() ? parent.name : forking->second.name;
   if (event.pid != event.parent_pid) {
@@ -86,8 +117,8 @@ void ProcessTable::on_fork(const ForkEvent& event) {
     child.name = name;
     child.identity.user = parent.identity.user;
     child.root = parent.root;
-    child.mappings = parent.mappings;
-    child.history_known = parent.mappings.size() != 0;
+    child.mappings = parent.mappings.share();
+    child.history_known = !parent.mappings.empty();
   }
   running_task(process(event.pid), event.tid).name = name;
 }

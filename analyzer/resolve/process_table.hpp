@@ -24,7 +24,8 @@ class ProcessTable {
   // The process and thread of a sample, made if they are new.
   std::pair<Process&, const Task&> sampled(std::int32_t pid, std::int32_t tid);
 
-  // For an address outside every known mapping: events can be lost. True when /proc had more to tell.
+  // For an address outside every known mapping, since events can be lost, or in a file that could not be
+  // opened for lack of descriptors. True when /proc had more to tell.
   bool read_missed_mappings(std::int32_t pid);
 
   // Called between profiles. Forgets what has gone.
@@ -35,7 +36,8 @@ class ProcessTable {
   Process& process(std::int32_t pid);
   Process& seeded_process(std::int32_t pid);
   Task& running_task(Process& owner, std::int32_t tid);
-  void add_mapping(const MappingEvent& event, Process& owner, bool just_read);
+  void add_mapping(const MappingEvent& event, Mapping mapping, Process& owner);
+  void add_mapping_from_proc(const proc::CodeMapping& code, Process& owner);
 
   const ResolverOptions& options_;
   BinaryStore binaries_;

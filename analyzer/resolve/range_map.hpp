@@ -26,6 +26,10 @@ class RangeMap {
     return address < range->second.end ? &range->second.value : nullptr;
   }
 
+  void assign_all(const RangeMap& other) {
+    for (const auto& [start, range] : other.ranges_) assign(start, range.end, range.value);
+  }
+
   std::size_t size() const { return ranges_.size(); }
   void clear() { ranges_.clear(); }
 

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from harness import flamewright, run, stacks_of, tool
+from harness import SANITIZED, flamewright, run, stacks_of, tool
 from recording import WORKLOAD_SOURCES, WORKLOADS, record, record_running, waiting
 
 FROM_START = r"^[^;]+;_start;.*main;"
@@ -59,6 +59,16 @@ def test_a_binary_that_is_gone_from_its_path(tmp_path, fate):
             shutil.copy(WORKLOADS / "signals", program)
         profile = record_running(tmp_path, workload)
     assert profile.share(FROM_START + "(three_parts|one_part)") > 0.9
+
+
+@pytest.mark.parametrize("attached", [False, True])
+def test_text_that_was_moved_to_anonymous_memory(tmp_path, attached):
+    if attached:
+        with waiting(WORKLOADS / "moved_text") as workload:
+            profile = record_running(tmp_path, workload)
+    else:
+        profile = record(tmp_path, "--", WORKLOADS / "moved_text")
+    assert profile.share(FROM_START + "moved_work") > 0.9
 
 
 def test_the_vdso_and_plt_stubs(tmp_path):
@@ -166,3 +176,18 @@ def test_names_from_debuginfod(tmp_path):
     settings = {"DEBUGINFOD_URLS": f"file://{tmp_path}/served", "DEBUGINFOD_CACHE_PATH": f"{tmp_path}/cache"}
     profile = record(tmp_path, "--", program, env={**os.environ, **settings})
     assert profile.share("main;(three_parts|one_part)") > 0.9
+
+
+@pytest.mark.skipif(SANITIZED, reason="sanitizers need unlimited address space")
+def test_dwarf_that_does_not_fit_in_memory_costs_only_its_lines(tmp_path):
+    """libdw takes over 100 bytes for each row of a line table, and aborts when it can't have them."""
+    source, program = tmp_path / "lines.c", tmp_path / "program"
+    rows = r'__asm__(".rept 1000000\n.loc 1 1\nnop\n.loc 1 2\nnop\n.endr");'
+    source.write_text(f'#include "{WORKLOAD_SOURCES}/ratio.c"\nvoid rows(void) {{ {rows} }}\n')
+    run(tool("cc"), "-O2", "-g", source, "-o", program)
+    # With one arena, address space follows the memory in use.
+    environment = {**os.environ, "MALLOC_ARENA_MAX": "1"}
+    launcher = [tool("prlimit"), f"--as={300 << 20}"]
+    profile = record(tmp_path, "--", program, launcher=launcher, env=environment)
+    assert profile.share("main;(three_parts|one_part)") > 0.9
+    assert re.search("source lines are missing for [^ ]*program.*[Mm]emory ran out", profile.notes)

@@ -17,7 +17,7 @@ function(workload name source)
   add_dependencies(workloads workload_${name})
 endfunction()
 
-foreach(name children clocks depths events jit jobs pingpong plugins ratio recursion signals threads waits)
+foreach(name children clocks depths events jit jobs moved_text pingpong plugins ratio recursion signals threads waits)
   workload(${name} ${name}.c)
 endforeach()
 workload(inlined inlined.cpp)

@@ -11,7 +11,13 @@
 // What /proc says of a running process. Each result is empty once the process has gone.
 namespace flamewright::proc {
 
-std::vector<MappingEvent> executable_mappings(std::int32_t pid);
+struct CodeMapping {
+  MappingEvent event;
+  // The mappings before and after it, executable or not, if they are of other files.
+  std::vector<MappingEvent> neighbours;
+};
+
+std::vector<CodeMapping> executable_mappings(std::int32_t pid);
 std::vector<std::int32_t> thread_ids(std::int32_t pid);
 std::string thread_name(std::int32_t pid, std::int32_t tid);
 bool thread_exists(std::int32_t pid, std::int32_t tid);

@@ -155,6 +155,33 @@ TEST_F(Processes, HoldsNothingOfProcessesThatHaveGone) {
   EXPECT_LT(::mallinfo2().uordblks, heap + 100'000);
 }
 
+TEST_F(Processes, ForksShareTheMappingsOfTheirParent) {
+  const auto map_page = [&](std::uint64_t page) {
+    rig.resolver.on_mapping({.pid = 1, .start = page * 0x2000, .length = 0x1000});
+  };
+  for (std::uint64_t page = 1; page <= 30'000; ++page) map_page(page);
+  rig.resolver.on_mapping(mapping_of(1, first));
+  const auto heap_bytes = [] { return ::mallinfo2().uordblks + ::mallinfo2().hblkhd; };
+  const std::size_t before = heap_bytes();
+  // A copy for each would take 2 GB.
+  for (std::int32_t child = 2; child < 1'000; ++child) {
+    map_page(30'000 + child);
+    rig.resolver.on_fork({.pid = child, .tid = child, .parent_pid = 1, .parent_tid = 1});
+  }
+  EXPECT_LT(heap_bytes(), before + 30'000'000);
+
+  rig.resolver.on_mapping(mapping_of(2, second));
+  for (const std::int32_t pid : {1, 2, 3, 999}) rig.add(sample_of(pid));
+  EXPECT_THAT(rig.stacks(), ElementsAre("first_hidden", "other_hidden", "first_hidden", "first_hidden"));
+}
+
+TEST_F(Processes, JitCodeMayTakeThePlaceOfAnUnloadedLibrary) {
+  rig.resolver.on_mapping(mapping_of(1, first));
+  rig.resolver.on_mapping(mapping_of(1, "//anon"));
+  rig.add(sample_of(1));
+  EXPECT_THAT(rig.stacks(), ElementsAre("[jit]_[j]"));
+}
+
 class JitNames : public ::testing::Test {
  protected:
   ~JitNames() override {
