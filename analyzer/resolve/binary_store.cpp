@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <sys/auxv.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -41,13 +40,12 @@ bool is_same_build_id(std::string actual, std::string recorded) {
   return actual == recorded;
 }
 
-// A whole machine's binaries can pass the usual limit of 1,024 open files.
-void make_room_for_descriptors(std::size_t binaries) {
-  constexpr std::size_t kFilesPerBinary = 4;  // with its debug files and its root
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || binaries * kFilesPerBinary < limit.rlim_cur) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
+// Whether the event covers just the pages of one of the file's executable segments, as the loader maps them.
+bool fits_code_segment(const ElfFile& elf, const MappingEvent& event) {
+  return std::ranges::any_of(elf.segments(), [&](const Elf64_Phdr& segment) {
+    return is_code_segment(segment) && page_start(segment.p_offset) == event.file_offset &&
+           page_end(segment.p_offset + segment.p_filesz) == event.file_offset + event.length;
+  });
 }
 
 }  // namespace
@@ -74,9 +72,11 @@ std::shared_ptr<Binary> BinaryStore::binary_for(const MappingEvent& event, const
   // On a running machine inode numbers are used again, and a file that was missing may be there now.
   const bool key_is_unique = !options_.live || !event.build_id.empty() || is_vdso;
   auto before = known(key);
-  if (before && key_is_unique && (before->elf() != nullptr || !options_.live)) return before;
+  const bool may_retry = options_.live || (before && before->lacks_descriptor());
+  if (before && key_is_unique && (before->elf() != nullptr || !may_retry)) return before;
   auto opened = open(event, path, process, just_read);
-  if (before && opened->elf() == nullptr) return before;
+  if (before && opened->elf() == nullptr && before->lacks_descriptor() == opened->lacks_descriptor())
+    return before;
   if (key_is_unique || opened->elf() == nullptr) binaries_[key] = opened;
   return opened;
 }
@@ -90,7 +90,7 @@ std::shared_ptr<Binary> BinaryStore::known(const std::string& key) {
 
 std::shared_ptr<Binary> BinaryStore::open(const MappingEvent& event, const std::string& path,
                                           Process& process, bool just_read) {
-  make_room_for_descriptors(binaries_.size());
+  const DescriptorShortageWatch shortage;
   std::shared_ptr<Binary> binary;
   const auto accept = [&](RegularFile file, bool is_certain) {
     if (file && (is_certain || is_same_file(file, event)))
@@ -104,6 +104,7 @@ std::shared_ptr<Binary> BinaryStore::open(const MappingEvent& event, const std::
         false);
   };
   const auto unusable = [&](std::string trouble) {
+    if (shortage.happened()) trouble = kDescriptorShortageAdvice;
     return std::make_shared<Binary>(path, event.build_id, std::move(trouble));
   };
 
@@ -116,15 +117,24 @@ std::shared_ptr<Binary> BinaryStore::open(const MappingEvent& event, const std::
     process.root = TargetRoot::of(event.pid, process.root);
     const std::string link =
         fmt::format("/proc/{}/map_files/{:x}-{:x}", event.pid, event.start, event.start + event.length);
-    if (accept(RegularFile::open(link), just_read)) return binary;
+    RegularFile mapped = RegularFile::open(link);
+    mapped.set_location(*process.root, path);
+    if (accept(std::move(mapped), just_read)) return binary;
   }
   RegularFile by_path = process.root->open(path);
   const int failure = by_path ? 0 : errno;
   const bool is_32_bit = by_path && by_path.read(EI_CLASS, 1) == "\x01";
-  if (accept(std::move(by_path), false) || accept_cached("elf")) return binary;
+  if (accept(by_path, false) || accept_cached("elf")) return binary;
   if (options_.live && accept(RegularFile::open(fmt::format("/proc/{}/exe", event.pid)), false))
     return binary;
   if (!process.root->is_ours() && accept(RegularFile::open(path), false)) return binary;
+  // Moving a recording to another machine gives its binaries new inodes.
+  if (may_be_copy(by_path, event) && accept(by_path, true)) {
+    binary->set_doubt(
+        "The file has another inode than the one that ran, and the recording has no build id to check it by. "
+        "Record with 'perf record --buildid-mmap' to be sure.");
+    return binary;
+  }
 
   if (is_32_bit) return unusable("Only 64-bit programs are supported.");
   const std::string cause = failure == 0
@@ -142,6 +152,14 @@ bool BinaryStore::is_same_file(const RegularFile& file, const MappingEvent& even
   // overlayfs may put the number of its layer in the upper bits.
   return event.inode == 0 ? !options_.live
                           : (event.inode & UINT32_MAX) == (file.status().st_ino & UINT32_MAX);
+}
+
+bool BinaryStore::may_be_copy(const RegularFile& file, const MappingEvent& event) const {
+  if (!file || !event.build_id.empty() || options_.recorded_before == 0 ||
+      file.modified_at() > options_.recorded_before)
+    return false;
+  const auto elf = ElfFile::parse(file);
+  return elf && fits_code_segment(*elf, event);
 }
 
 std::shared_ptr<Binary> BinaryStore::adopt(RegularFile file, const MappingEvent& event,

@@ -30,6 +30,7 @@ class BinaryStore {
   std::shared_ptr<Binary> adopt(RegularFile file, const MappingEvent& event, const std::string& path,
                                 const Process& process);
   bool is_same_file(const RegularFile& file, const MappingEvent& event) const;
+  bool may_be_copy(const RegularFile& file, const MappingEvent& event) const;
 
   const ResolverOptions& options_;
   // By path and build id, or without one by path, inode and time.

@@ -1,5 +1,8 @@
 #include "analyzer/resolve/resolver.hpp"
 
+#include <fmt/format.h>
+
+#include "analyzer/base/text.hpp"
 #include "analyzer/resolve/naming.hpp"
 #include "analyzer/resolve/process_table.hpp"
 #include "analyzer/resolve/symbols/kernel_code.hpp"
@@ -28,6 +31,19 @@ class Resolver::State {
       return sample.kernel_chain.size() >= options.chain_limit ? StackQuality::truncated
                                                                : StackQuality::whole;
     }
+    const DescriptorShortageWatch shortage;
+    const StackQuality quality = walk_user_side(sample, process);
+    if (!shortage.happened()) return quality;
+    // Tables read as empty meanwhile, so only the sampled address itself can be trusted.
+    ++samples_without_descriptors;
+    for (const CodeAddress& frame : user_frames) {
+      if (auto* binary = dynamic_cast<Binary*>(frame.source)) binary->drop_unwind_rules();
+    }
+    user_frames.resize(std::min<std::size_t>(user_frames.size(), 1));
+    return StackQuality::incomplete;
+  }
+
+  StackQuality walk_user_side(const SampleEvent& sample, Process& process) {
     const StackQuality quality = walk_user_stack(sample, process, options, user_frames);
     if (quality != StackQuality::incomplete) return quality;
     if (user_frames.size() <= 1 && options.mark_short_stacks &&
@@ -35,8 +51,10 @@ class Resolver::State {
       user_frames.clear();
       return StackQuality::whole;
     }
-    const bool is_unmapped = process.mappings.find(user_address_of(sample)) == nullptr;
-    if (!is_unmapped || !processes.read_missed_mappings(sample.pid)) return quality;
+    const auto* last = user_frames.empty() ? nullptr : dynamic_cast<Binary*>(user_frames.back().source);
+    const bool may_be_in_proc = process.mappings.find(user_address_of(sample)) == nullptr ||
+                                (last != nullptr && last->lacks_descriptor());
+    if (!may_be_in_proc || !processes.read_missed_mappings(sample.pid)) return quality;
     return walk_user_stack(sample, process, options, user_frames);
   }
 
@@ -45,6 +63,7 @@ class Resolver::State {
   std::shared_ptr<KernelCode> kernel = std::make_shared<KernelCode>(options.kernel_names);
   AddressProfile profile{options.detail};
   std::vector<CodeAddress> user_frames;
+  std::int64_t samples_without_descriptors = 0;
 };
 
 Resolver::Resolver(ResolverOptions options) : state_(std::make_unique<State>(std::move(options))) {}
@@ -86,6 +105,11 @@ void Resolver::add_row(const UnwoundSample& sample, std::span<const std::int64_t
 
 AddressProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) {
   AddressProfile ended = std::exchange(state_->profile, state_->profile.successor(still_needed));
+  make_room_for_descriptors();
+  if (const std::int64_t samples = std::exchange(state_->samples_without_descriptors, 0)) {
+    ended.add_note(
+        fmt::format("{} could not be unwound. {}", counted(samples, "sample"), kDescriptorShortageAdvice));
+  }
   if (state_->options.unwind == UnwindMode::fp) {
     ended.add_note(
         "Stacks follow frame pointers, so the caller of a function built without one is left out.");
@@ -94,7 +118,10 @@ AddressProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) {
   return ended;
 }
 
-void Resolver::release_binaries() { state_->processes.release_binaries(); }
+void Resolver::release_binaries() {
+  state_->processes.release_binaries();
+  make_room_for_descriptors();
+}
 
 ProfileBuilder Resolver::finish(std::span<UnwoundSample* const> still_needed) {
   ProfileBuilder named = name_profile(cut(still_needed));

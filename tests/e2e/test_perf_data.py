@@ -114,6 +114,15 @@ def test_a_rebuilt_program_is_found_in_the_cache_or_not_at_all(tmp_path):
     assert "not the one that was running" in done.stderr
 
 
+def test_a_copy_of_the_program_is_used_with_a_warning(tmp_path):
+    program = build(tmp_path)
+    data = record(program, *DWARF, "--no-buildid")
+    os.replace(shutil.copy2(program, tmp_path / "copy"), program)
+    done = flamewright("convert", data, "--to", "folded")
+    assert share(parse_folded(done.stdout), IN_COMPUTE, among="compute") == 1
+    assert "has another inode" in done.stderr
+
+
 def test_another_kernel_does_not_get_the_names_of_this_one(tmp_path):
     data = record(build(tmp_path), "-g", "--no-buildid")
     assert "do_syscall_64" in "".join(stacks_of(data))
