@@ -92,6 +92,8 @@ int TableModel::columnCount(const QModelIndex& parent) const {
 }
 
 QVariant TableModel::data(const QModelIndex& index, int role) const {
+  // A view asks for its current cell even when it has none, as on Ctrl+C.
+  if (!hasIndex(index.row(), index.column())) return {};
   const Column& column = table_->columns[index.column()];
   const std::size_t row = rows_[index.row()];
   const bool named = column.style == CellStyle::name;
