@@ -16,21 +16,32 @@ namespace {
 
 // How much later than its name says a slice may end.
 constexpr std::int64_t kNameRounding = 1'000'000;
+// For a store that another machine wrote.
+constexpr std::int64_t kClockTolerance = 60 * kNanosPerSecond;
 
 std::optional<Slice> slice_at(const std::string& path) {
   return Slice::from_name(std::filesystem::path(path).filename().native());
 }
 
-void append_slices(const std::string& folder, const TimeRange& period, std::vector<std::string>& files) {
+void append_slices(const std::string& folder, const TimeRange& period, std::vector<std::string>& files,
+                   Observer& observer) {
   const std::vector<Slice> slices = list_slices(folder);
   if (slices.empty()) {
     throw Error(folder, "the store holds no slices yet", "Wait until the agent has closed its first.");
   }
   const std::size_t before = files.size();
+  const std::int64_t future = wall_clock_now() + kClockTolerance;
+  std::int64_t misdated = 0;
   for (const Slice& slice : slices) {
     if (slice.begin < period.end && slice.end + kNameRounding > period.begin) {
       files.push_back(slice_path(folder, slice));
+      misdated += slice.begin > future ? 1 : 0;
     }
+  }
+  if (misdated > 0 && period != TimeRange{}) {
+    observer.warn(
+        {folder, fmt::format("the selection includes {} dated in the future", counted(misdated, "slice")),
+         "A clock was wrong, so when they were recorded is not known. '--until now' leaves them out."});
   }
   if (files.size() > before) return;
   throw Error(folder, "the store holds nothing from that time",
@@ -54,7 +65,7 @@ std::vector<std::string> expand_inputs(const std::vector<std::string>& paths, co
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     if (is_store(path)) {
-      append_slices(path, period, files);
+      append_slices(path, period, files, observer);
     } else {
       std::ranges::move(expand_folders({path}, observer), std::back_inserter(files));
     }

@@ -81,7 +81,7 @@ class Agent {
 Agent::Agent(const AgentSettings& settings, const StopSignals& signals)
     : settings_(settings),
       signals_(signals),
-      store_(settings.store),
+      store_(settings.store, log_),
       cgroup_id_(cgroup_id(settings.targets.cgroup)),
       session_(std::make_unique<Session>(settings.targets, settings.capture)),
       labels_(settings.labels),

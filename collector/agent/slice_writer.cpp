@@ -63,7 +63,7 @@ void SliceWriter::work(const std::stop_token& stop) {
     }
     // What is too old makes room before a write, and what is too much shows only after it.
     do {
-      store_.trim(retention_, wall_clock_now(), log_);
+      store_.trim(retention_);
     } while (write_oldest());
   }
 }
@@ -81,8 +81,7 @@ bool SliceWriter::write_oldest() {
     failing_ = true;
     ++counters_.write_failures;
     log_.warn_sparingly("write", {store_.folder(), error.problem().what,
-                                  "Recording goes on, and slices wait in memory. Free some space, or lower "
-                                  "--keep-size."});
+                                  "Recording goes on, and slices wait in memory. " + error.problem().remedy});
     lock.lock();
     waiting_bytes_ += slice.bytes.size();
     waiting_.push_front(std::move(slice));

@@ -28,30 +28,47 @@ bool is_leftover(const std::string& name) {
 
 }  // namespace
 
-Store::Store(std::string folder)
-    : folder_(std::move(folder)), state_path_(std::filesystem::path(folder_) / kStateName) {
+Store::Store(std::string folder, Log& log)
+    : folder_(std::move(folder)),
+      state_path_(std::filesystem::path(folder_) / kStateName),
+      log_(log),
+      retention_log_(folder_, log) {
   const AsUser user;
+  claim();
+  read_push_mark();
+}
+
+void Store::claim() {
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   if (error) throw system_error(error.value(), folder_, "can't be made a store", std::string(kChooseStore));
   const bool stamped = is_store(folder_);
-  lock();
+  UniqueFd locked = lock();
   remove_leftovers();
   if (!stamped) write_file(std::filesystem::path(folder_) / kStoreStampName, kStoreStamp);
-  for (const Slice& slice : list_slices(folder_)) remember(slice);
-  read_push_mark();
+  remember_existing();
+  const std::lock_guard guard(mutex_);
+  state_ = std::move(locked);
+}
+
+// A lock on a file that has been deleted or moved away keeps no other agent out.
+bool Store::is_claimed() const {
+  struct stat held{};
+  struct stat named{};
+  return ::fstat(state_.get(), &held) == 0 && ::lstat(state_path_.c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
 // The kernel lets go of the lock however we end, so it is never stale.
-void Store::lock() {
-  state_.reset(::open(state_path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
-  if (!state_) throw system_error(errno, folder_, "can't be written to", std::string(kChooseStore));
+UniqueFd Store::lock() const {
+  UniqueFd file(::open(state_path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  if (!file) throw system_error(errno, folder_, "can't be written to", std::string(kChooseStore));
   struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  if (::fcntl(state_.get(), F_SETLK, &whole) == 0) return;
+  if (::fcntl(file.get(), F_SETLK, &whole) == 0) return file;
   if (errno != EAGAIN && errno != EACCES) {
     throw system_error(errno, state_path_, "can't be locked", "Keep the store on a local file system.");
   }
-  ::fcntl(state_.get(), F_GETLK, &whole);
+  ::fcntl(file.get(), F_GETLK, &whole);
   const std::string holder = whole.l_pid > 0 ? fmt::format(" (pid {})", whole.l_pid) : "";
   throw Error(folder_, fmt::format("another agent{} is writing to this store", holder),
               "Stop it, or give each agent a --store of its own.");
@@ -64,14 +81,33 @@ void Store::remove_leftovers() const {
   }
 }
 
-void Store::remember(const Slice& slice) {
-  next_number_ = slice.number + 1;
+// Only their dates tell how old the slices of earlier agents are. One that is dated in the future is taken to
+// be as old as the next that was written.
+void Store::remember_existing() {
+  const std::vector<Slice> slices = list_slices(folder_);
+  const std::int64_t now = wall_clock_now();
+  std::vector<std::int64_t> ages(slices.size() + 1);
+  for (std::size_t index = slices.size(); index-- > 0;) {
+    const std::int64_t end = std::max<std::int64_t>(slices[index].end, 0);
+    ages[index] = end > now ? ages[index + 1] : now - end;
+  }
+  {
+    const std::lock_guard guard(mutex_);
+    entries_.clear();
+    bytes_ = 0;
+  }
+  for (std::size_t index = 0; index < slices.size(); ++index)
+    remember(slices[index], boot_clock_now() - ages[index]);
+}
+
+void Store::remember(const Slice& slice, std::int64_t ended) {
+  next_number_ = std::max(next_number_, slice.number + 1);
   struct stat file{};
   if (::lstat(slice_path(folder_, slice).c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return;
   // Small files take whole blocks, and a limit on size is about the disk.
   const std::int64_t bytes = std::max<std::int64_t>(file.st_size, file.st_blocks * 512);
   const std::lock_guard guard(mutex_);
-  entries_.push_back({slice, bytes});
+  entries_.push_back({slice, bytes, ended});
   bytes_ += bytes;
 }
 
@@ -91,27 +127,48 @@ void Store::read_push_mark() {
 
 void Store::add(std::int64_t begin, std::int64_t end, std::string_view bytes) {
   const AsUser user;
+  if (!is_claimed()) {
+    claim();
+    log_.warn({folder_, "the store or its lock was deleted, and has been made again"});
+    const std::lock_guard guard(mutex_);
+    write_push_mark();
+  }
   const Slice slice{.begin = begin, .end = end, .number = next_number_};
   write_file(slice_path(folder_, slice), bytes);
-  remember(slice);
+  remember(slice, boot_clock_now());
 }
 
-void Store::trim(const Retention& retention, std::int64_t now, Observer& observer) {
+void Store::trim(const Retention& retention) {
   const AsUser user;
-  while (true) {
-    std::unique_lock guard(mutex_);
-    if (entries_.size() <= 1) return;
-    const Entry oldest = entries_.front();
-    const bool too_old = retention.age > 0 && oldest.slice.end < now - retention.age;
-    if (!too_old && (retention.bytes == 0 || bytes_ <= retention.bytes)) return;
-    entries_.pop_front();
-    bytes_ -= oldest.bytes;
-    guard.unlock();
-    const std::string path = slice_path(folder_, oldest.slice);
-    if (::unlink(path.c_str()) != 0 && errno != ENOENT) {
-      observer.warn(system_error(errno, path, "can't be deleted", "Delete it yourself.").problem());
-    }
+  retention_log_.check_clock();
+  if (!is_claimed()) return;
+  std::vector<Slice> doomed;
+  std::int64_t for_age = 0;
+  {
+    const std::lock_guard guard(mutex_);
+    const std::int64_t now = boot_clock_now();
+    const auto take = [&](const Entry& entry) {
+      doomed.push_back(entry.slice);
+      bytes_ -= entry.bytes;
+    };
+    // Not only the first few: slices from before a clock was set need not be in order of age.
+    std::erase_if(entries_,
+                  [&, last = entries_.empty() ? 0 : entries_.back().slice.number](const Entry& entry) {
+                    const bool too_old =
+                        retention.age > 0 && now - entry.ended > retention.age && entry.slice.number != last;
+                    if (too_old) take(entry);
+                    return too_old;
+                  });
+    for_age = std::ssize(doomed);
+    for (; retention.bytes > 0 && bytes_ > retention.bytes && entries_.size() > 1; entries_.pop_front())
+      take(entries_.front());
   }
+  for (const Slice& slice : doomed) {
+    const std::string path = slice_path(folder_, slice);
+    if (::unlink(path.c_str()) != 0 && errno != ENOENT)
+      log_.warn(system_error(errno, path, "can't be deleted", "Delete it yourself.").problem());
+  }
+  retention_log_.deleted(for_age, std::ssize(doomed) - for_age);
 }
 
 std::deque<Store::Entry>::const_iterator Store::find_from(std::int64_t number) const {
@@ -123,6 +180,13 @@ std::optional<Slice> Store::first_from(std::int64_t number) const {
   const std::lock_guard guard(mutex_);
   const auto found = find_from(number);
   return found == entries_.end() ? std::nullopt : std::optional(found->slice);
+}
+
+std::int64_t Store::age_of(const Slice& slice) const {
+  const std::lock_guard guard(mutex_);
+  const auto found = find_from(slice.number);
+  if (found == entries_.end() || found->slice.number != slice.number) return 0;
+  return boot_clock_now() - found->ended + (slice.end - slice.begin);
 }
 
 StoreUsage Store::usage() const {
@@ -137,12 +201,14 @@ PushMark Store::push_mark() const {
 }
 
 void Store::set_push_mark(const PushMark& mark) {
-  {
-    const std::lock_guard guard(mutex_);
-    mark_ = mark;
-  }
+  const std::lock_guard guard(mutex_);
+  mark_ = mark;
+  write_push_mark();
+}
+
+void Store::write_push_mark() const {
   // Always the same length, in one write: kill -9 leaves the old mark or the new.
-  const std::string text = fmt::format("{:19} {:19} {:19}\n", mark.slice, mark.rows, mark.parts);
+  const std::string text = fmt::format("{:19} {:19} {:19}\n", mark_.slice, mark_.rows, mark_.parts);
   if (::pwrite(state_.get(), text.data(), text.size(), 0) != std::ssize(text)) {
     throw system_error(errno, state_path_, "writing failed", "Free some space, or write somewhere else.");
   }

@@ -7,18 +7,11 @@
 #include <string>
 #include <string_view>
 
-#include "analyzer/base/observer.hpp"
-#include "analyzer/base/time.hpp"
 #include "analyzer/base/unique_fd.hpp"
 #include "analyzer/store/layout.hpp"
+#include "collector/agent/retention.hpp"
 
 namespace flamewright {
-
-// 0 is no limit.
-struct Retention {
-  std::int64_t age = kNanosPerSecond * 3600 * 24 * 7;
-  std::int64_t bytes = std::int64_t{1} << 30;
-};
 
 // How far pushing has come: all slices before `slice` are done with, and the first parts of that one.
 struct PushMark {
@@ -38,17 +31,20 @@ class Store {
  public:
   // Makes the folder if need be, and clears up after an agent that was killed.
   // Throws Error when it can't, or when another agent has it.
-  explicit Store(std::string folder);
+  Store(std::string folder, Log& log);
 
   const std::string& folder() const { return folder_; }
 
-  // The slice appears whole and synced, or Error is thrown and nothing is left of it.
+  // The slice appears whole and synced, or Error is thrown and nothing is left of it. A store that has
+  // been deleted is first made and locked again.
   void add(std::int64_t begin, std::int64_t end, std::string_view bytes);
-  // Deletes the oldest slices until the rest are within `retention`. The newest always stays.
-  void trim(const Retention& retention, std::int64_t now, Observer& observer);
+  // Deletes the slices that are too old, then the first written until the rest fit. The last always stays.
+  void trim(const Retention& retention);
 
   // The oldest slice whose number is at least `number`.
   std::optional<Slice> first_from(std::int64_t number) const;
+  // The time since a slice began, even if the clock has been set meanwhile. 0 when it has left the store.
+  std::int64_t age_of(const Slice& slice) const;
   StoreUsage usage() const;
 
   PushMark push_mark() const;
@@ -59,20 +55,27 @@ class Store {
   struct Entry {
     Slice slice;
     std::int64_t bytes = 0;
+    std::int64_t ended = 0;  // by boot_clock_now()
   };
 
-  void lock();
+  void claim();
+  bool is_claimed() const;
+  UniqueFd lock() const;
   void remove_leftovers() const;
-  void remember(const Slice& slice);
+  void remember(const Slice& slice, std::int64_t ended);
+  void remember_existing();
   void read_push_mark();
+  void write_push_mark() const;  // with mutex_ held
   std::deque<Entry>::const_iterator find_from(std::int64_t number) const;
 
   std::string folder_;
   std::string state_path_;
-  UniqueFd state_;  // locked, and holds the mark
+  Log& log_;
+  RetentionLog retention_log_;
   std::int64_t next_number_ = 1;
 
   mutable std::mutex mutex_;
+  UniqueFd state_;  // locked, and holds the mark
   std::deque<Entry> entries_;
   std::int64_t bytes_ = 0;
   PushMark mark_;

@@ -4,14 +4,17 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import uuid
 from pathlib import Path
 
 import pytest
 from agents import plant_slice, slice_files, slices_in, total_weights
-from harness import SOURCE, flamewright, needs, stacks_of, tool
+from harness import SOURCE, flamewright, needs, run, stacks_of, tool
 from serving import PATIENCE, wait_until
+
+DAY = 86_400
 
 
 def facts_of(path):
@@ -130,6 +133,7 @@ def test_retention_deletes_only_slices(stage):
     agent.wait_for(lambda: not old.exists())
     agent.stop()
     assert recent.exists() and not leftover.exists()
+    assert "deleted 1 slice from" in agent.log() and "1 older than --keep" in agent.log()
 
     agent = stage.agent("--keep-size", "12K")
     agent.wait_for(lambda: not recent.exists())
@@ -137,6 +141,73 @@ def test_retention_deletes_only_slices(stage):
     agent.stop()
     assert 0 < sum(path.stat().st_blocks * 512 for path in slice_files(stage.store)) <= 12 << 10
     assert all(path.exists() for path in strangers)
+
+
+def test_slices_dated_in_the_future_hold_up_no_retention(stage):
+    future = plant_slice(stage.store, 1, "a 1", age=-8 * DAY)
+    old = plant_slice(stage.store, 2, "a 1", age=7200)
+    recent_future = plant_slice(stage.store, 3, "a 1", age=-8 * DAY)
+    recent = plant_slice(stage.store, 4, "a 1", age=600)
+    misdated_past = plant_slice(stage.store, 5, "a 1", age=8 * DAY)
+    last = plant_slice(stage.store, 6, "a 1", age=-8 * DAY)
+    agent = stage.agent("--keep", "1h")
+    agent.wait_for_line("deleted")
+    agent.stop()
+    assert not (future.exists() or old.exists() or misdated_past.exists())
+    assert recent.exists() and recent_future.exists() and last.exists()
+    assert (
+        "2 slices dated in the future" in flamewright("info", stage.store, "--since", "1h", exits=None).stderr
+    )
+
+
+@pytest.mark.parametrize("step, word", [(8 * DAY, "forward"), (-8 * DAY, "back")])
+def test_a_clock_that_steps_costs_no_slice(stage, step, word):
+    library, offset = stage.folder / "clock.so", stage.folder / "offset"
+    run(tool("cc"), "-shared", "-fPIC", "-o", library, SOURCE / "tests/e2e/stepped_clock.c")
+    variables = {"LD_PRELOAD": str(library), "CLOCK_OFFSET_LINK": str(offset)}
+    variables["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    plant_slice(stage.store, 1, "a 1", age=DAY)
+    agent = stage.agent(environment=variables)
+
+    def write_some():
+        agent.wait_for_metric("slices_written_total", agent.metrics()["slices_written_total"] + 4)
+
+    write_some()
+    offset.symlink_to(str(step))
+    agent.wait_for_line(f"the clock was set {word} by 691,200 s")
+    write_some()
+    offset.unlink()
+    write_some()
+    agent.stop()
+    numbers = [int(path.stem.rpartition("_")[2]) for path in slice_files(stage.store)]
+    assert numbers == list(range(1, len(numbers) + 1)) and "deleted" not in agent.log()
+    starts = [one.start / 1e9 for one in slices_in(stage.store)]
+    assert max(starts) - min(starts) > 7 * DAY
+
+
+def test_a_store_that_is_deleted_is_made_and_locked_again(stage):
+    first = stage.agent()
+    first.wait_for_metric("slices_written_total", 2)
+    stage.store.rename(stage.folder / "gone")
+    first.wait_for_line("has been made again")
+    first.wait_for(lambda: slice_files(stage.store))
+    second = flamewright("agent", "--name", stage.name, "--store", stage.store, exits=2)
+    assert f"another agent (pid {first.process.pid})" in second.stderr
+    first.stop()
+    assert (stage.store / ".flamewright-store").exists()
+
+
+def test_an_agent_leaves_alone_a_store_that_another_has_made_in_its_place(stage):
+    first = stage.agent()
+    first.process.send_signal(signal.SIGSTOP)
+    stage.store.rename(stage.folder / "gone")
+    second = stage.agent(period="1h")
+    first.process.send_signal(signal.SIGCONT)
+    first.wait_for_line(f"another agent (pid {second.process.pid})")
+    assert not slice_files(stage.store)
+    second.stop()
+    first.wait_for_line("works again")
+    first.stop()
 
 
 def test_a_full_disk_is_reported_and_loses_nothing(stage):

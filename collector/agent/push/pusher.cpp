@@ -99,7 +99,7 @@ std::optional<Pusher::Setback> Pusher::push(const Slice& slice, const std::stop_
     mark({.slice = slice.number});
   }
   const std::string path = slice_path(store_.folder(), slice);
-  if (most_age_ > 0 && slice.begin < wall_clock_now() - most_age_) {
+  if (most_age_ > 0 && store_.age_of(slice) > most_age_) {
     skip(1, "old",
          {path, "is too old to be pushed, and stays only in the store",
           "If the server takes older profiles, raise --push-max-age."});

@@ -1,0 +1,53 @@
+#include "collector/agent/retention.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <ctime>
+#include <utility>
+
+#include "analyzer/base/text.hpp"
+
+namespace flamewright {
+namespace {
+
+constexpr std::int64_t kNanosBetweenDeletionReports = 3600 * kNanosPerSecond;
+constexpr std::int64_t kMostRoutineDeletions = 3;
+constexpr std::int64_t kLeastClockStep = 10 * kNanosPerSecond;
+
+}  // namespace
+
+std::int64_t boot_clock_now() {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return now.tv_sec * kNanosPerSecond + now.tv_nsec;
+}
+
+RetentionLog::RetentionLog(std::string folder, Log& log)
+    : folder_(std::move(folder)), log_(log), boot_moment_(wall_clock_now() - boot_clock_now()) {}
+
+void RetentionLog::deleted(std::int64_t for_age, std::int64_t for_size) {
+  for_age_ += for_age;
+  for_size_ += for_size;
+  const bool due = !last_report_ || boot_clock_now() - *last_report_ >= kNanosBetweenDeletionReports;
+  if (due || for_age + for_size > kMostRoutineDeletions) flush();
+}
+
+void RetentionLog::flush() {
+  if (for_age_ + for_size_ == 0) return;
+  log_.info(fmt::format("deleted {} from {}: {} older than --keep, {} beyond --keep-size",
+                        counted(for_age_ + for_size_, "slice"), folder_, for_age_, for_size_));
+  for_age_ = for_size_ = 0;
+  last_report_ = boot_clock_now();
+}
+
+void RetentionLog::check_clock() {
+  const std::int64_t boot_moment = wall_clock_now() - boot_clock_now();
+  const std::int64_t step = boot_moment - std::exchange(boot_moment_, boot_moment);
+  if (std::abs(step) < kLeastClockStep) return;
+  log_.warn({.what = fmt::format("the clock was set {} by {} s", step > 0 ? "forward" : "back",
+                                 with_commas((std::abs(step) + kNanosPerSecond / 2) / kNanosPerSecond)),
+             .remedy = "New slices are dated by it; retention goes by the time that has really passed."});
+}
+
+}  // namespace flamewright
