@@ -232,6 +232,9 @@ class Parca(StandIn):
             require(
                 [only(entry, 1) for entry in table] == list(range(1, len(table) + 1)), "id is not sequential"
             )
+        # The real server goes on: it stores only the labels of the series, and lists these with no values.
+        for _, _, own_labels in profile.samples:
+            require(not own_labels, "a sample's labels would be dropped")
         for value_type in profile.types:
             selector = ":".join([labels["__name__"], *value_type, *profile.period_type])
             require(re.fullmatch(r"[a-zA-Z_]\w*(:\w*){4}", selector, re.ASCII), "invalid profile type", 500)

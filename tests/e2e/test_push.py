@@ -4,6 +4,7 @@ import base64
 import random
 import threading
 import time
+from collections import Counter, defaultdict
 
 import pytest
 from agents import plant_slice, slice_files, slices_in, total_weights
@@ -15,10 +16,13 @@ TOKEN = "s3cret-t0ken"
 
 def arrived(server):
     """What the server holds, by time. A profile that came twice must have been the same both times."""
-    weights = {}
+    series, weights = {}, defaultdict(Counter)
     for push in server.pushes:
-        assert weights.setdefault(push.profile.start, push.profile.weights()) == push.profile.weights()
-    return weights
+        key = push.profile.start, frozenset(push.labels.items())
+        assert series.setdefault(key, push.profile.weights()) == push.profile.weights()
+    for (start, _), of_series in series.items():
+        weights[start].update(of_series)
+    return dict(weights)
 
 
 def recorded(store):
@@ -60,6 +64,23 @@ def test_every_slice_arrives_once_despite_an_outage(stage, kind, mode, name):
     labels = server.pushes[0].labels
     assert (labels["__name__"], labels["service_name"], labels["zone"]) == (name, "shop", "a")
     assert "pushing failed, and will be tried again" in agent.log()
+
+
+def test_parca_gets_a_series_for_each_process(stage):
+    server = stage.enter_context(Parca())
+    pids = [stage.busy_program().pid]
+    (stage.folder / "other").symlink_to((stage.folder / stage.name).resolve())
+    first, stage.name = stage.name[:15], "other"
+    pids.append(stage.busy_program().pid)
+    flags = ["--push", server.url, "--push-server", "parca"]
+    agent = stage.agent(*flags, target=["-p", ",".join(map(str, pids))], period="300ms")
+    agent.wait_for(lambda: {push.labels["process"] for push in server.pushes} == {first, "other"})
+    agent.stop()
+    drain(stage, server, "--push-server", "parca")
+
+    assert arrived(server) == recorded(stage.store) and not server.refusals
+    for push in server.pushes:
+        assert {stack[0] for stack, _, _ in push.profile.samples} == {push.labels["process"]}
 
 
 def test_kill_9_at_random_moments_breaks_nothing(stage):

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analyzer/formats/save.hpp"
 #include "analyzer/model/importer.hpp"
@@ -53,18 +54,36 @@ StackId shallow_stack(std::span<const FrameId> frames, ProfileImporter& importer
   return stack;
 }
 
-std::string encode_rows(const Profile& prepared, const PushMark& mark, std::int64_t rows) {
+std::string encode_rows(const Profile& prepared, const PushMark& mark, std::span<const std::size_t> rows,
+                        bool with_labels) {
   ProfileBuilder builder = builder_like(prepared);
   builder.facts().start_time += mark.parts * kNanosBetweenParts;
-  if (static_cast<std::size_t>(rows) < prepared.row_count()) builder.facts().account.reset();
+  if (rows.size() < prepared.row_count()) builder.facts().account.reset();
   ProfileImporter importer(prepared, builder);
-  for (auto row = static_cast<std::size_t>(mark.rows); rows > 0; ++row, --rows) {
-    builder.add_row(importer.stack(prepared.row_stacks()[row]), importer.thread(prepared.row_threads()[row]),
-                    values_in_row(prepared, row));
+  for (const std::size_t row : rows) {
+    const ThreadId thread = with_labels ? importer.thread(prepared.row_threads()[row]) : ThreadId::none;
+    builder.add_row(importer.stack(prepared.row_stacks()[row]), thread, values_in_row(prepared, row));
   }
   StringSink encoded;
   save_profile(std::move(builder).build(), "pprof", encoded);
   return std::move(encoded.text);
+}
+
+// In a prepared slice a thread is no more than a process's name and a cgroup.
+std::vector<Series> encode_series(const Profile& prepared, const PushMark& mark, std::int64_t row_count,
+                                  bool keeps_sample_labels) {
+  std::map<ThreadId, std::vector<std::size_t>> rows_by_thread;
+  for (auto row = static_cast<std::size_t>(mark.rows); row_count > 0; ++row, --row_count)
+    rows_by_thread[keeps_sample_labels ? ThreadId::none : prepared.row_threads()[row]].push_back(row);
+  std::vector<Series> series;
+  for (const auto& [id, rows] : rows_by_thread) {
+    const Thread& thread = prepared.thread(id);
+    Labels labels{{"process", std::string(prepared.string(thread.process))},
+                  {"cgroup", std::string(prepared.string(thread.cgroup))}};
+    std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
+    series.push_back({std::move(labels), encode_rows(prepared, mark, rows, keeps_sample_labels)});
+  }
+  return series;
 }
 
 // gzip ends with it, lowest byte first.
@@ -97,11 +116,13 @@ Profile prepare_for_push(const Profile& slice) {
 }
 
 Part part_after(const Profile& prepared, const PushMark& mark, std::int64_t most_rows,
-                std::int64_t most_bytes) {
+                std::int64_t most_bytes, bool keeps_sample_labels) {
   Part part{.rows = std::min(most_rows, static_cast<std::int64_t>(prepared.row_count()) - mark.rows)};
   for (;; part.rows /= 2) {
-    part.pprof = encode_rows(prepared, mark, part.rows);
-    if (part.rows == 1 || unpacked_size(part.pprof) <= most_bytes) return part;
+    part.series = encode_series(prepared, mark, part.rows, keeps_sample_labels);
+    std::int64_t bytes = 0;
+    for (const Series& series : part.series) bytes += unpacked_size(series.pprof);
+    if (part.rows == 1 || bytes <= most_bytes) return part;
   }
 }
 

@@ -15,8 +15,9 @@
 namespace flamewright {
 namespace {
 
-Labels series_labels(const Profile& profile) {
+Labels series_labels(const Profile& profile, const Series& series) {
   Labels labels;
+  for (const auto& [name, value] : series.labels) labels[name] = valid_utf8(value);
   for (const auto& [name, value] : profile.facts().labels) labels[name] = valid_utf8(value);
   if (const auto service = labels.extract("service")) labels.try_emplace("service_name", service.mapped());
   const std::string& metric = profile.metric(profile.default_metric()).name;
@@ -25,7 +26,7 @@ Labels series_labels(const Profile& profile) {
 }
 
 // push.v1.PushRequest, as a unary call of the Connect protocol.
-std::string pyroscope_request(const Profile& profile, const std::string& pprof) {
+std::string pyroscope_request(const Profile& profile, std::span<const Series> all_series) {
   enum Field : std::uint8_t {
     kSeries = 1,
     kLabels = 1,
@@ -36,35 +37,39 @@ std::string pyroscope_request(const Profile& profile, const std::string& pprof) 
   };
   std::string body;
   protozero::pbf_writer request(body);
-  {
+  for (const Series& one : all_series) {
     protozero::pbf_writer series(request, kSeries);
-    for (const auto& [name, value] : series_labels(profile)) {
+    for (const auto& [name, value] : series_labels(profile, one)) {
       protozero::pbf_writer label(series, kLabels);
       label.add_string(kName, name);
       label.add_string(kValue, value);
     }
-    protozero::pbf_writer(series, kSamples).add_bytes(kRawProfile, pprof);
+    protozero::pbf_writer(series, kSamples).add_bytes(kRawProfile, one.pprof);
   }
   return body;
 }
 
 // parca.profilestore.v1alpha1.WriteRawRequest, for Parca's HTTP gateway.
-std::string parca_request(const Profile& profile, const std::string& pprof) {
-  Labels labels = series_labels(profile);
-  // Parca lists its agents by this one.
-  if (labels.contains("host")) labels.try_emplace("node", labels["host"]);
-  Json series;
-  for (const auto& [name, value] : labels) {
-    series["labels"]["labels"].push_back({{"name", name}, {"value", value}});
+std::string parca_request(const Profile& profile, std::span<const Series> all_series) {
+  Json request{{"series", Json::array()}, {"normalized", true}};
+  for (const Series& one : all_series) {
+    Labels labels = series_labels(profile, one);
+    // Parca lists its agents by this one.
+    if (labels.contains("host")) labels.try_emplace("node", labels["host"]);
+    Json& series = request["series"].emplace_back();
+    for (const auto& [name, value] : labels) {
+      series["labels"]["labels"].push_back({{"name", name}, {"value", value}});
+    }
+    series["samples"][0]["raw_profile"] = absl::Base64Escape(one.pprof);
   }
-  series["samples"][0]["raw_profile"] = absl::Base64Escape(pprof);
-  return Json{{"series", Json::array({series})}, {"normalized", true}}.dump();
+  return request.dump();
 }
 
 constexpr PushProtocol kPyroscope{.name = "Pyroscope",
                                   .route = "/push.v1.PusherService/Push",
                                   .content_type = "application/proto",
                                   .most_age = 3600 * kNanosPerSecond,
+                                  .keeps_sample_labels = true,
                                   .request = pyroscope_request};
 constexpr PushProtocol kParca{.name = "Parca",
                               .route = "/api/profiles/writeraw",

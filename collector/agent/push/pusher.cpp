@@ -121,8 +121,8 @@ std::optional<Pusher::Setback> Pusher::send_parts(const Slice& slice, const Prof
   std::int64_t most_rows = kMostPushedRows;
   for (PushMark at = store_.push_mark(); std::cmp_less(at.rows, prepared.row_count());) {
     if (out_of_time(stop)) return Setback{};
-    const Part part = part_after(prepared, at, most_rows, most_bytes_);
-    const HttpReply reply = client_.post(protocol_.content_type, protocol_.request(prepared, part.pprof),
+    const Part part = part_after(prepared, at, most_rows, most_bytes_, protocol_.keeps_sample_labels);
+    const HttpReply reply = client_.post(protocol_.content_type, protocol_.request(prepared, part.series),
                                          [&] { return out_of_time(stop); });
     const PushVerdict verdict = verdict_of(reply);
     if (verdict == PushVerdict::try_again) return Setback{problem_of(reply), reply.retry_after};
