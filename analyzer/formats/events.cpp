@@ -55,8 +55,9 @@ const EventMetrics::Event& EventMetrics::event_for(std::string_view spelling, bo
 void EventMetrics::add_metrics(Event& event) {
   ProfileBuilder& builder = reading_.builder;
   const std::string_view plain = plain_event_name(event.name);
-  const bool nanoseconds = event.has_period && is_clock_event(plain);
-  std::string name(nanoseconds ? "cpu" : !plain.empty() ? plain : event.has_period ? "events" : "samples");
+  const bool cpu_time = event.has_period && is_clock_event(plain);
+  const bool nanoseconds = cpu_time || plain == "offcpu-time";
+  std::string name(cpu_time ? "cpu" : !plain.empty() ? plain : event.has_period ? "events" : "samples");
   if (builder.peek().find_metric(name) && !event.name.empty()) name = event.name;
   if (builder.peek().find_metric(name)) name += fmt::format(" #{}", events_.size() + 1);
   event.count = static_cast<MetricId>(builder.peek().metrics().size());

@@ -49,7 +49,7 @@ def sample(locations, more=b""):
 
 def perf_data_whose_events_share_their_ids():
     ids = bytes(4 * MEBIBYTE)
-    entries = (perf.attributes(False) + perf.words(104, len(ids))) * 4000
+    entries = (perf.attributes("cycles", False) + perf.words(104, len(ids))) * 4000
     return b"PERFILE2" + perf.words(104, 80, 104 + len(ids), len(entries), *[0] * 8) + ids + entries
 
 

@@ -6,7 +6,21 @@ import subprocess
 
 import pytest
 from harness import BIN, flamewright, stacks_of
-from perf_data_writer import ROUND, as_file, as_pipe, lost, lost_samples, mapping, name, record, sample, words
+from perf_data_writer import (
+    OFF_CPU,
+    PID,
+    ROUND,
+    as_file,
+    as_pipe,
+    lost,
+    lost_samples,
+    mapping,
+    name,
+    record,
+    sample,
+    wait,
+    words,
+)
 
 layouts = pytest.mark.parametrize("layout", [as_file, as_pipe])
 START = [name("app", 1), mapping("/gone/first.so", 0x1000, 2)]
@@ -44,6 +58,30 @@ def test_each_member_of_a_sampled_group_gets_its_increase(tmp_path):
     path = written(tmp_path, as_file(records, ["cycles", "instructions"], grouped=True))
     assert stacks_of(path) == {"app;[first.so]": 10, "late;[first.so]": 20}
     assert stacks_of(path, "--event", "instructions") == {"app;[first.so]": 100, "late;[first.so]": 50}
+
+
+@pytest.mark.parametrize(
+    "grouped, totals, weights",
+    [("inherited", (10, 7, 30, 9, 4), (30, 13)), (True, (10, 17, 30, 39, 41), (23, 18))],
+)
+def test_only_an_inherited_counter_is_one_for_each_thread(tmp_path, grouped, totals, weights):
+    threads = (PID, PID + 1, PID, PID + 1, PID + 1)
+    records = [*START, name("worker", 3, tid=PID + 1)]
+    records += [
+        sample(5 + n, counters=[total], tid=tid) for n, (total, tid) in enumerate(zip(totals, threads))
+    ]
+    path = written(tmp_path, as_file(records, grouped=grouped))
+    assert stacks_of(path) == {"app;[first.so]": weights[0], "worker;[first.so]": weights[1]}
+
+
+@layouts
+def test_off_cpu_samples_are_read_from_their_raw_data(tmp_path, layout):
+    summed_at_the_end = 2**64 - 2**32
+    records = [*START, name("worker", 3, tid=PID + 1), sample(4), wait(5, 600_000_000, event=2)]
+    records += [wait(6, 700, (PID + 1, PID), 2), ROUND, wait(summed_at_the_end, 50, (PID, PID + 1), 2)]
+    path = written(tmp_path, layout(records, ["cycles", OFF_CPU]))
+    assert stacks_of(path, "--event", OFF_CPU) == {"app;[first.so]": 600_000_000, "worker;[first.so]": 750}
+    assert "600 ms" in flamewright("top", path, "--event", OFF_CPU).stdout
 
 
 def test_losses_are_counted_once_and_damaged_samples_with_them(tmp_path):

@@ -20,6 +20,14 @@ struct Event {
   std::string name;  // as perf wrote it, or else made from the attributes
 
   bool has(std::uint64_t sample_field) const { return (attributes.sample_type & sample_field) != 0; }
+  // The event of `perf record --off-cpu`.
+  bool is_off_cpu() const {
+    return attributes.type == PERF_TYPE_SOFTWARE && attributes.config == PERF_COUNT_SW_BPF_OUTPUT &&
+           name.starts_with("offcpu-time");
+  }
+  // Since version 6.16, perf puts such a sample's thread, period and call chain in its raw data.
+  bool has_raw_off_cpu_samples() const { return has(PERF_SAMPLE_RAW) && is_off_cpu(); }
+  bool has_call_chains() const { return has(PERF_SAMPLE_CALLCHAIN) || has_raw_off_cpu_samples(); }
 };
 
 struct FileSection {

@@ -51,6 +51,9 @@ void play_records(RecordStream& records, Header& header, std::int64_t written_at
       if (time) {
         order.add(std::move(*record), *time);
       } else {
+        // perf sums the short waits, and writes them last, without a time. They need all the mappings.
+        if (event && header.events[*event].is_off_cpu() && record->header.type == PERF_RECORD_SAMPLE)
+          order.flush();
         started().play(*record);
       }
     }

@@ -76,13 +76,17 @@ void Replay::play(const Record& record) {
     case PERF_RECORD_MMAP2:
       play_mapping(record);
       break;
-    case PERF_RECORD_COMM:
-      resolver_.on_name(
-          {id(), id(), std::string(body.c_string()), (flags & PERF_RECORD_MISC_COMM_EXEC) != 0});
+    case PERF_RECORD_COMM: {
+      const NameEvent named{id(), id(), std::string(body.c_string()),
+                            (flags & PERF_RECORD_MISC_COMM_EXEC) != 0};
+      pids_[named.tid] = named.pid;
+      resolver_.on_name(named);
       break;
+    }
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT: {
       const std::array ids{id(), id(), id(), id()};  // pid, parent's pid, tid, parent's tid
+      pids_[ids[2]] = ids[0];
       if (record.header.type == PERF_RECORD_EXIT) {
         resolver_.on_exit({ids[0], ids[2]});
       } else if ((flags & PERF_RECORD_MISC_FORK_EXEC) == 0) {  // else made up for a process that was running
@@ -148,21 +152,33 @@ void Replay::play_sample(const Record& record) {
     return;
   }
   const Event& event = header_.events[*index];
+  if (event.has_raw_off_cpu_samples()) mend_swapped_ids();
   if (!has_our_registers(header_)) sample_.where.registers = {};
   UnwoundSample unwound = resolver_.unwind(sample_.where);
   const bool lacks_user_side =
       event.attributes.exclude_callchain_user != 0 && !event.has(PERF_SAMPLE_STACK_USER);
-  if (!event.has(PERF_SAMPLE_CALLCHAIN) || lacks_user_side || sample_.has_foreign_frames)
+  if (!event.has_call_chains() || lacks_user_side || sample_.has_foreign_frames)
     unwound.quality = StackQuality::incomplete;
   if (sample_.has_foreign_frames) ++with_foreign_frames_;
 
   const auto time = time_of(record, event);
   if (sample_.counters.empty()) add_row(unwound, *index, sample_.period, time);
+  // Each thread that inherits a counter has a copy, which counts from 0 under the same id.
+  const bool per_thread = event.attributes.inherit != 0;
   for (const CounterValue& counter : sample_.counters) {
     const auto member = header_.event_with_id(counter.id);
-    const std::uint64_t before = std::exchange(counter_totals_[counter.id], counter.value);
+    std::uint64_t before =
+        std::exchange(counter_totals_[{counter.id, per_thread ? sample_.where.tid : 0}], counter.value);
+    if (per_thread && counter.value < before) before = 0;  // a new thread with an old one's id
     if (member && counter.value > before) add_row(unwound, *member, counter.value - before, time);
   }
+}
+
+// perf's BPF program, which reports the long waits, has had the pid and the tid the wrong way round.
+void Replay::mend_swapped_ids() {
+  SampleEvent& where = sample_.where;
+  const auto known = pids_.find(where.pid);
+  if (known != pids_.end() && known->second == where.tid) std::swap(where.pid, where.tid);
 }
 
 void Replay::add_row(const UnwoundSample& sample, std::size_t event, std::uint64_t weight,
@@ -248,7 +264,7 @@ void Replay::add_cautions(const Event& main) const {
                                  counted(with_foreign_frames_, "sample")),
                      "For those, give the output of 'perf script'.");
   }
-  if (!main.has(PERF_SAMPLE_CALLCHAIN)) {
+  if (!main.has_call_chains()) {
     reading_.caution("it was recorded without stacks",
                      "Record with 'perf record --call-graph dwarf', or 'flamewright record'.");
   } else if ((main.attributes.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0) {

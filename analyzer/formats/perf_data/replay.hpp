@@ -23,6 +23,7 @@ class Replay {
 
  private:
   void play_sample(const Record& record);
+  void mend_swapped_ids();
   void play_mapping(const Record& record);
   void add_row(const UnwoundSample& sample, std::size_t event, std::uint64_t weight,
                std::optional<std::uint64_t> time);
@@ -37,7 +38,9 @@ class Replay {
   Resolver resolver_;
   Sample sample_;
   std::optional<std::size_t> main_event_;  // the first that has samples
-  absl::flat_hash_map<std::uint64_t, std::uint64_t> counter_totals_;
+  // By a counter's id and the tid.
+  absl::flat_hash_map<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> counter_totals_;
+  absl::flat_hash_map<std::int32_t, std::int32_t> pids_;  // by tid
   std::vector<std::int64_t> values_;
   std::optional<std::uint64_t> first_time_;
   std::uint64_t last_time_ = 0;

@@ -82,12 +82,28 @@ bool Sample::parse(const Record& record, const Event& event) {
   if (event.has(PERF_SAMPLE_READ)) read_counters(cursor, event.attributes.read_format);
   const int mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
   if (event.has(PERF_SAMPLE_CALLCHAIN)) read_chain(cursor, mode);
-  if (event.has(PERF_SAMPLE_RAW)) cursor.skip(cursor.u32());
+  const std::string_view raw = event.has(PERF_SAMPLE_RAW) ? cursor.take(cursor.u32()) : std::string_view();
+  if (event.has_raw_off_cpu_samples()) return cursor.ok() && read_off_cpu(raw);
   if (event.has(PERF_SAMPLE_BRANCH_STACK)) skip_branches(cursor, event.attributes);
   read_user_state(cursor, event);
 
   auto* sampled_side = chain_for(mode);
   if (sampled_side != nullptr && sampled_side->empty() && address != 0) sampled_side->push_back(address);
+  where.kernel_chain = kernel_chain_;
+  where.user_chain = user_chain_;
+  return cursor.ok();
+}
+
+// The sample's other fields describe whichever task ran the BPF program, and not the one that waited.
+bool Sample::read_off_cpu(std::string_view raw) {
+  ByteCursor cursor(raw);
+  where.pid = cursor.read<std::int32_t>();
+  where.tid = cursor.read<std::int32_t>();
+  period = cursor.u64();
+  kernel_chain_.clear();
+  user_chain_.clear();
+  has_foreign_frames = false;
+  read_chain(cursor, PERF_RECORD_MISC_USER);
   where.kernel_chain = kernel_chain_;
   where.user_chain = user_chain_;
   return cursor.ok();

@@ -33,6 +33,7 @@ class Sample {
  private:
   void read_counters(ByteCursor& cursor, std::uint64_t format);
   void read_chain(ByteCursor& cursor, int mode);
+  bool read_off_cpu(std::string_view raw);
   void read_user_state(ByteCursor& cursor, const Event& event);
   std::vector<std::uint64_t>* chain_for(int mode);
 
