@@ -139,7 +139,7 @@ Command compare_command() {
   command.option("--head", "CMD", "The command after it", arguments->commands[1]).required();
   arguments->flags.add_options(command, "work where given, else run");
   add_recording_options(command, *arguments);
-  arguments->selection.add_options(command);
+  arguments->selection.add_filter_options(command);
   return command;
 }
 

@@ -32,6 +32,13 @@ std::string name_inputs(const std::vector<std::string>& files) {
 }  // namespace
 
 void Selection::add_options(Command& command) {
+  command.current_group = "Options";
+  command.option("--format", "FORMAT", "Read the inputs as this, whatever they seem to be", format)
+      .one_of(readable_formats());
+  add_filter_options(command);
+}
+
+void Selection::add_filter_options(Command& command) {
   command.current_group = "Selecting samples and frames (PATTERN is a regular expression)";
   const auto patterns = [&](std::string name, std::string help, std::vector<std::string>& list) {
     const auto check_and_add = [&list](const std::string& expression) {
@@ -74,7 +81,7 @@ void Selection::add_options(Command& command) {
 }
 
 std::vector<std::string> Selection::files(const std::vector<std::string>& paths, Observer& observer) const {
-  if (!paths.empty()) return expand_inputs(paths, period.value_or(TimeRange{}), observer);
+  if (!paths.empty()) return expand_inputs(paths, period.value_or(TimeRange{}), observer, format.empty());
   if (::isatty(STDIN_FILENO) == 1) throw Error({}, "no profile was given", "Name a file, or pipe one in.");
   return {"-"};
 }
@@ -86,7 +93,7 @@ LoadedProfile Selection::load(const std::vector<std::string>& files, Observer& o
   const bool period_left = period && !sliced;
   const RowDetail read = filter.time || period_left ? RowDetail::per_sample : detail;
   LoadedProfile loaded = sliced ? load_slices(files, period.value_or(TimeRange{}), read, observer)
-                                : load_merged(files, {.detail = read}, observer);
+                                : load_merged(files, {.detail = read, .format = format}, observer);
   if (filter == Filter{} && !period_left) return loaded;
 
   const std::size_t rows_before = loaded.profile.row_count();

@@ -14,9 +14,12 @@ namespace flamewright {
 struct Selection {
   Filter filter;
   std::optional<TimeRange> period;  // --since and --until: moments, where the filter's times are offsets
+  std::string format;               // --format
 
   // Adds those options, under a heading of their own. Add the command's own first.
   void add_options(Command& command);
+  // All but --format, for a command that records its own inputs.
+  void add_filter_options(Command& command);
 
   // The files that `paths` stand for. No path at all is standard input.
   std::vector<std::string> files(const std::vector<std::string>& paths, Observer& observer) const;

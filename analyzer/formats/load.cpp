@@ -12,7 +12,7 @@ namespace flamewright {
 namespace {
 
 LoadedProfile load_input(Input input, const ReadOptions& options, Observer& observer) try {
-  const Format& format = format_of(input);
+  const Format& format = options.format.empty() ? format_of(input) : format_named(options.format);
   Reading reading(input, options, observer);
   format.read(reading);
   return std::move(reading).finish(format.name);
@@ -26,7 +26,7 @@ bool is_profile_or_warn(const std::string& path, Observer& observer) {
   Input input = placing_errors(path, [&] { return Input::open(path); });
   placing_errors(path, [&] { return input.head(); });
   try {
-    format_of(input);
+    format_of(input, Confidence::likely);
     return true;
   } catch (const Error& error) {
     observer.warn({path, "skipped, because it " + error.problem().what});
@@ -34,7 +34,7 @@ bool is_profile_or_warn(const std::string& path, Observer& observer) {
   }
 }
 
-std::vector<std::string> profiles_in(const std::string& folder, Observer& observer) {
+std::vector<std::string> profiles_in(const std::string& folder, Observer& observer, bool sniff) {
   std::vector<std::string> files;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
@@ -46,7 +46,8 @@ std::vector<std::string> profiles_in(const std::string& folder, Observer& observ
   }
   if (error) throw system_error(error.value(), folder, "can't be listed", "Check the folder's permissions.");
   std::ranges::sort(files);
-  std::erase_if(files, [&](const std::string& file) { return !is_profile_or_warn(file, observer); });
+  if (sniff)
+    std::erase_if(files, [&](const std::string& file) { return !is_profile_or_warn(file, observer); });
   if (files.empty()) {
     throw Error(folder, "holds no profiles", "Subfolders and hidden files are not read: name them yourself.");
   }
@@ -64,14 +65,21 @@ LoadedProfile load_bytes(const std::string& name, std::string_view bytes, const 
   return placing_errors(name, [&] { return load_input(Input::from_memory(name, bytes), options, observer); });
 }
 
-std::vector<std::string> expand_folders(const std::vector<std::string>& paths, Observer& observer) {
+std::vector<std::string> readable_formats() {
+  std::vector<std::string> values;
+  for (const Format& format : formats()) values.push_back(format_flag_value(format.name));
+  return values;
+}
+
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths, Observer& observer,
+                                        bool sniff) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     std::error_code ignored;
     if (path == "-" || !std::filesystem::is_directory(path, ignored)) {
       files.push_back(path);
     } else {
-      std::ranges::move(profiles_in(path, observer), std::back_inserter(files));
+      std::ranges::move(profiles_in(path, observer, sniff), std::back_inserter(files));
     }
   }
   return files;

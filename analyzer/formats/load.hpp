@@ -17,8 +17,13 @@ LoadedProfile load_profile(const std::string& path, const ReadOptions& options, 
 LoadedProfile load_bytes(const std::string& name, std::string_view bytes, const ReadOptions& options,
                          Observer& observer);
 
-// `paths`, with each folder replaced by the profiles in it, sorted by name.
-std::vector<std::string> expand_folders(const std::vector<std::string>& paths, Observer& observer);
+// The values of ReadOptions::format.
+std::vector<std::string> readable_formats();
+
+// `paths`, with each folder replaced by the profiles in it, sorted by name. Without `sniff`, every file
+// counts as one.
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths, Observer& observer,
+                                        bool sniff = true);
 
 // The sum of `files`, which are not folders.
 LoadedProfile load_merged(const std::vector<std::string>& files, const ReadOptions& options,

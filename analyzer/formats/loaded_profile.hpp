@@ -10,6 +10,8 @@ namespace flamewright {
 struct ReadOptions {
   RowDetail detail = RowDetail::summed;
   unsigned threads = 0;  // 0 is one for each core
+  std::string format;    // as --format gives it; empty to tell it by the content
+  bool demangle = true;
 };
 
 struct LoadedProfile {

@@ -1,11 +1,13 @@
 #include "analyzer/formats/reading.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "analyzer/base/text.hpp"
+#include "analyzer/resolve/symbols/demangle.hpp"
 
 namespace flamewright {
 namespace {
@@ -19,6 +21,10 @@ std::string as_sentence(std::string what) {
 }
 
 }  // namespace
+
+std::string format_flag_value(std::string_view name) {
+  return absl::StrReplaceAll(std::string(name), {{" ", "-"}});
+}
 
 void UnreadLines::add(std::uint64_t line, std::string_view text, std::string_view reason) {
   ++count_;
@@ -34,6 +40,18 @@ void UnreadLines::take(UnreadLines& later, std::uint64_t lines_before) {
     if (examples_.size() < kUnreadExamples) examples_.push_back(std::move(example));
   }
   later = {};
+}
+
+StringId Reading::function_name(std::string_view symbol) {
+  // macOS puts another underscore before every symbol.
+  const std::string_view name = symbol.substr(symbol.starts_with("__") ? 1 : 0);
+  if (!is_mangled(name) || !options.demangle) return builder.string(symbol);
+  // The demangler would drop what a tool has added, such as "@plt" or " (a.cpp)".
+  const auto in_symbol = [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '$' || c == '.'; };
+  const std::string mangled(name.begin(), std::ranges::find_if_not(name, in_symbol));
+  std::string plain = demangle(mangled);
+  return plain == mangled ? builder.string(symbol)
+                          : builder.string(plain.append(name.substr(mangled.size())));
 }
 
 void Reading::caution(const std::string& what, std::string remedy) {
@@ -63,6 +81,17 @@ LoadedProfile Reading::finish(std::string_view format) && {
                 fmt::format("looks like {} text, but no sample could be read; this line {}: {}", format,
                             first.reason, first.text),
                 "Export the profile again, and keep other output out of the file.");
+  }
+  if (unread.count_ > lines_read && options.format.empty()) {
+    const UnreadLines::Example& first = unread.examples_.front();
+    throw Error(
+        file_line(input.name(), first.line),
+        fmt::format("seems to be some other text than {}, since {} of {} can't be read; this line {}: {}",
+                    format, with_commas(unread.count_), counted(unread.count_ + lines_read, "line"),
+                    first.reason, first.text),
+        fmt::format("If it is a profile mixed with other output, 'flamewright convert --format {}' "
+                    "reads the rest.",
+                    format_flag_value(format)));
   }
   // A recorder's own file may well be empty, and still holds the facts of the run.
   if (builder.peek().row_count() == 0 && format != "pprof") {

@@ -12,6 +12,9 @@
 
 namespace flamewright {
 
+// What --format calls the format of this name: "perf-script".
+std::string format_flag_value(std::string_view name);
+
 // Lines that were not understood: how many, and the first few.
 class UnreadLines {
  public:
@@ -39,11 +42,15 @@ class Reading {
   Reading(Input& from, const ReadOptions& how, Observer& listener)
       : input(from), options(how), observer(listener), builder(how.detail) {}
 
+  // A function's name for the profile, demangled as the recorder would.
+  StringId function_name(std::string_view symbol);
+
   // Warns, and notes in the profile, that something limits trust in it. `what` is as in Problem.
   void caution(const std::string& what, std::string remedy = {});
   void report_progress();
 
-  // Reports the unread lines. Throws Error when there is nothing else.
+  // Reports the unread lines. Throws Error when there is nothing else, or when they are most of an input
+  // whose format was only guessed.
   LoadedProfile finish(std::string_view format) &&;
 
   Input& input;
@@ -51,6 +58,7 @@ class Reading {
   Observer& observer;
   ProfileBuilder builder;
   UnreadLines unread;
+  std::int64_t lines_read = 0;  // those of a text that were part of a sample
   bool differential = false;
   bool ends_abruptly = false;  // the text does not end as its writer would end it
 

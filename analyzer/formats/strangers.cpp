@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "analyzer/base/text.hpp"
@@ -23,6 +24,11 @@ constexpr std::string_view kGiveAProfile =
 constexpr std::string_view kUnpack = "Unpack it first. Only gzip and zstd are read directly.";
 constexpr std::string_view kGiveTheSvg = "Give the SVG or the profile that it was made from.";
 constexpr std::string_view kRunPerfScript = "Give perf.data itself, or the output of 'perf script'.";
+constexpr std::string_view kConvertWithPprof = "Convert it with 'go tool pprof -proto PROGRAM FILE'.";
+constexpr std::string_view kFetchWithoutDebug = "Fetch the profile without '?debug='.";
+constexpr std::string_view kGoText = "a Go profile in text form";
+constexpr std::string_view kCallgrind = "a Callgrind profile, which has calls but no stacks";
+constexpr std::string_view kRecordInstead = "Record with 'flamewright record'.";
 
 // Told by their first bytes.
 constexpr std::array kStrangersByMagic{
@@ -37,19 +43,38 @@ constexpr std::array kStrangersByMagic{
     Stranger{{"FLR\0", 4},
              "a Java Flight Recorder file",
              "Convert it to folded stacks, as with async-profiler's jfrconv."},
-    Stranger{"# callgrind format", "a Callgrind profile, which has calls but no stacks",
-             "Open it in KCachegrind."},
+    Stranger{"# callgrind format", kCallgrind, "Open it in KCachegrind."},
     Stranger{"version https://git-lfs", "a Git LFS pointer", "Run 'git lfs pull' to get the file itself."},
     Stranger{"heap profile: ", "a heap profile in pprof's old text form",
              "Convert it with 'go tool pprof -proto'."},
+    Stranger{"goroutine profile: total ", kGoText, kFetchWithoutDebug},
+    Stranger{"threadcreate profile: total ", kGoText, kFetchWithoutDebug},
+    Stranger{"--- contention:", kGoText, kFetchWithoutDebug},
+    Stranger{"--- mutex:", kGoText, kFetchWithoutDebug},
+    // The words 0 and 3, of 64 or 32 bits.
+    Stranger{{"\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0", 16}, "a CPU profile from gperftools", kConvertWithPprof},
+    Stranger{{"\0\0\0\0\3\0\0\0\0\0\0\0", 12}, "a CPU profile from gperftools", kConvertWithPprof},
+    Stranger{"heap_v2/", "a heap profile from jemalloc", "Convert it with 'jeprof --collapsed'."},
+    Stranger{{"gmon\1\0", 6}, "gprof's data, which has calls but no stacks", kRecordInstead},
+    Stranger{"# tracer: ", "the output of ftrace", kRecordInstead},
+    Stranger{"# HELP ", "metrics for Prometheus", kGiveAProfile},
+    Stranger{"# TYPE ", "metrics for Prometheus", kGiveAProfile},
+    Stranger{"v8-version,", "a log of 'node --prof'", "Record with 'node --cpu-prof'."},
 };
 
-// Told by something in them, once no format has claimed them.
+// Told by something in them, unless a format is likely.
 constexpr std::array kStrangersByContent{
     Stranger{"# Overhead", "the output of 'perf report'", kRunPerfScript},
     Stranger{"# Children", "the output of 'perf report'", kRunPerfScript},
     Stranger{"Performance counter stats", "the output of 'perf stat', which has no stacks",
              "Record with 'flamewright record'."},
+    Stranger{"\nfn=", kCallgrind, "Open it in KCachegrind."},
+    Stranger{"Flat profile:", "the output of gprof, which has no stacks", kRecordInstead},
+    Stranger{"ncalls  tottime", "the output of Python's cProfile, which has no stacks", kGiveAProfile},
+    Stranger{"\nmem_heap_B=", "a Massif profile", "Open it with ms_print."},
+    Stranger{"Full thread dump", "a Java thread dump", "Convert it with stackcollapse-jstack.pl."},
+    Stranger{" [running]:\n", "a dump of goroutines", kFetchWithoutDebug},
+    Stranger{"FUNCTION:NAME", "the output of DTrace", "Convert it with stackcollapse.pl."},
     Stranger{"\"traceEvents\"", "a Chrome trace",
              "Export a .cpuprofile, or convert the trace with speedscope."},
     Stranger{"<html", "a web page", "If it was meant to be a download, fetch the raw file."},
@@ -78,6 +103,20 @@ void refuse_known_stranger(const std::string& name, std::string_view head, bool 
   }
 }
 
+bool is_binary_data(std::string_view head) {
+  constexpr std::ptrdiff_t kMostStrayNuls = 8;
+  constexpr std::ptrdiff_t kBytesPerStrayNul = 200;
+  if (head.find('\0') == std::string_view::npos) return false;
+  head = head.substr(0, head.find_last_not_of('\0') + 1);
+  const std::ptrdiff_t nuls = std::ranges::count(head, '\0');
+  return head.empty() || nuls > kMostStrayNuls + std::ssize(head) / kBytesPerStrayNul;
+}
+
+bool has_strangers_content(std::string_view head) {
+  return std::ranges::any_of(
+      kStrangersByContent, [head](const Stranger& stranger) { return scan::contains(head, stranger.sign); });
+}
+
 Error unknown_format(const std::string& name, std::string_view head) {
   if (head.find('\0') != std::string_view::npos) {
     return stranger_error(name, {{}, "binary data of an unknown kind", kGiveAProfile});
@@ -91,7 +130,9 @@ Error unknown_format(const std::string& name, std::string_view head) {
   }
   const std::string start = elide(printable(scan::trim(scan::take_line(head)).substr(0, 300)), 60);
   return {name, fmt::format("seems to be text, but not a profile; it starts with: {}", start),
-          fmt::format("A line of folded stacks reads 'main;parse 12'. {}", kGiveAProfile)};
+          fmt::format("A line of folded stacks reads 'main;parse 12'. {} If it is one of these, "
+                      "say which to 'flamewright convert --format'.",
+                      kGiveAProfile)};
 }
 
 }  // namespace flamewright

@@ -1,5 +1,8 @@
 #include "analyzer/formats/table.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <array>
 
 #include "analyzer/formats/bpf_tools/bpf_tools.hpp"
@@ -14,16 +17,22 @@
 namespace flamewright {
 namespace {
 
+// For a sniffer that answers yes or no.
+template <bool (*Matches)(std::string_view), Confidence Level = Confidence::certain>
+Confidence sniff_as(std::string_view head) {
+  return Matches(head) ? Level : Confidence::none;
+}
+
 // Folded stacks come last, because much else has lines that end in a number.
 constexpr std::array kFormats{
-    Format{"perf.data", sniff_perf_data, read_perf_data},
-    Format{"pprof", sniff_pprof, read_pprof, write_pprof, ".pprof .pb.gz .pprof.gz .prof"},
-    Format{"svg", sniff_svg, read_svg},
-    Format{"speedscope", sniff_speedscope, read_speedscope, write_speedscope,
+    Format{"perf.data", sniff_as<sniff_perf_data>, read_perf_data},
+    Format{"pprof", sniff_as<sniff_pprof>, read_pprof, write_pprof, ".pprof .pb.gz .pprof.gz .prof"},
+    Format{"svg", sniff_as<sniff_svg>, read_svg},
+    Format{"speedscope", sniff_as<sniff_speedscope>, read_speedscope, write_speedscope,
            ".speedscope.json .speedscope .json"},
-    Format{"cpuprofile", sniff_cpuprofile, read_cpuprofile},
-    Format{"bpftrace", sniff_bpftrace, read_bpftrace},
-    Format{"bcc", sniff_bcc, read_bcc},
+    Format{"cpuprofile", sniff_as<sniff_cpuprofile>, read_cpuprofile},
+    Format{"bpftrace", sniff_as<sniff_bpftrace, Confidence::likely>, read_bpftrace},
+    Format{"bcc", sniff_as<sniff_bcc, Confidence::likely>, read_bcc},
     Format{"perf script", sniff_perf_script, read_perf_script},
     Format{"folded", sniff_folded, read_folded, write_folded, ".folded .collapsed .txt"},
 };
@@ -32,13 +41,31 @@ constexpr std::array kFormats{
 
 std::span<const Format> formats() { return kFormats; }
 
-const Format& format_of(Input& input) {
+const Format& format_named(std::string_view flag_value) {
+  for (const Format& format : kFormats) {
+    if (format_flag_value(format.name) == flag_value) return format;
+  }
+  throw Error({}, fmt::format("'{}' is not a format", flag_value));
+}
+
+const Format& format_of(Input& input, Confidence least) {
   const std::string_view head = input.head();
   refuse_known_stranger(input.name(), head, input.stream().cut_off());
+  const Format* best = nullptr;
+  Confidence most = Confidence::none;
   for (const Format& format : kFormats) {
-    if (format.sniff(head)) return format;
+    const Confidence confidence = format.sniff(head);
+    if (confidence == Confidence::certain) return format;
+    if (confidence <= most) continue;
+    best = &format;
+    most = confidence;
   }
-  throw unknown_format(input.name(), head);
+  // What is left are guesses at lines of text.
+  if (best == nullptr || most < least || is_binary_data(head) ||
+      (most == Confidence::doubtful && has_strangers_content(head))) {
+    throw unknown_format(input.name(), head);
+  }
+  return *best;
 }
 
 }  // namespace flamewright

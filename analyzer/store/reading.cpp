@@ -61,13 +61,13 @@ Profile load_slice(const std::string& file, const TimeRange& period, RowDetail d
 }  // namespace
 
 std::vector<std::string> expand_inputs(const std::vector<std::string>& paths, const TimeRange& period,
-                                       Observer& observer) {
+                                       Observer& observer, bool sniff) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     if (is_store(path)) {
       append_slices(path, period, files, observer);
     } else {
-      std::ranges::move(expand_folders({path}, observer), std::back_inserter(files));
+      std::ranges::move(expand_folders({path}, observer, sniff), std::back_inserter(files));
     }
   }
   return files;

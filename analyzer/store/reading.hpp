@@ -13,7 +13,7 @@ namespace flamewright {
 // As expand_folders(), but a store stands for those of its slices that reach into `period`.
 // Throws Error, saying what time the store does hold, when there are none.
 std::vector<std::string> expand_inputs(const std::vector<std::string>& paths, const TimeRange& period,
-                                       Observer& observer);
+                                       Observer& observer, bool sniff = true);
 
 // Whether every one is named as a slice is.
 bool are_slices(const std::vector<std::string>& files);

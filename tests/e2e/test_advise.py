@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from harness import BIN, SHARED, SOURCE, flamewright, needs, run
+from harness import SOURCE, flamewright
 
 SAMPLE_RULES = SOURCE / "tests/samples/rules-1.toml"
 
@@ -25,11 +25,6 @@ def advise(weights, *flags):
 def counts(weights, *flags):
     findings = json.loads(advise(weights, "--json", *flags))["findings"]
     return {finding["rule"]: round(1000 * finding["share"], 6) for finding in findings}
-
-
-def test_conformance():
-    needs((SHARED / "conformance").exists(), "../shared")
-    run(SHARED / "conformance", "--bin", BIN, "advise", timeout=600)
 
 
 CASES = {

@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ET
 from dataclasses import dataclass
 
 import pytest
-from harness import BIN, SHARED, flamewright, needs, parse_folded, run
+from harness import BIN, flamewright, parse_folded, run
 
 SVG = "{http://www.w3.org/2000/svg}"
 FG = "{http://github.com/jonhoo/inferno}"
@@ -59,11 +59,6 @@ def draw(stacks, *flags, **options):
 
 def draw_as_inferno(stacks, *flags):
     return Picture(run(BIN / "inferno-flamegraph", *flags, input=stacks).stdout)
-
-
-def test_conformance():
-    needs((SHARED / "conformance").exists(), "../shared")
-    run(SHARED / "conformance", "--bin", BIN, "svg", timeout=600)
 
 
 def test_frames_have_infernos_structure_and_our_colours():

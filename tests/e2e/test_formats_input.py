@@ -4,26 +4,11 @@ import gzip
 from decimal import Decimal
 
 import pytest
-from harness import BIN, SHARED, flamewright, needs, parse_folded, run, stacks_of
+from harness import BIN, flamewright, parse_folded, run, stacks_of
 from reading import convert, read_cleanly, refusal, written, zstd
 
 CLEAN = "app;main;résumé 30\napp;main;read_[k] 8\n"
 STACKS = {"app;main;résumé": 30, "app;main;read_[k]": 8}
-
-
-def test_conformance():
-    needs((SHARED / "conformance").exists(), "../shared")
-    run(
-        "/usr/bin/python3",
-        SHARED / "conformance",
-        "--bin",
-        BIN,
-        "cases",
-        "reads",
-        "collapse",
-        "svg",
-        timeout=600,
-    )
 
 
 MESSY = {

@@ -76,7 +76,7 @@ class BccReader {
   }
 
   void finish() {
-    if (thread_ || !stack_.empty())
+    if (thread_ || stack_.size() > 0)
       reading_.unread.add(last_line_, "the file is cut off", "ends a stack without a weight");
     rows_.finish();
   }
@@ -89,7 +89,7 @@ class BccReader {
     for (bool seen = false; !head.empty();) {
       const std::string_view line = scan::take_line(head);
       seen = seen || scan::contains(line, "finish_task_switch") || scan::trim(line) == "schedule" ||
-             scan::contains(line, "__schedule");
+             scan::contains(line, " schedule+") || scan::contains(line, "__schedule");
       if (!parse_bcc_task(line)) continue;
       ++records;
       scheduled_out += std::exchange(seen, false) ? 1 : 0;
@@ -99,8 +99,8 @@ class BccReader {
 
   void add_weight(std::string_view text, std::uint64_t number) {
     if (const auto weight = parse_decimal(text); weight && weight->digits >= 0) {
-      rows_.add(stack_.append_to(reading_.builder.thread_root(*thread_), reading_.builder), *thread_,
-                {&*weight, 1});
+      rows_.add(stack_.append_to(reading_.builder.thread_root(*thread_), reading_), *thread_, {&*weight, 1});
+      reading_.lines_read += static_cast<std::int64_t>(stack_.size()) + 2;
     } else {
       reading_.unread.add(number, text, "should be the weight of the stack above it");
     }

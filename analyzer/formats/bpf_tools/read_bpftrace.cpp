@@ -130,9 +130,10 @@ class BpftraceReader {
                                   [](const PrintedStack& printed) { return printed.kernel_frames() == 0; });
     for (PrintedStack& printed : entry.stacks) {
       if (printed.kernel_frames() > 0) printed.end_kernel_part();
-      stack = printed.append_to(stack, builder);
+      stack = printed.append_to(stack, reading_);
     }
     rows_.add(stack, thread, weights);
+    reading_.lines_read += static_cast<std::int64_t>(entry.depth + entry.stacks.size()) + 1;
   }
 
   Reading& reading_;

@@ -7,6 +7,7 @@
 #include "analyzer/base/limits.hpp"
 #include "analyzer/formats/chunks.hpp"
 #include "analyzer/formats/folded/folded.hpp"
+#include "analyzer/formats/folded/folded_line.hpp"
 #include "analyzer/formats/folded/prefix_order.hpp"
 #include "analyzer/formats/input/piece_table.hpp"
 #include "analyzer/formats/input/scan.hpp"
@@ -14,25 +15,6 @@
 
 namespace flamewright {
 namespace {
-
-// The line without what surrounds it. Empty for a comment.
-std::string_view folded_content(std::string_view line) {
-  scan::take_prefix(line, "\xef\xbb\xbf");  // left in the middle by joining files
-  line = scan::trim(line);
-  // A thread may be called "#2".
-  const bool comment =
-      line.starts_with('#') && (!scan::contains(line, ";") || scan::is_blank(line[1]) || line[1] == '#');
-  return comment ? std::string_view() : line;
-}
-
-// Removes the last word of `text`, if that is a number with something before it.
-std::optional<Decimal> take_weight(std::string_view& text) {
-  std::string_view rest = text;
-  const auto weight = parse_decimal(scan::take_last_word(rest));
-  if (!weight || rest.empty()) return std::nullopt;
-  text = rest;
-  return weight;
-}
 
 // Turns lines into rows. A file has two columns only if all its lines do, since a name may end in a number.
 // Until one line settles that, the ends of the lines wait here.
@@ -47,7 +29,7 @@ class FoldedRows {
 
   // `leaf` is a name and a number. They may be a name and the first column.
   void add_doubtful(StackId caller, std::string_view leaf, Decimal weight) {
-    if (settled_) return add(reading_.builder.stack(caller, folded_frame(reading_.builder, leaf)), weight);
+    if (settled_) return add(reading_.builder.stack(caller, folded_frame(reading_, leaf)), weight);
     waiting_.push_back({caller, static_cast<std::uint32_t>(leaf.size()), weight});
     waiting_leaves_ += leaf;
   }
@@ -77,7 +59,7 @@ class FoldedRows {
       offset += row.leaf_size;
       std::array weights{row.weight, row.weight};
       if (two_columns) weights[0] = parse_decimal(scan::take_last_word(leaf)).value();
-      rows_.add(builder.stack(row.caller, folded_frame(builder, leaf)), ThreadId::none,
+      rows_.add(builder.stack(row.caller, folded_frame(reading_, leaf)), ThreadId::none,
                 std::span(weights).first(two_columns ? 2 : 1));
     }
     std::string().swap(waiting_leaves_);
@@ -116,6 +98,7 @@ class FoldedParser final : public ChunkParser {
 
   void commit(std::uint64_t lines_before) override {
     reading_.unread.take(unread_, lines_before);
+    reading_.lines_read += std::ssize(lines_);
     add_stacks();
     for (const Line& line : lines_) {
       try {
@@ -146,12 +129,15 @@ class FoldedParser final : public ChunkParser {
 
   void parse_line(std::string_view line, std::uint32_t number) {
     std::string_view stack = line;
-    const auto weight = take_weight(stack);
+    const auto weight = take_folded_weight(stack);
     if (!weight) return unread_.add(number, line, "is not a stack followed by a weight");
     if (weight->digits < 0) return unread_.add(number, line, "has a negative weight");
+    // heaptrack ends each stack with a semicolon.
+    if (stack.back() == ';' && stack.size() > 1) stack.remove_suffix(1);
     Line& parsed = lines_.emplace_back(Line{number, *weight});
     std::string_view shorter = stack;
-    const auto first_column = scan::is_digit(stack.back()) ? take_weight(shorter) : std::nullopt;
+    const bool ends_in_number = scan::is_digit(stack.back()) && line[stack.size()] != ';';
+    const auto first_column = ends_in_number ? take_folded_weight(shorter) : std::nullopt;
     if (first_column && first_column->digits >= 0) {
       const std::size_t leaf = stack.rfind(';') + 1;
       parsed.doubtful_leaf = stack.substr(leaf);
@@ -196,7 +182,7 @@ class FoldedParser final : public ChunkParser {
   }
 
   FrameId frame_of(PieceTable::Id name) {
-    if (frames_[name] == kUnseen) frames_[name] = folded_frame(reading_.builder, names_[name]);
+    if (frames_[name] == kUnseen) frames_[name] = folded_frame(reading_, names_[name]);
     return frames_[name];
   }
 
@@ -215,38 +201,39 @@ class FoldedParser final : public ChunkParser {
   UnreadLines unread_;
 };
 
+// Any list of names and numbers, such as /proc/vmstat, reads as stacks of one frame. A few are taken on
+// trust.
+void warn_if_flat(Reading& reading) {
+  constexpr std::size_t kLeastFramesToDoubt = 8;
+  const StackTree& tree = reading.builder.peek().stacks();
+  if (!reading.options.format.empty() || tree.size() <= kLeastFramesToDoubt) return;
+  for (std::size_t node = 1; node < tree.size(); ++node) {
+    if (tree.parent(static_cast<StackId>(node)) != StackId::root) return;
+  }
+  reading.observer.warn({reading.input.name(), "is read as folded stacks, though no line has a ';'",
+                         "Check that it is a profile. '--format folded' says that it is."});
+}
+
 }  // namespace
 
-FrameId folded_frame(ProfileBuilder& builder, std::string_view name, FrameKind kind) {
+FrameId folded_frame(Reading& reading, std::string_view name, FrameKind kind) {
+  ProfileBuilder& builder = reading.builder;
   if (name == kTruncatedMarker || name == kIncompleteMarker || name == kOffCpuMarker) {
     return builder.frame(name, FrameKind::marker);
   }
   for (const FrameKind marked : {FrameKind::kernel, FrameKind::jit, FrameKind::inlined, FrameKind::waker}) {
-    if (scan::take_suffix(name, kind_suffix(marked))) return builder.frame(name, marked);
+    if (!scan::take_suffix(name, kind_suffix(marked))) continue;
+    kind = marked;
+    break;
   }
-  return builder.frame(name, kind);
-}
-
-bool sniff_folded(std::string_view head) {
-  const bool binary = head.find('\0') != std::string_view::npos;
-  if (head.size() == Input::kHeadBytes) head = head.substr(0, whole_lines(head));
-  int stacks = 0;
-  int others = 0;
-  for (std::string_view rest = head; !rest.empty();) {
-    std::string_view line = folded_content(scan::take_line(rest));
-    if (line.empty()) continue;
-    const bool weighed = take_weight(line).has_value();
-    if (weighed && !binary && scan::contains(line, ";")) return true;
-    ++(weighed ? stacks : others);
-  }
-  // With only comments so far, or one very long line, reading on is the way to find out.
-  return stacks + others == 0 ? !binary : stacks >= others;
+  return builder.frame({.function = reading.function_name(name), .kind = kind});
 }
 
 void read_folded(Reading& reading) {
   FoldedRows rows(reading);
   read_in_chunks(reading, {whole_lines, [&] { return std::make_unique<FoldedParser>(reading, rows); }});
   rows.finish();
+  warn_if_flat(reading);
 }
 
 }  // namespace flamewright

@@ -27,7 +27,7 @@ std::string inferno_unknown_name(const perf_script::FrameLine& line, bool with_a
 Profile load_for_collapse(const std::string& path, const CollapseOptions& options, Observer& observer) {
   Input input = Input::open(path);
   const Format& format = format_of(input);
-  const ReadOptions how{.threads = options.threads};
+  const ReadOptions how{.threads = options.threads, .demangle = false};
   Reading reading(input, how, observer);
   if (format.read == read_perf_script) {
     read_perf_script_as(reading,

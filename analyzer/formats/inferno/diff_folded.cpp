@@ -18,7 +18,7 @@ struct FoldedSide {
 
 FoldedSide add_side(const std::string& path, std::size_t column, const DiffFoldedOptions& options,
                     FoldedStacks& folded, Observer& observer) {
-  const LoadedProfile loaded = load_profile(path, {}, observer);
+  const LoadedProfile loaded = load_profile(path, {.demangle = false}, observer);
   if (loaded.differential) {
     observer.warn({input_name(path), "has two columns of weights already; the second is used"});
   }

@@ -14,7 +14,7 @@ namespace {
 // A tree of calls, and the node that each sample hit. Times are microseconds.
 class CpuProfileReader {
  public:
-  explicit CpuProfileReader(Reading& reading) : builder_(reading.builder) {}
+  explicit CpuProfileReader(Reading& reading) : reading_(reading), builder_(reading.builder) {}
 
   void read(json::Value root) {
     // The debugging protocol's reply wraps the profile.
@@ -115,7 +115,7 @@ class CpuProfileReader {
     if (name.empty())
       name = url.empty() ? "(anonymous)" : fmt::format("(anonymous {}:{})", module_basename(url), line);
     return builder_.stack(
-        caller, builder_.frame({.function = builder_.string(name),
+        caller, builder_.frame({.function = reading_.function_name(name),
                                 .file = builder_.string(url),
                                 .line = static_cast<std::uint32_t>(std::max<std::int64_t>(line, 0))}));
   }
@@ -172,6 +172,7 @@ class CpuProfileReader {
     }
   }
 
+  Reading& reading_;
   ProfileBuilder& builder_;
   absl::flat_hash_map<std::int64_t, Node> nodes_;
   std::vector<std::int64_t> order_;  // their ids, as in the file

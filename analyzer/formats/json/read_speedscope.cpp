@@ -48,12 +48,12 @@ class SpeedscopeReader {
   // "kind" and "module" are what we add.
   FrameId frame_from(json::Value value) {
     const std::string_view name = json::text_member(value, "name");
-    Frame frame = builder_.peek().frame(folded_frame(builder_, name));
+    Frame frame = builder_.peek().frame(folded_frame(reading_, name));
     frame.file = builder_.string(json::text_member(value, "file"));
     frame.line = static_cast<std::uint32_t>(json::member<std::uint64_t>(value, "line").value_or(0));
     frame.module = builder_.module(json::text_member(value, "module"));
     if (const auto kind = kind_named(json::text_member(value, "kind"))) {
-      frame.function = builder_.string(name);
+      frame.function = is_code(*kind) ? reading_.function_name(name) : builder_.string(name);
       frame.kind = *kind;
     }
     return builder_.frame(frame);

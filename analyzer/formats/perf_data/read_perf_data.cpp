@@ -130,6 +130,7 @@ bool sniff_perf_data(std::string_view head) {
 
 void read_perf_data(Reading& reading) {
   const std::string_view head = reading.input.head();
+  if (!sniff_perf_data(head)) throw Error({}, "is not a perf.data file", "Leave out --format.");
   if (!head.starts_with(perf_data::kMagic)) {
     throw Error({}, "is a perf.data file from a big-endian machine", "Give the output of 'perf script'.");
   }

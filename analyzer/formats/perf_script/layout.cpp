@@ -72,7 +72,8 @@ std::optional<Layout> layout_of(std::string_view head) {
   const bool bare =
       census.sure_samples == 0 && census.bare_frames > 0 && census.bare_frames * 4 >= census.lines;
   if (census.sure_samples == 0 && !bare && !(announced && census.lines == 0)) return std::nullopt;
-  return Layout{bare, census.frames_with_modules * 2 >= census.frames && census.frames > 0};
+  return Layout{bare, census.frames_with_modules * 2 >= census.frames && census.frames > 0,
+                announced || bare || (census.sure_samples + census.frames) * 2 >= census.lines};
 }
 
 std::size_t whole_samples(std::string_view text, const Layout& layout) {

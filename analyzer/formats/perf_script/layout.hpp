@@ -9,8 +9,9 @@
 namespace flamewright::perf_script {
 
 struct Layout {
-  bool bare_headers = false;  // see parse_bare_header()
-  bool modules = false;       // frames end in "(module)"
+  bool bare_headers = false;    // see parse_bare_header()
+  bool modules = false;         // frames end in "(module)"
+  bool mostly_samples = false;  // few lines are anything else
 };
 
 // Empty when `head` is not the output of `perf script`.

@@ -4,13 +4,14 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/formats/confidence.hpp"
 #include "analyzer/formats/perf_script/lines.hpp"
 #include "analyzer/formats/reading.hpp"
 
 // The text that `perf script` prints.
 namespace flamewright {
 
-bool sniff_perf_script(std::string_view head);
+Confidence sniff_perf_script(std::string_view head);
 void read_perf_script(Reading& reading);
 
 // Where a reading may depart from ours, as Inferno's does.

@@ -44,12 +44,12 @@ class Samples {
 
   FrameId frame_of(const FrameLine& line, const SourceLine& source) {
     const bool named = !line.symbol.empty() && line.symbol != "[unknown]";
-    return builder_.frame(
-        {.function = named ? builder_.string(line.symbol) : builder_.string(dialect_.name_unknown(line)),
-         .module = builder_.module(line.module),
-         .file = builder_.string(source.file),
-         .line = source.line,
-         .kind = source.inlined ? FrameKind::inlined : line.kind()});
+    return builder_.frame({.function = named ? reading_.function_name(line.symbol)
+                                             : builder_.string(dialect_.name_unknown(line)),
+                           .module = builder_.module(line.module),
+                           .file = builder_.string(source.file),
+                           .line = source.line,
+                           .kind = source.inlined ? FrameKind::inlined : line.kind()});
   }
 
   void add(const Header& header, StackId stack, ThreadId thread) {
@@ -131,6 +131,7 @@ class SampleParser final : public ChunkParser {
 
   void commit(std::uint64_t lines_before) override {
     reading_.unread.take(unread_, lines_before);
+    reading_.lines_read += std::ssize(found_) + std::ssize(frames_);
     known_->frames.resize(known_->lines.size(), kUnnamed);
     std::size_t first = 0;
     for (const Sample& sample : found_) {
@@ -273,7 +274,11 @@ class SampleParser final : public ChunkParser {
 }  // namespace
 }  // namespace perf_script
 
-bool sniff_perf_script(std::string_view head) { return perf_script::layout_of(head).has_value(); }
+Confidence sniff_perf_script(std::string_view head) {
+  const auto layout = perf_script::layout_of(head);
+  if (!layout) return Confidence::none;
+  return layout->mostly_samples ? Confidence::likely : Confidence::doubtful;
+}
 
 void read_perf_script_as(Reading& reading, const PerfScriptDialect& dialect) {
   using namespace perf_script;

@@ -12,6 +12,7 @@
 #include "analyzer/formats/pprof/fields.hpp"
 #include "analyzer/formats/pprof/pprof.hpp"
 #include "analyzer/formats/pprof/schema.hpp"
+#include "analyzer/formats/pprof/signed_rows.hpp"
 
 namespace flamewright {
 namespace pprof {
@@ -28,11 +29,14 @@ const Value& find_by_id(const absl::flat_hash_map<std::int64_t, Value>& table, s
   return found->second;
 }
 
+struct NegativeValue : std::exception {};
+
 // Fields may come in any order, so each table is a pass of its own over the file.
 class Decoder {
  public:
-  Decoder(Reading& reading, std::string_view file)
-      : reading_(reading), builder_(reading.builder), file_(file) {}
+  // Without `signed_rows`, decode() throws NegativeValue at the first.
+  Decoder(Reading& reading, std::string_view file, SignedRows* signed_rows = nullptr)
+      : reading_(reading), builder_(reading.builder), file_(file), signed_rows_(signed_rows) {}
 
   void decode() {
     read_strings();
@@ -120,6 +124,10 @@ class Decoder {
         facts.frequency_hz = (kNanosPerSecond + period / 2) / period;
       guess_sample_count(metrics);
     }
+    // A difference of two counts of samples says nothing of the noise.
+    if (signed_rows_ != nullptr) {
+      for (Metric& metric : metrics) metric.sample_count.reset();
+    }
     add_metrics(metrics, default_name);
   }
 
@@ -161,7 +169,9 @@ class Decoder {
   void read_function(std::string_view bytes) {
     StringId name = string_in(bytes, FunctionField::name);
     if (name == StringId::empty) name = string_in(bytes, FunctionField::system_name);
-    functions_[number_in(bytes, FunctionField::id)] = {.function = name,
+    const auto [demangled, is_new] = function_names_.try_emplace(name);
+    if (is_new) demangled->second = reading_.function_name(builder_.peek().string(name));
+    functions_[number_in(bytes, FunctionField::id)] = {.function = demangled->second,
                                                        .file = string_in(bytes, FunctionField::filename)};
   }
 
@@ -243,6 +253,8 @@ class Decoder {
       for (const FrameId frame : frames) stack = builder_.stack(stack, frame);
     }
     check_room(builder_.peek().stacks().size(), kBytesPerCallPath);
+    if (signed_rows_ != nullptr) return signed_rows_->add(stack, thread, values_);
+    if (std::ranges::min(values_) < 0) throw NegativeValue();
     if (times_.empty()) return builder_.add_row(stack, thread, values_);
     split_into_rows(bytes, stack, thread);
   }
@@ -280,10 +292,13 @@ class Decoder {
   Reading& reading_;
   ProfileBuilder& builder_;
   std::string_view file_;
+  SignedRows* signed_rows_;
   std::vector<std::string_view> strings_;
   std::vector<StringId> string_ids_;  // empty until needed
   std::size_t metric_count_ = 0;
   absl::flat_hash_map<std::int64_t, ModuleId> modules_;
+  // By symbol, since many functions may share a long one.
+  absl::flat_hash_map<StringId, StringId> function_names_;
   absl::flat_hash_map<std::int64_t, Frame> functions_;
   absl::flat_hash_map<std::int64_t, std::vector<FrameId>> locations_;  // outermost first
   std::vector<TimedRow> timed_rows_;
@@ -293,6 +308,18 @@ class Decoder {
   std::vector<std::int64_t> values_;
   std::vector<std::int64_t> times_;
 };
+
+// Negative values are rare, so a file is read the slower way only once one has turned up.
+void decode_file(Reading& reading, std::string_view file) {
+  try {
+    Decoder(reading, file).decode();
+  } catch (const NegativeValue&) {
+    reading.builder = ProfileBuilder(RowDetail::summed);
+    SignedRows rows;
+    Decoder(reading, file, &rows).decode();
+    rows.finish(reading);
+  }
+}
 
 }  // namespace
 }  // namespace pprof
@@ -323,7 +350,7 @@ void read_pprof(Reading& reading) {
   const Document file(reading.input);
   if (reading.input.stream().cut_off()) throw pprof::damaged("the compressed data ends early");
   try {
-    pprof::Decoder(reading, file.bytes()).decode();
+    pprof::decode_file(reading, file.bytes());
   } catch (const protozero::exception& error) {
     throw pprof::damaged(error.what());
   }

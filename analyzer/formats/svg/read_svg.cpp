@@ -75,7 +75,7 @@ class Stacker {
         continue;
       }
       parent->own = difference(parent->own, weight);
-      const FrameId frame = folded_frame(reading_.builder, box.name, box.kind);
+      const FrameId frame = folded_frame(reading_, box.name, box.kind);
       placed.push_back({&box, reading_.builder.stack(parent->stack, frame), weight});
     }
     add_own_weights();
