@@ -29,6 +29,25 @@ std::optional<std::int64_t> try_duration(std::string_view text) {
   return absl::ToInt64Nanoseconds(duration);
 }
 
+// Seconds, milliseconds, microseconds or nanoseconds since 1970, which differ in size from 2001 to 2096. A
+// small number is left to mean seconds ago. Throws Error for one in between, such as the date 20260301.
+std::optional<std::int64_t> try_unix_time(std::string_view text) {
+  constexpr double kMostSecondsAgo = 1e7;
+  const bool marked = text.starts_with('@');  // as date(1) takes it
+  const std::string digits(text.substr(marked ? 1 : 0));
+  double number = 0;
+  if (!absl::SimpleAtod(digits, &number) || (!marked && number <= kMostSecondsAgo)) return std::nullopt;
+  for (const char* unit : {"s", "ms", "us", "ns"}) {
+    absl::Duration since_1970;
+    if (absl::ParseDuration(digits + unit, &since_1970) && since_1970 < absl::Seconds(4e9) &&
+        (marked || since_1970 >= absl::Seconds(1e9))) {
+      return absl::ToInt64Nanoseconds(since_1970);
+    }
+  }
+  throw Error({}, fmt::format("'{}' is not a Unix time, and has no unit", text),
+              "Write it like 1772373600, 15m (ago) or 2026-03-01T14:00:00Z.");
+}
+
 std::optional<absl::Time> try_calendar(const std::string& text) {
   for (const char* format : {"%Y-%m-%d%ET%H:%M:%E*S%Ez", "%Y-%m-%d%ET%H:%M:%E*S", "%Y-%m-%d %H:%M:%E*S",
                              "%Y-%m-%d%ET%H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%d"}) {
@@ -49,6 +68,7 @@ std::int64_t parse_duration(std::string_view text) {
 
 std::int64_t parse_moment(std::string_view text, std::int64_t now) {
   if (text == "now") return now;
+  if (const auto time = try_unix_time(text)) return *time;
   if (const auto ago = try_duration(text)) return now - *ago;
   if (const auto time = try_calendar(std::string(text))) return absl::ToUnixNanos(*time);
   const absl::CivilDay today = absl::ToCivilDay(absl::FromUnixNanos(now), absl::LocalTimeZone());
@@ -57,7 +77,7 @@ std::int64_t parse_moment(std::string_view text, std::int64_t now) {
     if (time && absl::ToUnixNanos(*time) <= now) return absl::ToUnixNanos(*time);
   }
   throw Error({}, fmt::format("'{}' is not a time", text),
-              "Write it like 15m (ago), 14:00, '2026-03-01 14:00' or 2026-03-01T14:00:00Z.");
+              "Write it like 15m (ago), 14:00, '2026-03-01 14:00', 2026-03-01T14:00:00Z or 1772373600.");
 }
 
 std::string format_duration(double nanoseconds) {

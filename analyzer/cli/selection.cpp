@@ -69,7 +69,7 @@ void Selection::add_filter_options(Command& command) {
   patterns("--process", "Keep only processes with a matching name, or this id", filter.processes);
   command.option("--time", "FROM-TO", "Keep only this time from the start, such as 1.5s-4s",
                  [this](const std::string& text) { filter.time = parse_time_range(text); });
-  moment("--since", "Keep only samples from then on: 15m (ago), 14:00, 2026-03-01T14:00:00Z",
+  moment("--since", "Keep only samples from then on: 15m (ago), 14:00, 2026-03-01T14:00:00Z, a Unix time",
          &TimeRange::begin);
   moment("--until", "Keep only samples before then", &TimeRange::end);
   space("--user-only", "Hide kernel frames; their cost falls to the user code that called them", Space::user);

@@ -8,7 +8,6 @@
 #include "analyzer/base/error.hpp"
 #include "analyzer/model/importer.hpp"
 #include "analyzer/query/pattern.hpp"
-#include "analyzer/query/waits.hpp"
 
 namespace flamewright {
 namespace {
@@ -164,26 +163,6 @@ MetricId chosen_metric(const Profile& profile, const std::string& name) {
               fmt::format("It has: {}.", fmt::join(names, ", ")));
 }
 
-// A wait may straddle an edge of the range, and then counts for the part inside.
-std::int64_t wait_within(const TimeRange& range, std::int64_t start, std::int64_t length) {
-  std::int64_t end = 0;
-  if (__builtin_add_overflow(start, length, &end)) return 0;
-  const std::int64_t first = std::max(start, range.begin);
-  const std::int64_t last = std::min(end, range.end);
-  return last > first ? last - first : 0;
-}
-
-RunFacts facts_within(RunFacts facts, const std::optional<TimeRange>& range) {
-  if (!range) return facts;
-  const std::int64_t begin =
-      std::clamp<std::int64_t>(range->begin, 0, std::max<std::int64_t>(facts.duration, 0));
-  const std::int64_t end = std::clamp(range->end, begin, std::max(begin, facts.duration));
-  // When in the run the work was done is not known.
-  if (end - begin != facts.duration) facts.work_done = 0;
-  facts.duration = end - begin;
-  return facts;
-}
-
 }  // namespace
 
 Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail detail) {
@@ -202,10 +181,11 @@ Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail det
   ProfileBuilder builder(detail);
   for (const Metric& metric : profile.metrics()) builder.add_metric(metric);
   builder.set_default_metric(chosen_metric(profile, filter.metric));
-  builder.facts() = facts_within(profile.facts(), filter.time);
+  const std::optional<TimeSlice> slice =
+      filter.time ? std::optional(TimeSlice(profile, *filter.time)) : std::nullopt;
+  builder.facts() = slice ? slice->facts() : profile.facts();
   ProfileImporter importer(profile, builder);
   StackRewriter rewriter(profile, of_frames, filter.fold_recursion, importer, builder);
-  const std::optional<Waits> waits = filter.time ? std::optional(Waits(profile)) : std::nullopt;
   std::vector<std::int64_t> values(profile.metrics().size());
   for (std::size_t row = 0; row < profile.row_count(); ++row) {
     const StackId stack = profile.row_stacks()[row];
@@ -213,15 +193,11 @@ Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail det
     auto time = profile.has_times() ? std::optional(profile.row_times()[row]) : std::nullopt;
     if ((of_stacks[index_of(stack)] & (required | kIgnored)) != required || !thread_kept[index_of(thread)])
       continue;
-    const std::int64_t wait = waits ? wait_within(*filter.time, *time, waits->length(row)) : 0;
-    if (filter.time && wait == 0 && !filter.time->holds(*time)) continue;
+    if (slice && !slice->holds(row)) continue;
     for (std::size_t metric = 0; metric < values.size(); ++metric) {
       values[metric] = profile.row_values(static_cast<MetricId>(metric))[row];
     }
-    if (wait > 0) {
-      values[index_of(*waits->length_metric())] = wait;
-      time = std::max(*time, filter.time->begin);
-    }
+    if (slice) time = slice->cut(row, values);
     builder.add_row(rewriter.rewrite(stack), importer.thread(thread), values, time);
   }
   return std::move(builder).build();

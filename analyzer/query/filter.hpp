@@ -1,22 +1,13 @@
 #pragma once
 
-#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "analyzer/model/builder.hpp"
+#include "analyzer/query/time_slice.hpp"
 
 namespace flamewright {
-
-// Nanoseconds, the end excluded.
-struct TimeRange {
-  std::int64_t begin = std::numeric_limits<std::int64_t>::min();
-  std::int64_t end = std::numeric_limits<std::int64_t>::max();
-
-  bool holds(std::int64_t time) const { return time >= begin && time < end; }
-  bool operator==(const TimeRange&) const = default;
-};
 
 enum class Space : std::uint8_t {
   both,
@@ -32,7 +23,7 @@ struct Filter {
   std::vector<std::string> modules;    // keep samples with a frame in a matching module
   std::vector<std::string> threads;    // a name's pattern, or a tid
   std::vector<std::string> processes;  // a name's pattern, or a pid
-  std::optional<TimeRange> time;       // from the start of the profile
+  std::optional<TimeRange> time;       // from the start of the profile; the result starts with it
   Space space = Space::both;
   bool fold_recursion = false;  // a function that calls itself appears once
   bool merge_threads = false;   // stacks lose the thread's name

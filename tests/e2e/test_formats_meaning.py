@@ -164,3 +164,11 @@ def test_what_bpftrace_and_bcc_add_to_a_frame_is_no_part_of_its_name(tmp_path, p
             key: value for key, value in function.items() if value and not key.startswith(("self", "total"))
         }
         assert found == {"name": name, **place}
+
+
+def test_a_range_of_time_becomes_a_profile_that_starts_with_it(tmp_path):
+    script = "".join(f"app 41 {10 + n}.000000: 1 cycles:\n\t10 second_{n} (/app)\n\n" for n in range(9))
+    part = tmp_path / "part.pprof"
+    flamewright("convert", written(tmp_path, script), "--time", "4s-7s", "-o", part)
+    assert stacks_of(part) == stacks_of(part, "--time", "0-3s") == {f"app;second_{n}": 1 for n in (4, 5, 6)}
+    assert stacks_of(part, "--time", "1s-2s") == {"app;second_5": 1}

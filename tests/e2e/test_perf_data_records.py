@@ -1,6 +1,7 @@
 """perf.data files written by hand, whose right reading is known exactly."""
 
 import gzip
+import json
 import random
 import subprocess
 
@@ -82,6 +83,15 @@ def test_off_cpu_samples_are_read_from_their_raw_data(tmp_path, layout):
     path = written(tmp_path, layout(records, ["cycles", OFF_CPU]))
     assert stacks_of(path, "--event", OFF_CPU) == {"app;[first.so]": 600_000_000, "worker;[first.so]": 750}
     assert "600 ms" in flamewright("top", path, "--event", OFF_CPU).stdout
+
+
+def test_a_range_of_time_has_its_own_counts(tmp_path):
+    records = [*START, *(sample(10**9 + n * 10**6) for n in range(100)), lost(10, 2 * 10**9)]
+    part = tmp_path / "part.pprof"
+    flamewright("convert", written(tmp_path, as_file(records)), "--time", "20ms-50ms", "-o", part)
+    info = json.loads(flamewright("info", part, "--json").stdout)
+    assert (info["samples"]["kept"], info["samples"]["lost"]) == (30, 3)
+    assert any("The whole recording lost 10 samples" in caveat for caveat in info["caveats"])
 
 
 def test_losses_are_counted_once_and_damaged_samples_with_them(tmp_path):

@@ -81,7 +81,7 @@ TEST(TimeFilter, CountsThePartOfAWaitThatIsInside) {
       wall_profile({{1, true, 0, 100}, {1, true, 55, 100}, {1, true, 60, 5}, {1, false, 59, 3}}, 200);
   const Profile part = apply_filter(profile, {.time = TimeRange{40, 60}}, RowDetail::per_sample);
   EXPECT_EQ(test::weights_of(part), (test::Weights{{"t;[off-cpu];f", 25}, {"t;f", 3}}));
-  EXPECT_THAT(std::vector(part.row_times().begin(), part.row_times().end()), ElementsAre(40, 55, 59));
+  EXPECT_THAT(std::vector(part.row_times().begin(), part.row_times().end()), ElementsAre(0, 15, 19));
 }
 
 }  // namespace
