@@ -3,6 +3,7 @@
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/selection.hpp"
 #include "analyzer/formats/save.hpp"
+#include "analyzer/query/homonyms.hpp"
 
 namespace flamewright {
 namespace {
@@ -34,7 +35,11 @@ int run_convert(const ConvertArguments& arguments, Observer& observer) {
     throw Error({}, "pprof is binary, and standard output is a terminal", "Give -o FILE, or pipe it on.");
   }
   const RowDetail detail = format == "folded" ? RowDetail::summed : RowDetail::per_sample;
-  save_profile(arguments.selection.load(files, observer, detail).profile, format, output);
+  const Profile profile = arguments.selection.load(files, observer, detail).profile;
+  // The other formats keep modules.
+  if (const auto homonyms = format == "folded" ? homonym_warning(profile) : std::nullopt)
+    observer.warn(*homonyms);
+  save_profile(profile, format, output);
   output.commit();
   return kExitSuccess;
 }

@@ -3,6 +3,7 @@
 #include "analyzer/base/text.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/flame_stylist.hpp"
+#include "analyzer/query/homonyms.hpp"
 #include "analyzer/query/summary.hpp"
 
 namespace flamewright {
@@ -32,6 +33,7 @@ int run_flame(const FlameArguments& arguments, Observer& observer) {
   }
   const std::int64_t total = profile.total(profile.default_metric());
   if (total == 0) throw nothing_to_draw(arguments, files);
+  if (const auto homonyms = homonym_warning(profile)) observer.warn(*homonyms);
 
   FlameOptions options = flame_options(arguments, loaded);
   if (arguments.total > 0 && options.least_total < total)

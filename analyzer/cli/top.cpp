@@ -4,6 +4,7 @@
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/selection.hpp"
 #include "analyzer/console/terminal.hpp"
+#include "analyzer/query/homonyms.hpp"
 #include "analyzer/report/top_report.hpp"
 
 namespace flamewright {
@@ -23,16 +24,22 @@ struct TopArguments {
   Selection selection;
 };
 
+Grouping grouping_of(const TopArguments& arguments) {
+  if (arguments.grouping == "module") return Grouping::module;
+  if (arguments.grouping == "line") return Grouping::line;
+  // --calls takes a name, which must stand for all that have it.
+  return arguments.function.empty() ? Grouping::function_and_library : Grouping::function;
+}
+
 int run_top(const TopArguments& arguments, Observer& observer) {
   const std::vector<std::string> files = arguments.selection.files(arguments.paths, observer);
   refuse_to_overwrite(arguments.output, files);
   OutputFile output(arguments.output);
   const Profile profile = arguments.selection.load(files, observer).profile;
+  if (const auto homonyms = homonym_warning(profile, grouping_of(arguments))) observer.warn(*homonyms);
   const TopReport report(
       profile,
-      {.grouping = arguments.grouping == "module" ? Grouping::module
-                   : arguments.grouping == "line" ? Grouping::line
-                                                  : Grouping::function,
+      {.grouping = grouping_of(arguments),
        .by_total = arguments.order == "total",
        .limit = static_cast<std::size_t>(arguments.limit.value_or(arguments.json ? 0 : kDefaultTopRows)),
        .short_names = arguments.short_names,

@@ -1,5 +1,7 @@
 #include "analyzer/query/function_table.hpp"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <numeric>
 #include <tuple>
@@ -21,7 +23,35 @@ Function describe_frame(const Profile& profile, const Frame& frame, Grouping gro
           .line = grouping == Grouping::line ? frame.line : 0};
 }
 
+// By frame. All programs count as one, so that `main` stays one row. A frame that names no binary, as perf's
+// inlined frames do not, gets its function's library if there is only one.
+std::vector<std::string_view> libraries_of_frames(const Profile& profile) {
+  constexpr std::string_view kAnyProgram = "/";
+  std::vector<std::string_view> libraries;
+  absl::flat_hash_map<StringId, std::string_view> only_library;  // by function; empty when there are several
+  for (const Frame& frame : profile.frames()) {
+    std::string_view& library = libraries.emplace_back(binary_of(profile, frame));
+    if (library.empty()) continue;
+    if (!is_shared_library(library)) library = kAnyProgram;
+    std::string_view& only = only_library.try_emplace(frame.function, library).first->second;
+    if (only != library) only = {};
+  }
+  for (std::size_t frame = 0; frame < libraries.size() && !only_library.empty(); ++frame) {
+    if (libraries[frame].empty()) libraries[frame] = only_library[profile.frames()[frame].function];
+  }
+  return libraries;
+}
+
 }  // namespace
+
+std::string_view binary_of(const Profile& profile, const Frame& frame) {
+  if (frame.kind != FrameKind::user && frame.kind != FrameKind::inlined) return {};
+  return module_basename(profile.string(profile.module(frame.module).path));
+}
+
+bool is_shared_library(std::string_view binary) {
+  return binary.ends_with(".so") || binary.find(".so.") != std::string_view::npos;
+}
 
 std::string_view module_label(const Profile& profile, const Frame& frame) {
   const std::string_view name = module_basename(profile.string(profile.module(frame.module).path));
@@ -35,18 +65,25 @@ FunctionTable::FunctionTable(const Profile& profile, Grouping grouping)
   described.reserve(by_frame_.size());
   for (const Frame& frame : profile.frames()) described.push_back(describe_frame(profile, frame, grouping));
 
-  const auto identity = [&](const Function& function) {
+  const bool by_library = grouping == Grouping::function_and_library || grouping == Grouping::line;
+  const std::vector<std::string_view> libraries =
+      by_library ? libraries_of_frames(profile) : std::vector<std::string_view>();
+  const auto identity = [&](std::uint32_t frame) {
+    const Function& function = described[frame];
     const std::string_view file = grouping == Grouping::line ? profile.string(function.file) : "";
-    return std::tuple(function.name, function.kind, file, function.line);
+    return std::tuple(function.name, function.kind, by_library ? libraries[frame] : "", file, function.line);
   };
   std::vector<std::uint32_t> order(described.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::uint32_t frame) { return identity(described[frame]); });
+  std::ranges::stable_sort(order, {}, identity);
 
+  std::uint32_t first_of_group = 0;
   for (const std::uint32_t frame : order) {
     const Function& function = described[frame];
-    if (functions_.empty() || identity(functions_.back()) != identity(function))
+    if (functions_.empty() || identity(first_of_group) != identity(frame)) {
       functions_.push_back(function);
+      first_of_group = frame;
+    }
     Function& group = functions_.back();
     if (group.module != function.module) group.module = ModuleId::none;
     if (group.file == StringId::empty) group.file = function.file;

@@ -13,10 +13,11 @@ enum class FunctionId : std::uint32_t {};
 
 // Which frames count as the same thing.
 enum class Grouping : std::uint8_t {
-  function,           // by name, whether inlined, compiled just in time or neither; kernel code apart
-  function_and_kind,  // by name and exact kind, as folded stacks tell them apart
-  module,             // named by the module's file
-  line,               // by function, file and line
+  function,              // by name, whether inlined, compiled just in time or neither; kernel code apart
+  function_and_kind,     // by name and exact kind, as folded stacks tell them apart
+  function_and_library,  // as `function`, but those of each shared library apart
+  module,                // named by the module's file
+  line,                  // by function, shared library, file and line
 };
 
 struct Function {
@@ -29,6 +30,11 @@ struct Function {
 
 // The name of a frame's module as tables show it: its file's, or else "[kernel]" or "[unknown]".
 std::string_view module_label(const Profile& profile, const Frame& frame);
+
+// The file name of the program or library that holds a frame's code. Empty when that is not known, and for
+// kernel and JIT code, whose modules go by several names.
+std::string_view binary_of(const Profile& profile, const Frame& frame);
+bool is_shared_library(std::string_view binary);
 
 // A profile's frames, grouped. Its names are views into the profile.
 class FunctionTable {

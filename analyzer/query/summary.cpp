@@ -1,11 +1,13 @@
 #include "analyzer/query/summary.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/query/costs.hpp"
+#include "analyzer/query/homonyms.hpp"
 
 namespace flamewright {
 namespace {
@@ -83,7 +85,7 @@ Summary summarise(const Profile& profile) {
   return summary;
 }
 
-std::vector<std::string> caveats(const Profile& profile, const Summary& summary) {
+std::vector<std::string> caveats(const Profile& profile, const Summary& summary, Grouping grouping) {
   std::vector<std::string> sentences;
   if (const auto& account = profile.facts().account; account && account->lost > 0) {
     sentences.push_back(fmt::format("The recording lost {} and kept {}.", counted(account->lost, "sample"),
@@ -103,6 +105,10 @@ std::vector<std::string> caveats(const Profile& profile, const Summary& summary)
           fmt::format("With only {}, shares are rough. Record for longer or at a higher rate.",
                       counted(samples, "sample")));
     }
+  }
+  if (auto homonyms = homonym_warning(profile, grouping)) {
+    homonyms->what.front() = absl::ascii_toupper(homonyms->what.front());
+    sentences.push_back(fmt::format("{}. {}", homonyms->what, homonyms->remedy));
   }
   sentences.insert(sentences.end(), profile.facts().notes.begin(), profile.facts().notes.end());
   return sentences;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/model/profile.hpp"
+#include "analyzer/query/function_table.hpp"
 
 namespace flamewright {
 
@@ -28,7 +28,8 @@ struct Summary {
 Summary summarise(const Profile& profile);
 
 // What limits trust in the profile, a sentence each: lost samples, cut stacks, missing names, and its notes.
-std::vector<std::string> caveats(const Profile& profile, const Summary& summary);
+std::vector<std::string> caveats(const Profile& profile, const Summary& summary,
+                                 Grouping grouping = Grouping::function);
 
 // "1.25 s of cpu in 1,250 samples", or "300 samples".
 std::string describe_total(const Profile& profile, MetricId id);

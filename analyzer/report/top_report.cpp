@@ -37,9 +37,9 @@ Json cost_json(const Profile& profile, const Function& function, const Cost& cos
   return entry;
 }
 
-Json caveats_json(const Profile& profile) {
+Json caveats_json(const Profile& profile, Grouping grouping) {
   Json sentences = Json::array();
-  for (const std::string& sentence : caveats(profile, summarise(profile)))
+  for (const std::string& sentence : caveats(profile, summarise(profile), grouping))
     sentences.push_back(valid_utf8(sentence));
   return sentences;
 }
@@ -97,7 +97,7 @@ std::size_t TopReport::shown(std::size_t available) const {
 std::string TopReport::footnotes() const {
   if (!profile_.facts().account) return {};
   std::string text;
-  for (const std::string& sentence : caveats(profile_, summarise(profile_)))
+  for (const std::string& sentence : caveats(profile_, summarise(profile_), options_.grouping))
     text += fmt::format("- {}\n", printable(sentence));
   return text.empty() ? text : "\n" + text;
 }
@@ -133,7 +133,7 @@ std::string TopReport::json() const {
   return to_text({{"version", kTopJsonVersion},
                   {"metric", metric_json(profile_, stacks_.metric())},
                   {"functions", std::move(entries)},
-                  {"caveats", caveats_json(profile_)}});
+                  {"caveats", caveats_json(profile_, options_.grouping)}});
 }
 
 FunctionId TopReport::find(const std::string& name) const {
@@ -183,7 +183,7 @@ std::string TopReport::calls_json(FunctionId function) const {
                   {"function", cost_json(profile_, functions_[function], costs_[index_of(function)])},
                   {"callers", list_json(neighbours.callers)},
                   {"callees", list_json(neighbours.callees)},
-                  {"caveats", caveats_json(profile_)}});
+                  {"caveats", caveats_json(profile_, options_.grouping)}});
 }
 
 }  // namespace flamewright

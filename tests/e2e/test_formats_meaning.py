@@ -166,6 +166,35 @@ def test_what_bpftrace_and_bcc_add_to_a_frame_is_no_part_of_its_name(tmp_path, p
         assert found == {"name": name, **place}
 
 
+def test_functions_of_one_name_in_two_libraries(tmp_path):
+    def samples(count, frame):
+        return f"app 41 1.000000: 1 cycles:\n\t10 {frame}\n\t20 main (/app)\n\n" * count
+
+    path = written(
+        tmp_path,
+        samples(3, "hash (/lib/liba.so)")
+        + samples(2, "hash (/lib/libb.so)")
+        + samples(4, "copy (/lib/libc.so)")
+        + samples(2, "copy (/container/lib/libc.so)")
+        + samples(1, "copy (inlined)"),
+    )
+    top = json.loads(flamewright("top", path, "--json").stdout)
+    rows = top["functions"]
+    assert not any("added together" in caveat for caveat in top["caveats"])
+    assert [(row["name"], row["self"], row.get("module")) for row in rows[:3]] == [
+        ("copy", 7, None),
+        ("hash", 3, "/lib/liba.so"),
+        ("hash", 2, "/lib/libb.so"),
+    ]
+    warning = "may be added together: hash (liba.so, libb.so)"
+    assert warning in " ".join(flamewright("info", path).stdout.split())
+    for command in (["flame"], ["convert", "--to", "folded"], ["top", "--calls", "hash"]):
+        assert warning + "\n" in flamewright(*command, path).stderr
+    assert flamewright("top", path).stderr == ""
+    programs = written(tmp_path, samples(1, "hash (/bin/a)") + samples(1, "hash (/bin/b)"))
+    assert "may be added together: hash (a, b)" in flamewright("top", programs).stderr
+
+
 def test_a_range_of_time_becomes_a_profile_that_starts_with_it(tmp_path):
     script = "".join(f"app 41 {10 + n}.000000: 1 cycles:\n\t10 second_{n} (/app)\n\n" for n in range(9))
     part = tmp_path / "part.pprof"
