@@ -124,6 +124,14 @@ std::string ElfFile::contents(const ElfSection& section) const {
   return decompress_section(header.ch_type, cursor.rest(), header.ch_size);
 }
 
+std::optional<std::uint64_t> ElfFile::offset_of(std::uint64_t address) const {
+  for (const Elf64_Phdr& segment : segments_) {
+    const std::uint64_t within = address - segment.p_vaddr;
+    if (segment.p_type == PT_LOAD && within < segment.p_filesz) return segment.p_offset + within;
+  }
+  return std::nullopt;
+}
+
 std::string ElfFile::read_loaded(std::uint64_t address, std::uint64_t size) const {
   for (const Elf64_Phdr& segment : segments_) {
     const std::uint64_t within = address - segment.p_vaddr;

@@ -66,6 +66,8 @@ class ElfFile {
     return table;
   }
 
+  // Where in the file a loaded address is.
+  std::optional<std::uint64_t> offset_of(std::uint64_t address) const;
   // What is loaded at `address`, cut at the end of its segment.
   std::string read_loaded(std::uint64_t address, std::uint64_t size) const;
   // The zero-terminated string at a place in the file.

@@ -1,8 +1,10 @@
 #include "analyzer/resolve/elf/go_table.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "analyzer/resolve/byte_cursor.hpp"
+#include "analyzer/resolve/elf/relocations.hpp"
 
 namespace flamewright {
 namespace {
@@ -24,25 +26,58 @@ struct GoRecord {
   std::uint32_t start, name, argument_size, defer_return, frame_sizes;
 };
 
+// The start of the runtime's `moduledata`, which the linker puts among the program's data.
+struct GoModule {
+  std::uint64_t header, names;
+  std::array<std::uint64_t, 20> others;
+  std::uint64_t text;
+};
+
+struct GoTablePlace {
+  std::uint64_t offset;  // in the file
+  GoHeader header;
+};
+
+std::optional<GoTablePlace> table_at(const ElfFile& elf, std::uint64_t offset) {
+  const auto header = ByteCursor(elf.file().read(offset, sizeof(GoHeader))).read<GoHeader>();
+  const bool is_known = (header.magic == kGo118Magic || header.magic == kGo120Magic) &&
+                        header.instruction_size == 1 && header.function_count < elf.file().size() / 8;
+  return is_known ? std::optional(GoTablePlace{offset, header}) : std::nullopt;
+}
+
+// Go 1.26 leaves the start of the text out of the header, and a C linker may leave it for the loader to fill
+// in, or merge the table's section into another. The module's data has both addresses.
+std::optional<GoTablePlace> table_of_module(const ElfFile& elf) {
+  const ElfSection* data = elf.section(".go.module");
+  if (data == nullptr) data = elf.section(".noptrdata");
+  if (data == nullptr) return std::nullopt;
+  const std::string bytes = relocated_contents(elf, *data);
+  for (std::size_t at = 0; at + sizeof(GoModule) <= bytes.size(); at += 8) {
+    const auto module = ByteCursor(bytes, at).read<GoModule>();
+    // The names come just after the header.
+    if (module.names - module.header - sizeof(GoHeader) >= 64) continue;
+    const auto offset = elf.offset_of(module.header);
+    auto table = offset ? table_at(elf, *offset) : std::nullopt;
+    if (!table || table->header.names != module.names - module.header) continue;
+    table->header.text = module.text;
+    return table;
+  }
+  return std::nullopt;
+}
+
+std::optional<GoTablePlace> find_go_table(const ElfFile& elf) {
+  const ElfSection* section = elf.section(".gopclntab");
+  const auto table = section != nullptr ? table_at(elf, section->header.sh_offset) : std::nullopt;
+  return table && table->header.text != 0 ? table : table_of_module(elf);
+}
+
 }  // namespace
 
 GoTable::GoTable(const ElfFile& elf) : elf_(elf) {
-  const ElfSection* table = elf.section(".gopclntab");
-  if (table == nullptr) table = elf.section(".data.rel.ro.gopclntab");
-  if (table == nullptr) return;
-  const std::uint64_t base = table->header.sh_offset;
-  const auto header = ByteCursor(elf.file().read(base, sizeof(GoHeader))).read<GoHeader>();
-  if ((header.magic != kGo118Magic && header.magic != kGo120Magic) || header.instruction_size != 1 ||
-      header.function_count >= table->header.sh_size / sizeof(Entry)) {
-    return;
-  }
+  const auto table = find_go_table(elf);
+  if (!table) return;
+  const auto& [base, header] = *table;
   text_ = header.text;
-  if (text_ == 0) {
-    // Left for the loader to fill in. Go's code starts the section unless a C linker put its own first.
-    const ElfSection* text = elf.section(".text");
-    if (text == nullptr || elf.section(".init") != nullptr) return;
-    text_ = text->header.sh_addr;
-  }
   names_ = base + header.names;
   value_tables_ = base + header.value_tables;
   records_ = base + header.records;

@@ -1,0 +1,30 @@
+#include "analyzer/resolve/elf/relocations.hpp"
+
+namespace flamewright {
+
+std::string relocated_contents(const ElfFile& elf, const ElfSection& section) {
+  std::string bytes = elf.contents(section);
+  const ElfSection* symbol_table = elf.section(".dynsym");
+  const auto symbols =
+      symbol_table == nullptr ? std::vector<Elf64_Sym>() : elf.entries<Elf64_Sym>(*symbol_table);
+  for (const char* name : {".rela.dyn", ".rela"}) {
+    const ElfSection* table = elf.section(name);
+    if (table == nullptr) continue;
+    for (const Elf64_Rela& relocation : elf.entries<Elf64_Rela>(*table)) {
+      auto value = static_cast<std::uint64_t>(relocation.r_addend);
+      const std::uint64_t at = relocation.r_offset - section.header.sh_addr;
+      if (at >= bytes.size() || bytes.size() - at < sizeof value) continue;
+      const std::size_t type = ELF64_R_TYPE(relocation.r_info), symbol = ELF64_R_SYM(relocation.r_info);
+      if ((type == R_X86_64_64 || type == R_X86_64_GLOB_DAT) && symbol < symbols.size() &&
+          symbols[symbol].st_shndx != SHN_UNDEF) {
+        value += symbols[symbol].st_value;
+      } else if (type != R_X86_64_RELATIVE) {
+        continue;
+      }
+      std::memcpy(&bytes[at], &value, sizeof value);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace flamewright
