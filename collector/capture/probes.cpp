@@ -11,9 +11,11 @@
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <set>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/resolve/x86_64/ifunc.hpp"
 
 namespace flamewright {
 namespace {
@@ -22,6 +24,7 @@ struct OfferedProbe {
   std::string event;
   std::uint64_t address = 0;
   std::uint64_t semaphore = 0;
+  std::optional<std::uint64_t> resolver_size;  // for an IFUNC, whose address is that of its resolver
 };
 
 struct CodeSegment {
@@ -67,10 +70,12 @@ std::vector<OfferedProbe> probes_in(const std::string& path, const std::string& 
   struct Search {
     const std::string& binary;
     std::vector<OfferedProbe> found;
+    bool are_ifuncs = false;
   } search{binary, {}};
-  const auto on_function = [](const char* name, std::uint64_t address, std::uint64_t, void* payload) {
+  const auto on_function = [](const char* name, std::uint64_t address, std::uint64_t size, void* payload) {
     auto& into = *static_cast<Search*>(payload);
     into.found.push_back({fmt::format("uprobe:{}:{}", into.binary, probe_name_of(name)), address});
+    if (into.are_ifuncs) into.found.back().resolver_size = size;
     return 0;
   };
   const auto on_usdt = [](const char*, const bcc_elf_usdt* probe, void* payload) {
@@ -78,10 +83,12 @@ std::vector<OfferedProbe> probes_in(const std::string& path, const std::string& 
     into.found.push_back({fmt::format("usdt:{}:{}:{}", into.binary, probe->provider, probe->name), probe->pc,
                           probe->semaphore != 0 ? probe->semaphore_offset : 0});
   };
-  // Not indirect functions, whose symbol is the code that chooses an implementation.
   bcc_symbol_option functions{
       .use_debug_file = 1, .check_debug_file_crc = 1, .use_symbol_type = 1 << STT_FUNC};
   if (bcc_elf_get_type(path.c_str()) < 0) throw Error(binary, "is not an ELF file that can be read");
+  bcc_elf_foreach_sym(path.c_str(), on_function, &functions, &search);
+  search.are_ifuncs = true;
+  functions.use_symbol_type = 1 << STT_GNU_IFUNC;
   bcc_elf_foreach_sym(path.c_str(), on_function, &functions, &search);
   bcc_elf_foreach_usdt(path.c_str(), on_usdt, &search);
   return std::move(search.found);
@@ -97,6 +104,30 @@ std::vector<CodeSegment> code_segments_of(const std::string& path) {
   return segments;
 }
 
+std::set<std::uint64_t> implementations_of(const OfferedProbe& ifunc,
+                                           const std::shared_ptr<const ElfFile>& elf) {
+  return elf ? x86_64::ifunc_implementations(*elf, ifunc.address, *ifunc.resolver_size)
+             : std::set<std::uint64_t>();
+}
+
+// glibc's memcpy and memmove, for one, are the same code.
+std::string caveat_on_sharing(const OfferedProbe& ifunc, const std::vector<OfferedProbe>& offered,
+                              const std::shared_ptr<const ElfFile>& elf) {
+  const std::set<std::uint64_t> own = implementations_of(ifunc, elf);
+  std::set<std::uint64_t> resolvers{ifunc.address};
+  std::set<std::string> others;
+  for (const OfferedProbe& other : offered) {
+    if (!other.resolver_size || !resolvers.insert(other.address).second) continue;
+    if (std::ranges::any_of(implementations_of(other, elf),
+                            [&](std::uint64_t address) { return own.contains(address); }))
+      others.insert(other.event.substr(other.event.find(':', other.event.find(':') + 1) + 1));
+  }
+  return others.empty()
+             ? ""
+             : fmt::format("calls of {} are counted too, since these IFUNCs share their implementations",
+                           fmt::join(others, ", "));
+}
+
 }  // namespace
 
 ProbeSites find_probe(const std::string& event, std::int32_t pid) {
@@ -106,19 +137,34 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
   }
   const std::string binary = event.substr(start, end - start), path = find_binary(binary, pid);
   const std::vector<CodeSegment> segments = code_segments_of(path);
+  const std::vector<OfferedProbe> offered = probes_in(path, binary);
   std::set<ProbeSite> sites;
-  for (const OfferedProbe& probe : probes_in(path, binary)) {
+  std::string caveat;
+  for (const OfferedProbe& probe : offered) {
     if (probe.event != event) continue;
-    for (const CodeSegment& segment : segments) {
-      const std::uint64_t inside = probe.address - segment.address;
-      if (inside < segment.size) sites.insert({segment.offset + inside, probe.semaphore});
+    std::set<std::uint64_t> addresses{probe.address};
+    if (probe.resolver_size) {
+      // Which one a process runs depends on its CPU and settings, so all are probed.
+      const auto elf = ElfFile::parse(RegularFile::open(path));
+      addresses = implementations_of(probe, elf);
+      if (addresses.empty()) {
+        throw Error(event, "is an IFUNC whose resolver may choose code outside this file, such as the vdso's",
+                    "Probe its caller, or the implementation that a CPU profile shows.");
+      }
+      caveat = caveat_on_sharing(probe, offered, elf);
+    }
+    for (const std::uint64_t address : addresses) {
+      for (const CodeSegment& segment : segments) {
+        const std::uint64_t inside = address - segment.address;
+        if (inside < segment.size) sites.insert({segment.offset + inside, probe.semaphore});
+      }
     }
   }
   if (sites.empty()) {
     throw Error(event, "no such function or probe",
                 fmt::format("'flamewright record --list-probes {}' shows those that it has.", binary));
   }
-  return {path, {sites.begin(), sites.end()}};
+  return {path, {sites.begin(), sites.end()}, caveat};
 }
 
 std::vector<std::string> list_probes(const std::string& binary, std::int32_t pid) {

@@ -16,6 +16,7 @@ struct ProbeSite {
 struct ProbeSites {
   std::string path;
   std::vector<ProbeSite> sites;
+  std::string caveat;  // what is counted besides the calls that were asked for; may be empty
 };
 
 // `event` is "uprobe:BINARY:FUNCTION" or "usdt:BINARY:PROVIDER:NAME". BINARY is a path, a library such as

@@ -84,6 +84,7 @@ void Session::choose_rate_and_event() {
              fmt::format("this machine has no '{}' counter, so CPU time is sampled instead", options_.event),
          .remedy = "In a virtual machine, counters need the host's PMU passed through."});
   }
+  if (!event_.probe.caveat.empty()) fallbacks_.push_back({.what = event_.probe.caveat});
   const std::int64_t most = read_sysctl("kernel/perf_event_max_sample_rate").value_or(options_.frequency_hz);
   if (options_.frequency_hz > most) {
     fallbacks_.push_back({.what = fmt::format("the rate is {} Hz, the most that the kernel allows", most),

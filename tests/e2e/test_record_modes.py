@@ -103,6 +103,29 @@ def test_a_library_function_in_a_command_that_forks(tmp_path):
     assert profile.weight() == profile.weight("main;[^;]*fork$") == 6
 
 
+@pytest.mark.parametrize(
+    "binary, function",
+    [
+        ("ifuncs", "cloned"),
+        ("ifuncs-fixed", "strlen"),
+        *(("libc", name) for name in ("memcpy", "memset", "strchr")),
+    ],
+)
+def test_calls_of_an_ifunc_are_counted(tmp_path, binary, function):
+    program = WORKLOADS / ("ifuncs" if binary == "libc" else binary)
+    event = f"uprobe:{binary if binary == 'libc' else program}:{function}"
+    profile = record(tmp_path, "--event", event, "--", program, 50)
+    assert profile.weight(f"main;use_{function};") == 50
+    assert ("memmove are counted too" in profile.notes) == (function == "memcpy")
+
+
+def test_an_ifunc_that_leads_to_the_vdso_is_refused(tmp_path):
+    done = run(
+        RECORD, "--event", "uprobe:libc:gettimeofday", "-o", tmp_path / "a.pprof", "--", "true", exits=2
+    )
+    assert "is an IFUNC" in done.stderr
+
+
 def test_probes_of_children_that_have_ended_are_closed(tmp_path):
     count = "ls /proc/$PPID/fd | wc -l"
     script = f"sleep 0.3; {count}; for child in $(seq 40); do sleep 0.15; done; {count}"

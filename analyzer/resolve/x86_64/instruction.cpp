@@ -70,6 +70,7 @@ void read_modrm(ByteCursor& cursor, int rex, Instruction& instruction) {
     instruction.direct = base | (rex & 1) << 3;
     return;
   }
+  instruction.is_rip_relative = mode == 0 && base == 5;
   bool indexed = false;
   if (base == 4) {
     const int sib = cursor.u8();

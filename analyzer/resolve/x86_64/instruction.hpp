@@ -14,11 +14,12 @@ struct Instruction {
 
   std::size_t length = 0;
   int opcode = 0;
-  bool wide = false;            // 64-bit operands
-  int opcode_register = kNone;  // from the opcode's low bits, as push and pop have it
-  int reg = kNone;              // ModRM's register, or more bits of the opcode
-  int direct = kNone;           // ModRM's other operand, when it is a register
-  int memory_base = kNone;      // when it is memory at one register plus `displacement`
+  bool wide = false;             // 64-bit operands
+  bool is_rip_relative = false;  // its memory operand is `displacement` from the next instruction
+  int opcode_register = kNone;   // from the opcode's low bits, as push and pop have it
+  int reg = kNone;               // ModRM's register, or more bits of the opcode
+  int direct = kNone;            // ModRM's other operand, when it is a register
+  int memory_base = kNone;       // when it is memory at one register plus `displacement`
   std::int64_t displacement = 0;
   std::int64_t immediate = 0;
 };
