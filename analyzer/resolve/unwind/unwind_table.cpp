@@ -39,7 +39,7 @@ UnwindRule UnwindTable::work_out(std::uint64_t next, std::uint64_t address) {
     if (rule.kind != for_libunwind) return rule;
   }
   if (x86_64::is_in_entry_code(elf_, address)) return {outermost};
-  return x86_64::rule_from_code(elf_, next);
+  return x86_64::rule_from_code(elf_, next, next != address);
 }
 
 bool UnwindTable::can_return_to(std::uint64_t address) {

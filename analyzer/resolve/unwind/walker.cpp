@@ -134,7 +134,6 @@ class StackWalk {
       frame = *word + static_cast<std::uint64_t>(rule.addend);
     }
     Registers caller = registers_;
-    caller.forget_scratch();
     caller.set(Register::sp, frame);
     for (const SavedRegister& saved : rule.saved) {
       // The hot path: nearly every register is saved in this way.

@@ -11,11 +11,28 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr auto kSignalReturn = "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv;  // mov $15, %rax; syscall
-constexpr auto kCloneResultTest = "\x0f\x05\x48\x85\xc0\x7c"sv;     // syscall; test %rax, %rax; jl
-constexpr auto kFiberExit = "\x48\x89\xdc"sv;                       // mov %rbx, %rsp, in __start_context
-constexpr auto kExitWithResult = "\x89\xc7\xe8"sv;                  // mov %eax, %edi; call
-constexpr auto kStoreThreadResult = "\x64\x48\x89\x04\x25"sv;       // mov %rax, %fs:...
-constexpr auto kJumpThroughSlot = "\xff\x25"sv;                     // jmp *...(%rip)
+constexpr auto kGlibcCloneTest = "\x0f\x05\x48\x85\xc0\x7c"sv;      // syscall; test %rax, %rax; jl
+constexpr auto kMuslCloneTest =
+    "\x0f\x05\x85\xc0\x75\x0e\x31\xed"sv;           // syscall; test %eax, %eax; jne; xor %ebp, %ebp
+constexpr auto kClearFramePointer = "\x31\xed"sv;   // xor %ebp, %ebp
+constexpr auto kFiberExit = "\x48\x89\xdc"sv;       // mov %rbx, %rsp, in __start_context
+constexpr auto kExitWithResult = "\x89\xc7\xe8"sv;  // mov %eax, %edi; call
+constexpr auto kStoreThreadResult = "\x64\x48\x89\x04\x25"sv;  // mov %rax, %fs:...
+constexpr auto kJumpThroughSlot = "\xff\x25"sv;                // jmp *...(%rip)
+
+constexpr std::size_t kLongestCall = 7;
+
+bool ends_call(const ElfFile& elf, std::uint64_t return_address, bool only_indirect) {
+  const std::string code = elf.read_loaded(return_address - kLongestCall, kLongestCall);
+  for (std::size_t start = 0; start < code.size(); ++start) {
+    const auto call = decode(std::string_view(code).substr(start));
+    if (!call || start + call->length != kLongestCall) continue;
+    if (call->opcode == 0xff ? (call->reg & 7) == 2 : call->opcode == 0xe8 && !only_indirect) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 // The stack pointer is at the ucontext that the kernel saved.
 UnwindRule signal_frame_rule() {
@@ -29,19 +46,6 @@ UnwindRule signal_frame_rule() {
   }
   return rule;
 }
-
-bool ends_call(const ElfFile& elf, std::uint64_t return_address, bool only_indirect) {
-  constexpr std::size_t kLongestCall = 7;
-  const std::string code = elf.read_loaded(return_address - kLongestCall, kLongestCall);
-  for (std::size_t start = 0; start < code.size(); ++start) {
-    const auto call = decode(std::string_view(code).substr(start));
-    if (!call || start + call->length != kLongestCall) continue;
-    if (call->opcode == 0xff ? (call->reg & 7) == 2 : call->opcode == 0xe8 && !only_indirect) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 const UnwindRule& frame_pointer_rule() {
   using enum Register;
@@ -67,17 +71,20 @@ UnwindRule fixed_frame_rule(std::int32_t depth, bool saves_frame_pointer) {
   return rule;
 }
 
-UnwindRule rule_from_code(const ElfFile& elf, std::uint64_t next) {
-  const std::string code = elf.read_loaded(next, kSignalReturn.size());
-  if (code == kSignalReturn) return signal_frame_rule();
-  if (code.starts_with(kFiberExit) && !follows_call(elf, next)) return {UnwindRule::Kind::outermost};
-  UnwindRule rule = infer_rule(elf, next);
-  // glibc ends the table entries of clone and clone3 before the system call, as two threads come out of it.
-  constexpr std::uint64_t kUntilThreadsPart = 9;
-  const std::string around = elf.read_loaded(next - kUntilThreadsPart, kUntilThreadsPart + 4);
-  if (rule.kind == UnwindRule::Kind::inferred && around.find(kCloneResultTest) != std::string::npos) {
-    rule.kind = UnwindRule::Kind::after_clone;
+UnwindRule rule_from_code(const ElfFile& elf, std::uint64_t next, bool is_return_address) {
+  using enum UnwindRule::Kind;
+  // A thread is at the end of the trampoline while the kernel takes the signal frame down.
+  for (const std::uint64_t start : {next, next - kSignalReturn.size()}) {
+    if (elf.read_loaded(start, kSignalReturn.size()) == kSignalReturn) return signal_frame_rule();
   }
+  UnwindRule rule = infer_rule(elf, next, is_return_address);
+  constexpr std::uint64_t kNear = 9;
+  const std::string around = elf.read_loaded(next - kNear, kNear + 6);
+  const auto is_near = [&](std::string_view code) { return around.find(code) != std::string::npos; };
+  // The ABI has a thread's first code clear the frame pointer. That code never returns.
+  if (rule.kind == unknown && is_near(kClearFramePointer)) return {outermost};
+  // glibc ends the table entries of clone and clone3 before the system call, as two threads come out of it.
+  if (rule.kind == inferred && (is_near(kGlibcCloneTest) || is_near(kMuslCloneTest))) rule.kind = after_clone;
   return rule;
 }
 
@@ -104,6 +111,11 @@ bool follows_call(const ElfFile& elf, std::uint64_t return_address) {
   return ends_call(elf, return_address, false);
 }
 
+bool lacks_call_before(const ElfFile& elf, std::uint64_t return_address) {
+  return !follows_call(elf, return_address) &&
+         elf.read_loaded(return_address - kLongestCall, kLongestCall).size() == kLongestCall;
+}
+
 bool follows_start_of_thread(const ElfFile& elf, std::uint64_t return_address) {
   std::string code = elf.read_loaded(return_address, kStoreThreadResult.size());
   // The compiler may have moved the call out of line.
@@ -113,6 +125,12 @@ bool follows_start_of_thread(const ElfFile& elf, std::uint64_t return_address) {
   }
   return (code.starts_with(kExitWithResult) || code == kStoreThreadResult) &&
          ends_call(elf, return_address, true);
+}
+
+bool ends_glibc_fiber(const ElfFile& elf, std::uint64_t return_address) {
+  constexpr std::size_t kBranchTargetBytes = 4;  // endbr64 may come first
+  return elf.read_loaded(return_address, kBranchTargetBytes + kFiberExit.size()).find(kFiberExit) !=
+         std::string::npos;
 }
 
 bool is_linkage_section(const ElfSection& section) {

@@ -14,11 +14,14 @@ const UnwindRule& frame_pointer_rule();
 // For a function whose stack pointer is `depth` bytes below its return address.
 UnwindRule fixed_frame_rule(std::int32_t depth, bool saves_frame_pointer);
 
+// For the trampoline that a signal handler returns to.
+UnwindRule signal_frame_rule();
+
 // The most words that lazy binding pushes over the return address before it leaves a PLT.
 inline constexpr std::int32_t kMostLinkageWords = 2;
 
 // For code without a table. `next` is the instruction to run next: the sampled one, or a return address.
-UnwindRule rule_from_code(const ElfFile& elf, std::uint64_t next);
+UnwindRule rule_from_code(const ElfFile& elf, std::uint64_t next, bool is_return_address);
 
 // Right after the clone system call, whether this is the new thread.
 inline bool is_new_thread(const Registers& registers) {
@@ -29,9 +32,17 @@ inline bool is_new_thread(const Registers& registers) {
 bool is_in_entry_code(const ElfFile& elf, std::uint64_t address);
 
 bool follows_call(const ElfFile& elf, std::uint64_t return_address);
+// False too where the code can't be read.
+bool lacks_call_before(const ElfFile& elf, std::uint64_t return_address);
+
+// Whether a call may leave the stack pointer here, once it has returned.
+inline bool is_aligned_for_call(std::uint64_t sp) { return sp % 16 == 0; }
 
 // Whether glibc calls main or a thread's function here. Built without frame pointers, it ends their chain.
 bool follows_start_of_thread(const ElfFile& elf, std::uint64_t return_address);
+
+// Whether this is the code that a function given to makecontext returns to.
+bool ends_glibc_fiber(const ElfFile& elf, std::uint64_t return_address);
 
 struct LinkageStub {
   std::uint64_t address;

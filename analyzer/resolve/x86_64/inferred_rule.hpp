@@ -5,8 +5,9 @@
 
 namespace flamewright::x86_64 {
 
-// A rule for code that has no table, such as _init or hand-written assembly, found by following its
-// instructions from `address` to a return. Unknown when they can't be followed.
-UnwindRule infer_rule(const ElfFile& elf, std::uint64_t address);
+// A rule for code that has no table, such as _init, hand-written assembly or all of musl. It is found by
+// following instructions from `address` to a return, or for a function that never returns, from its prologue
+// to `address`. Unknown when neither can be followed.
+UnwindRule infer_rule(const ElfFile& elf, std::uint64_t address, bool is_return_address);
 
 }  // namespace flamewright::x86_64

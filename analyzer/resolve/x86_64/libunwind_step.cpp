@@ -92,7 +92,6 @@ std::optional<Registers> step_with_libunwind(ComplexFrame frame) {
       caller.set(static_cast<Register>(number), value);
     }
   }
-  if (!frame.description.common.is_signal_frame) caller.forget_scratch();
   return caller;
 }
 

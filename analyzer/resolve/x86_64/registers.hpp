@@ -31,6 +31,12 @@ enum class Register : std::uint8_t {
 inline constexpr std::size_t kRegisterCount = 17;
 inline constexpr Register kFramePointer = Register::bp;
 
+// Whether the ABI has a called function preserve it.
+inline bool is_callee_saved(Register name) {
+  using enum Register;
+  return name == bx || name == bp || name == sp || (name >= r12 && name <= r15);
+}
+
 // A thread's user registers, of which some may be unknown.
 class Registers {
  public:
@@ -50,11 +56,6 @@ class Registers {
     valid_ |= bit(name);
   }
   void forget(Register name) { valid_ &= ~bit(name); }
-  // Forgets those that a called function need not preserve.
-  void forget_scratch() {
-    using enum Register;
-    valid_ &= bit(bx) | bit(bp) | bit(sp) | bit(r12) | bit(r13) | bit(r14) | bit(r15) | bit(ip);
-  }
 
  private:
   static constexpr std::uint32_t bit(Register name) { return 1U << static_cast<unsigned>(name); }
