@@ -51,6 +51,16 @@ struct StackCopy {
   bool cut = false;  // the stack goes on, but the copy reached its size limit
 };
 
+// What Go's runtime holds of a thread's two stacks. All are 0 for other threads, and the goroutine's while
+// the thread has none.
+struct GoStacks {
+  std::uint64_t system_sp = 0;  // where the system stack resumes
+  std::uint64_t goroutine_low = 0;
+  std::uint64_t goroutine_high = 0;
+  std::uint64_t goroutine_sp = 0;  // this and the next are as the goroutine last saved them
+  std::uint64_t goroutine_pc = 0;
+};
+
 // Where one thread was. Call chains are innermost first, without perf's PERF_CONTEXT_ entries.
 struct SampleEvent {
   std::int32_t pid = 0;
@@ -60,6 +70,9 @@ struct SampleEvent {
   StackCopy stack;  // from the stack pointer upwards, best with the 128 bytes below it
   // For a handler on an alternate signal stack: the stack of the code that the signal interrupted.
   StackCopy interrupted_stack;
+  // For a Go thread: its goroutine's stack while it is on the system stack, and the other way round.
+  StackCopy switched_stack;
+  GoStacks go;
   // From frame pointers, starting with the instruction pointer. It is the user stack when there is no copy
   // or the mode is fp, and otherwise carries on where the copies end.
   std::span<const std::uint64_t> user_chain;

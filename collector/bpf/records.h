@@ -21,9 +21,7 @@ enum fw_record_kind {
 
 enum fw_record_flag {
   FW_HAS_REGISTERS = 1,
-  FW_STACK_CUT = 2,
-  FW_INTERRUPTED_STACK_CUT = 4,
-  FW_PREEMPTED = 8,
+  FW_PREEMPTED = 2,
 };
 
 // Which sleeping threads a sweep starts to watch.
@@ -38,16 +36,32 @@ struct fw_header {
   __u64 weight;  // how many events, or blocks like this one, it stands for
 };
 
-// Followed by the kernel's call chain, the user's, the stack and the interrupted stack.
+// The stacks that a sample can hold, as SampleEvent describes them.
+enum fw_stack_role { FW_OWN_STACK, FW_INTERRUPTED_STACK, FW_SWITCHED_STACK, FW_STACKS };
+
+struct fw_stack {
+  __u64 address;
+  __u32 bytes;
+  __u32 cut;
+};
+
+// As GoStacks describes it.
+struct fw_go_stacks {
+  __u64 system_sp;
+  __u64 goroutine_low;
+  __u64 goroutine_high;
+  __u64 goroutine_sp;
+  __u64 goroutine_pc;
+};
+
+// Followed by the kernel's call chain, the user's, and the bytes of each stack.
 struct fw_sample {
   struct fw_header header;
   __u64 registers[FW_REGISTER_WORDS];
-  __u64 stack_address;
-  __u64 interrupted_address;
   __u32 kernel_chain_bytes;
   __u32 user_chain_bytes;
-  __u32 stack_bytes;
-  __u32 interrupted_bytes;
+  struct fw_stack stacks[FW_STACKS];
+  struct fw_go_stacks go;
   char comm[FW_COMM_BYTES];  // only when the pid is 0
 };
 
@@ -62,12 +76,24 @@ struct fw_copy {
   __u64 at;  // in the thread's memory, as are the next two
   __u64 end;
   __u64 holes_until;
-  __u64 to;  // in the sample's payload
+  __u64 read_until;  // the end of the last page that could be read
+  __u64 to;          // in the sample's payload
+};
+
+// A search for the state of a Go thread. All are addresses in the thread's memory.
+struct fw_go_search {
+  __u64 candidate;
+  __u64 slot;  // from which the candidate came; 0 if no more are to be tried
+  __u64 signal_stack;
+  __u64 m;  // this and the rest are results
+  __u64 goroutine;
+  __u64 system_top;
 };
 
 // Where a sample is put together. After it comes room for the chains, the stacks and one page more.
 struct fw_scratch {
   __u64 busy;
   struct fw_copy copy;
+  struct fw_go_search go;
   struct fw_sample sample;
 };

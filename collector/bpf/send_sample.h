@@ -2,7 +2,7 @@
 // Puts a thread's registers, call chains and the part of its stack that is in use into the ring buffer.
 #pragma once
 
-#include "x86_64.h"
+#include "go_runtime.h"
 
 // Set by the recorder before loading.
 const volatile __u32 pid_namespace = 0;
@@ -82,11 +82,14 @@ static __always_inline struct fw_scratch* scratch_for(struct task_struct* other)
 }
 
 // The end of the stack that `sp` is on, or 0 for one that the program made itself.
-static __always_inline __u64 stack_top(struct task_struct* task, __u64 sp) {
-  enum { FARTHEST = 8 << 20 };
-  const __u64 to_main = task->mm->start_stack + 8 - sp, to_thread = thread_pointer(task) - sp;
-  const __u64 distance = to_main < to_thread ? to_main : to_thread;
-  return distance < FARTHEST ? sp + distance : 0;
+static __always_inline __u64 stack_top(struct task_struct* task, const struct fw_scratch* scratch, __u64 sp) {
+  // The kernel maps nothing else that close under the main stack.
+  enum { FARTHEST = 8 << 20, FARTHEST_MAIN = 64 << 20 };
+  if (is_on_goroutine(&scratch->sample.go, sp)) return scratch->sample.go.goroutine_high;
+  const __u64 main_top = task->mm->start_stack + 8,
+              thread_top = scratch->go.system_top ?: thread_pointer(task);
+  if (thread_top - sp < FARTHEST && thread_top - sp < main_top - sp) return thread_top;
+  return main_top - sp < FARTHEST_MAIN ? main_top : 0;
 }
 
 // Returns 1 when the copy is over.
@@ -95,8 +98,11 @@ static __always_inline int copy_page(struct task_struct* other, struct fw_scratc
   if (bytes > scratch->copy.end - at) bytes = scratch->copy.end - at;
   barrier_var(bytes);
   if (bytes > FW_PAGE_BYTES || to > payload_limit()) return 1;
-  if (read_user(other, (void*)(scratch + 1) + to, bytes, at) && at + bytes > scratch->copy.holes_until)
+  if (read_user(other, (void*)(scratch + 1) + to, bytes, at) == 0) {
+    scratch->copy.read_until = at + bytes;
+  } else if (at + bytes > scratch->copy.holes_until) {
     return 1;
+  }
   scratch->copy.at += bytes;
   scratch->copy.to += bytes;
   return scratch->copy.at == scratch->copy.end;
@@ -117,32 +123,61 @@ static long copy_others_page(__u32 page, struct task_struct** other) {
   return scratch && *other ? copy_page(*other, scratch) : 1;
 }
 
-// Copies from just under `sp` towards `top` into the payload at `offset`. Returns the bytes copied, with
-// COPY_CUT added if the limit came first.
-enum { COPY_CUT = 1 << 30 };
-static __always_inline __u64 copy_stack(struct task_struct* other, struct fw_scratch* scratch, __u64 offset,
-                                        __u64 sp, __u64 top) {
-  enum { BLIND_BYTES = 64 << 10 };
-  const __u64 start = sp - RED_ZONE_BYTES;
+// Lengths are read back from the sample, so that the verifier forgets how they came about.
+static __always_inline __u64 payload_bytes(const volatile struct fw_sample* sample) {
+  return (__u64)sample->kernel_chain_bytes + sample->user_chain_bytes + sample->stacks[FW_OWN_STACK].bytes +
+         sample->stacks[FW_INTERRUPTED_STACK].bytes + sample->stacks[FW_SWITCHED_STACK].bytes;
+}
+
+// Adds the stack from just under `sp` towards `top` to the payload.
+static __always_inline void copy_stack(struct task_struct* other, struct fw_scratch* scratch,
+                                       enum fw_stack_role role, __u64 sp, __u64 top) {
+  // How much is copied of a stack whose end is not known, such as a fiber's.
+  const __u64 blind_bytes = stack_limit / 4 > (64 << 10) ? stack_limit / 4 : 64 << 10;
+  const __u64 start = sp - RED_ZONE_BYTES, offset = payload_bytes(&scratch->sample);
   __u64 room = payload_limit() - offset;
-  if (!top && room > BLIND_BYTES) room = BLIND_BYTES;
+  if (!top && room > blind_bytes) room = blind_bytes;
   const __u64 end = top && top - start <= room ? top : start + room;
-  // Pages that were never touched, as in a large array, can't be read. Inside known bounds they are zeros.
-  scratch->copy =
-      (struct fw_copy){.at = start, .end = end, .holes_until = end == top ? top : sp, .to = offset};
+  // Pages that were never touched, as in a large array, can't be read. They count as zeros.
+  scratch->copy = (struct fw_copy){.at = start,
+                                   .end = end,
+                                   .holes_until = end == top ? top : start + blind_bytes,
+                                   .read_until = start,
+                                   .to = offset};
   if (other) {
     bpf_loop(most_pages(), copy_others_page, &other, 0);
   } else {
     copy_own_pages();
   }
-  const __u64 at = scratch->copy.at;
-  return ((at - start) & ~7ULL) + (at == end && end != top ? COPY_CUT : 0);
+  scratch->sample.stacks[role] = (struct fw_stack){
+      .address = start, .bytes = (scratch->copy.read_until - start) & ~7ULL, .cut = end != top};
 }
 
-// Lengths are read back from the sample, so that the verifier forgets how they came about.
-static __always_inline __u64 payload_bytes(const volatile struct fw_sample* sample) {
-  return (__u64)sample->kernel_chain_bytes + sample->user_chain_bytes + sample->stack_bytes +
-         sample->interrupted_bytes;
+__noinline int try_own_g(void) {
+  struct fw_scratch* scratch = scratch_for(NULL);
+  return scratch ? try_next_g(NULL, &scratch->go) : 1;
+}
+
+__noinline int find_own_g(void) {
+  for (int word = 0; word <= GO_TLS_WORDS && !try_own_g(); ++word) continue;
+  return 0;
+}
+
+static long try_others_g(__u32 word, struct task_struct** other) {
+  struct fw_scratch* scratch = bpf_map_lookup_elem(&scratches, &(__u32){sweep_slot});
+  return scratch && *other ? try_next_g(*other, &scratch->go) : 1;
+}
+
+static __always_inline void add_go_stacks(struct task_struct* task, struct task_struct* other,
+                                          struct fw_scratch* scratch) {
+  start_go_search(task, scratch);
+  if (!task->sas_ss_size) return;  // every Go thread has a signal stack
+  if (other) {
+    bpf_loop(GO_TLS_WORDS + 1, try_others_g, &other, 0);
+  } else {
+    find_own_g();
+  }
+  if (scratch->go.m) read_go_stacks(task, other, scratch);
 }
 
 static __always_inline void add_user_chain(void* context, struct task_struct* other,
@@ -155,35 +190,29 @@ static __always_inline void add_user_chain(void* context, struct task_struct* ot
 
 static __always_inline void add_user_side(void* context, struct task_struct* task, struct task_struct* other,
                                           struct fw_scratch* scratch) {
-  enum { SURELY_NATIVE_BYTES = 32 << 10 };
   struct fw_sample* sample = &scratch->sample;
   // start_code is 0 in the middle of an exec, when the registers are still those of the old program.
   if (!task->mm || !task->mm->start_code || (task->flags & (PF_KTHREAD | PF_IO_WORKER))) return;
   bpf_probe_read_kernel(sample->registers, sizeof sample->registers, (void*)bpf_task_pt_regs(task));
   sample->header.flags |= FW_HAS_REGISTERS;
 
-  const __u64 sp = sample->registers[REGISTER_SP];
+  if (!stack_limit || is_compat(sample->registers)) {
+    add_user_chain(context, other, sample);
+    return;
+  }
+  add_go_stacks(task, other, scratch);
+  __u64 sp = sample->registers[REGISTER_SP];
   const int alternate = sp - task->sas_ss_sp < task->sas_ss_size;
-  __u64 top = alternate ? task->sas_ss_sp + task->sas_ss_size : stack_top(task, sp);
-  const int copies = stack_limit && !is_compat(sample->registers);
-  const __u64 go_top = goroutine_stack_top(other, sample->registers);
-  if (go_top && top - sp > SURELY_NATIVE_BYTES) top = go_top;
-  // Go's runtime works on a stack of its own, from which only frame pointers lead back to the goroutine.
-  if (!copies || go_top || top - sp > stack_limit) add_user_chain(context, other, sample);
-  if (!copies) return;
-
-  __u64 copied = copy_stack(other, scratch, payload_bytes(sample), sp, top);
-  sample->stack_address = sp - RED_ZONE_BYTES;
-  sample->stack_bytes = copied % COPY_CUT;
-  sample->header.flags |= copied / COPY_CUT * FW_STACK_CUT;
-  if (!alternate || other) return;
-
-  const __u64 interrupted = interrupted_stack_pointer(top);
-  if (!interrupted) return;
-  copied = copy_stack(other, scratch, payload_bytes(sample), interrupted, stack_top(task, interrupted));
-  sample->interrupted_address = interrupted - RED_ZONE_BYTES;
-  sample->interrupted_bytes = copied % COPY_CUT;
-  sample->header.flags |= copied / COPY_CUT * FW_INTERRUPTED_STACK_CUT;
+  const __u64 top = alternate ? task->sas_ss_sp + task->sas_ss_size : stack_top(task, scratch, sp);
+  if (top - sp > stack_limit) add_user_chain(context, other, sample);
+  copy_stack(other, scratch, FW_OWN_STACK, sp, top);
+  if (alternate) {
+    sp = other ? 0 : interrupted_stack_pointer(top);
+    if (!sp) return;
+    copy_stack(other, scratch, FW_INTERRUPTED_STACK, sp, stack_top(task, scratch, sp));
+  }
+  sp = sample->go.system_sp ? other_go_stack(other, scratch, sp) : 0;
+  if (sp) copy_stack(other, scratch, FW_SWITCHED_STACK, sp, stack_top(task, scratch, sp));
 }
 
 // Samples `task`: the running thread, or `other` when that is the same and not null. `header` lacks only the
@@ -198,7 +227,9 @@ static __always_inline long send_sample(void* context, struct task_struct* task,
   sample->header.pid = visible_pid(task);
   sample->header.tid = visible_tid(address_of(task));
   if (!sample->header.pid) bpf_probe_read_kernel(sample->comm, sizeof sample->comm, &task->comm);
-  sample->user_chain_bytes = sample->stack_bytes = sample->interrupted_bytes = 0;
+  sample->user_chain_bytes = 0;
+  __builtin_memset(sample->stacks, 0, sizeof sample->stacks);
+  sample->go = (struct fw_go_stacks){};
 
   long result = other ? bpf_get_task_stack(other, sample + 1, FW_CHAIN_BYTES, 0)
                       : bpf_get_stack(context, sample + 1, FW_CHAIN_BYTES, 0);

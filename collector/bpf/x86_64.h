@@ -8,6 +8,7 @@
 
 enum {
   REGISTER_R14 = 1,
+  REGISTER_BP = 4,
   REGISTER_CS = 17,
   REGISTER_SP = 19,
   COMPAT_CODE_SEGMENT = 0x23,
@@ -35,18 +36,6 @@ static __always_inline int is_on_interrupt_stack(struct task_struct* task, __u64
 
 // C libraries put a thread's control block just above its stack.
 static __always_inline __u64 thread_pointer(struct task_struct* task) { return task->thread.fsbase; }
-
-// Go keeps the running goroutine in r14, and that starts with the bounds of its stack. 0 for other code.
-static __always_inline __u64 goroutine_stack_top(struct task_struct* other, const __u64* registers) {
-  enum { LOWEST_PROGRAM = 4 << 20, USER_ADDRESS_BITS = 47, GUARD_BYTES = 2048 };
-  const __u64 goroutine = registers[REGISTER_R14], sp = registers[REGISTER_SP];
-  // A read that faults is slow, so what can't be a pointer is not tried.
-  if (goroutine < LOWEST_PROGRAM || goroutine >> USER_ADDRESS_BITS || goroutine % 8) return 0;
-  __u64 bounds[3];  // low, high, and the guard just above low
-  if (read_user(other, bounds, sizeof bounds, goroutine) || sp < bounds[0] || sp >= bounds[1]) return 0;
-  const __u64 size = bounds[1] - bounds[0];
-  return (size & (size - 1)) == 0 || bounds[2] - bounds[0] - 1 < GUARD_BYTES ? bounds[1] : 0;
-}
 
 // The stack pointer saved in the signal frame at the top of an alternate stack, or 0. The frame lies under
 // the saved vector state, whose size depends on the CPU, and is known by its pointer to that state.

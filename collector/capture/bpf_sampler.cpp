@@ -72,9 +72,15 @@ SampleEvent decode_sample(const fw_sample& sample) {
   }
   event.kernel_chain = take_chain(sample.kernel_chain_bytes);
   event.user_chain = take_chain(sample.user_chain_bytes);
-  event.stack = {sample.stack_address, take(sample.stack_bytes), (flags & FW_STACK_CUT) != 0};
-  event.interrupted_stack = {sample.interrupted_address, take(sample.interrupted_bytes),
-                             (flags & FW_INTERRUPTED_STACK_CUT) != 0};
+  const auto take_stack = [&](fw_stack_role role) {
+    const fw_stack& stack = sample.stacks[role];
+    return StackCopy{stack.address, take(stack.bytes), stack.cut != 0};
+  };
+  event.stack = take_stack(FW_OWN_STACK);
+  event.interrupted_stack = take_stack(FW_INTERRUPTED_STACK);
+  event.switched_stack = take_stack(FW_SWITCHED_STACK);
+  event.go = {sample.go.system_sp, sample.go.goroutine_low, sample.go.goroutine_high, sample.go.goroutine_sp,
+              sample.go.goroutine_pc};
   return event;
 }
 

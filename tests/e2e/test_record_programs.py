@@ -5,8 +5,9 @@ import signal
 import socket
 from pathlib import Path
 
+import pytest
 from harness import needs, run, tool
-from recording import WORKLOAD_SOURCES, Recording, finish, record, recorder, running, wait_until
+from recording import WORKLOAD_SOURCES, WORKLOADS, Recording, finish, record, recorder, running, wait_until
 
 
 def test_python_is_whole(tmp_path):
@@ -32,14 +33,20 @@ def test_redis_is_whole(tmp_path):
     profile.always("_start;.*main;aeMain;.*write", within=r"unix_stream_sendmsg_\[k\]")
 
 
-def test_go(tmp_path):
-    environment = {**os.environ, "GOCACHE": str(tmp_path / "cache"), "GOPROXY": "off"}
-    run(tool("go"), "build", "-o", tmp_path / "program", WORKLOAD_SOURCES / "goroutines.go", env=environment)
-    profile = record(tmp_path, "--", tmp_path / "program")
-    assert (
-        profile.share(r"^program;runtime\.goexit.*main\.worker;main\.crunch", within=r"main\.crunch") > 0.95
-    )
-    assert profile.samples["whole_share"] > 0.9
+def test_openssl_is_whole(tmp_path):
+    profile = record(tmp_path, "-F", 1999, "--", WORKLOADS / "ciphers")
+    assert profile.share("^ciphers;_start;.*;main;encipher") > 0.9 and profile.samples["whole_share"] > 0.99
+
+
+@pytest.mark.parametrize("flags", [["-static"], ["-static", "-s"], []], ids=["static", "stripped", "shared"])
+def test_musl_is_whole_without_unwind_tables(tmp_path, flags):
+    options = ["-O2", "-fno-optimize-sibling-calls", "-rdynamic", *flags]
+    run(tool("musl-gcc"), *options, WORKLOAD_SOURCES / "libc_calls.c", "-o", tmp_path / "program")
+    profile = record(tmp_path, "-F", 1999, "--", tmp_path / "program")
+    assert profile.samples["whole_share"] > 0.98, profile
+    if "-s" not in flags:
+        assert profile.share("^program;_start;[^;]+;main;use_libc") == pytest.approx(0.5, abs=0.1)
+        assert profile.share(r"^program;(__clone|\[libc.so\]);[^;]+;use_libc") == pytest.approx(0.5, abs=0.1)
 
 
 def test_rust(tmp_path):
@@ -90,9 +97,3 @@ def test_a_netty_server_on_the_jvm(tmp_path):
     profile = Recording(path)
     through_netty = r"^nioEventLoopGro;[^\[].*JavaThread::.*io\.netty\..*Echo\.channelRead[^;]*_\[j\]"
     assert profile.share(through_netty, within=r"NettyServer\.crunch") > 0.9
-
-
-def test_go_is_whole_while_it_collects_garbage(tmp_path):
-    root = Path(run(tool("go"), "env", "GOROOT").stdout.strip())
-    profile = record(tmp_path, "-F", 1999, "--", root / "bin/gofmt", "-l", root / "src/net/http")
-    assert profile.share(r"^gofmt;runtime\.goexit;.*runtime\.systemstack;", within=r"runtime\.gcDrain") > 0.9

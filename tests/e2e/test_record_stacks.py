@@ -96,6 +96,23 @@ def test_a_large_frame_of_untouched_memory_is_crossed(tmp_path):
     profile.always(FROM_START + "large_frame;descend;bottom", within="bottom")
 
 
+def test_an_untouched_frame_past_the_limit_is_truncated_until_that_is_raised(tmp_path):
+    command = ["--", WORKLOADS / "recursion", 1, 100, 1 << 20]
+    record(tmp_path, *command).always(r"^recursion;\[truncated\];large_frame;descend;bottom", within="bottom")
+    record(tmp_path, "--max-stack", 2048, *command).always(
+        FROM_START + "large_frame;descend;bottom", within="bottom"
+    )
+
+
+def test_stacks_on_fibers_are_whole(tmp_path):
+    profile = record(tmp_path, "--", WORKLOADS / "fibers")
+    for start in ("__start_context;on_ucontext", r"[^\[].*fiber_entry.*;on_boost", "on_bare_stack"):
+        assert profile.share(f"^fibers;{start};fiber_work", within="fiber_work") == pytest.approx(
+            1 / 3, abs=0.1
+        )
+    assert profile.share("incomplete|truncated", within="fiber_work") == 0
+
+
 @pytest.mark.parametrize("limit, kept", [(("--max-depth", 100), "{90,99}"), (("--max-stack", 8), "{50,200}")])
 def test_past_a_limit_the_root_says_truncated(tmp_path, limit, kept):
     profile = record(tmp_path, *limit, "--", WORKLOADS / "recursion", 500, 100)

@@ -22,6 +22,8 @@ foreach(name children clocks depths events ifuncs jit jobs moved_text pingpong p
 endforeach()
 workload(ciphers ciphers.c)
 target_link_libraries(workload_ciphers PRIVATE crypto)
+workload(fibers fibers.cpp)
+target_link_libraries(workload_fibers PRIVATE boost_context)
 workload(ifuncs-fixed ifuncs.c -fno-pie -static)
 workload(inlined inlined.cpp)
 workload(planted-base planted.c)

@@ -30,6 +30,18 @@ struct SavedRegister {
   }
 };
 
+// The functions of Go's runtime that change the stack pointer in ways that its table does not tell.
+enum class GoSwitch : std::uint8_t {
+  none,
+  systemstack,  // goes to the system stack, and comes back
+  asmcgocall,   // likewise, to call C
+  cgocallback,  // goes from C back to the goroutine's stack
+  morestack,    // goes to the system stack to grow or preempt the goroutine
+  mcall,        // goes to the system stack and leaves the goroutine behind
+  schedule,     // switches nothing itself, but changes the thread's goroutine
+  other,        // keeps a frame pointer, as the callers of the vdso do
+};
+
 // How to get from one instruction to the frame of its caller.
 struct UnwindRule {
   enum class Kind : std::uint8_t {
@@ -39,11 +51,15 @@ struct UnwindRule {
     outermost,      // there is no caller
     linkage_stub,   // in a PLT
     after_clone,    // `inferred` in the thread that called clone, `outermost` in the new one
+    go_switch,      // by the fields below, once its switch of stack is undone
+    planted,        // a return address that no call left: a fiber's first function returns here
     for_libunwind,  // the table entry is more than these fields can say
   };
 
   Kind kind = Kind::unknown;
-  bool is_signal_frame = false;  // the caller was interrupted, and made no call
+  bool is_signal_frame = false;    // returned to without having called, and its caller was interrupted
+  bool interrupts_caller = false;  // only the latter
+  GoSwitch go_switch = GoSwitch::none;
   // The frame address, DWARF's CFA, is `base` + `offset`; or, when indirect, the word there plus `addend`.
   Register base = Register::sp;
   bool indirect = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <optional>
@@ -11,9 +12,10 @@ namespace flamewright {
 // The parts of a thread's memory that came with a sample.
 class StackMemory {
  public:
-  explicit StackMemory(const SampleEvent& sample) : copies_{sample.stack, sample.interrupted_stack} {}
+  explicit StackMemory(const SampleEvent& sample)
+      : copies_{sample.stack, sample.interrupted_stack, sample.switched_stack} {}
 
-  // Null when the word is in neither copy.
+  // Null when the word is in no copy.
   const std::byte* bytes_of_word(std::uint64_t address) const {
     for (const StackCopy& copy : copies_) {
       const std::uint64_t offset = address - copy.address;
@@ -40,11 +42,11 @@ class StackMemory {
     const auto cut_before = [&](const StackCopy& copy) {
       return copy.cut && address - copy.address < kLargestStack;
     };
-    return cut_before(copies_[0]) || cut_before(copies_[1]);
+    return std::ranges::any_of(copies_, cut_before);
   }
 
  private:
-  std::array<StackCopy, 2> copies_;
+  std::array<StackCopy, 3> copies_;
 };
 
 }  // namespace flamewright

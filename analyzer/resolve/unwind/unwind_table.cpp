@@ -3,36 +3,29 @@
 #include <algorithm>
 
 #include "analyzer/resolve/unwind/frame_program.hpp"
+#include "analyzer/resolve/unwind/go_stacks.hpp"
 #include "analyzer/resolve/x86_64/conventions.hpp"
 
 namespace flamewright {
-namespace {
-
-UnwindRule rule_for_go(const GoFunction& function, bool is_caller) {
-  // These start the scheduler's own stack, and never return.
-  const bool starts_stack = function.name == "runtime.mcall" || function.name == "runtime.morestack" ||
-                            function.name == "runtime.clone";
-  const bool starts_process = function.name == "_rt0_amd64" || function.name == "_rt0_amd64_linux";
-  if (starts_process || (function.is_top_frame && function.name != "runtime.sigtramp") ||
-      (starts_stack && is_caller)) {
-    return {UnwindRule::Kind::outermost};
-  }
-  if (function.switches_stack) return {};
-  return x86_64::fixed_frame_rule(*function.frame_size, *function.frame_size > 0);
-}
-
-}  // namespace
 
 UnwindTable::UnwindTable(const ElfFile& elf)
     : elf_(elf), eh_frame_(elf, FrameSection::Format::eh_frame), go_(elf) {}
 
 UnwindRule UnwindTable::work_out(std::uint64_t next, std::uint64_t address) {
+  const bool is_caller = next != address;
+  const bool was_not_called = is_caller && x86_64::lacks_call_before(elf_, next);
+  // Go's return addresses that follow no call are the start of a function, or just inside it.
+  if (const auto function = go_.find(was_not_called ? next : address); function && function->frame_size)
+    return rule_for_go(*function, is_caller);
+  UnwindRule rule = native_rule(next, address);
+  if (!was_not_called || rule.is_signal_frame) return rule;
+  return {UnwindRule::Kind::planted};
+}
+
+UnwindRule UnwindTable::native_rule(std::uint64_t next, std::uint64_t address) {
   using enum UnwindRule::Kind;
   if (is_in_linkage_stub(address)) return {linkage_stub};
   if (const auto description = eh_frame_.find(address)) return rule_from_description(*description, address);
-  if (const auto function = go_.find(address); function && function->frame_size) {
-    return rule_for_go(*function, next != address);
-  }
   if (!debug_frame_) debug_frame_.emplace(elf_, FrameSection::Format::debug_frame);
   if (const auto description = debug_frame_->find(address)) {
     UnwindRule rule = rule_from_description(*description, address);

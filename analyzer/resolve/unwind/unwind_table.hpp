@@ -32,6 +32,7 @@ class UnwindTable {
 
  private:
   UnwindRule work_out(std::uint64_t next, std::uint64_t address);
+  UnwindRule native_rule(std::uint64_t next, std::uint64_t address);
   bool is_in_linkage_stub(std::uint64_t address) const;
 
   const ElfFile& elf_;

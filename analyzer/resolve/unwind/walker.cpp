@@ -1,5 +1,6 @@
 #include "analyzer/resolve/unwind/walker.hpp"
 
+#include "analyzer/resolve/unwind/go_stacks.hpp"
 #include "analyzer/resolve/unwind/stack_memory.hpp"
 #include "analyzer/resolve/x86_64/conventions.hpp"
 #include "analyzer/resolve/x86_64/libunwind_step.hpp"
@@ -16,33 +17,40 @@ class StackWalk {
         options_(options),
         frames_(frames),
         memory_(sample),
+        go_(sample.go, memory_),
         registers_(sample.registers) {}
 
   StackQuality follow_tables() {
+    const UnwindRule* callee = nullptr;
     for (bool is_return_address = false;;) {
       const std::uint64_t next = registers_[Register::ip];
       const Mapping* mapping = process_.mappings.find(is_return_address ? next - 1 : next);
-      if (mapping == nullptr && is_return_address) return StackQuality::incomplete;
+      if (mapping == nullptr && is_return_address)
+        return next == 0 && has_frame(*callee) ? quality_at_fiber_start(*callee) : StackQuality::incomplete;
       if (frames_.size() == options_.max_depth) return StackQuality::truncated;
       const UnwindRule& rule = rule_for(mapping, next, is_return_address);
-      // A signal's trampoline is returned to without having called.
-      const std::uint64_t address = is_return_address && !rule.is_signal_frame ? next - 1 : next;
+      const bool has_called = is_return_address && !rule.is_signal_frame && rule.kind != Kind::planted;
+      const std::uint64_t address = has_called ? next - 1 : next;
       add_frame(mapping, address);
+      if (rule.kind == Kind::planted) return quality_at_fiber_start(callee != nullptr ? *callee : rule);
       if (rule.kind == Kind::outermost ||
-          (rule.kind == Kind::after_clone && x86_64::is_new_thread(registers_))) {
+          (rule.kind == Kind::after_clone && !is_return_address && x86_64::is_new_thread(registers_)) ||
+          (rule.go_switch != GoSwitch::none &&
+           go_.is_root(rule.go_switch, registers_[Register::sp], is_return_address))) {
         return StackQuality::whole;
       }
       // Without the file, nothing says that its code keeps a frame pointer.
       if (mapping != nullptr && mapping->binary && mapping->binary->elf() == nullptr)
         return StackQuality::incomplete;
       missed_.reset();
-      if (!step(rule, mapping, address)) return after_last_step(rule);
-      is_return_address = !rule.is_signal_frame;
+      if (!step(rule, mapping, address, is_return_address)) return after_last_step(rule);
+      is_return_address = !rule.is_signal_frame && !rule.interrupts_caller;
+      callee = &rule;
     }
   }
 
-  StackQuality follow_chain(std::size_t first) {
-    const auto chain = sample_.user_chain;
+  StackQuality follow_chain(std::size_t first, std::size_t end) {
+    const auto chain = sample_.user_chain.first(end);
     for (std::size_t index = first; index < chain.size(); ++index) {
       if (frames_.size() == options_.max_depth) return StackQuality::truncated;
       const std::uint64_t address = index == 0 ? chain[index] : chain[index] - 1;
@@ -74,10 +82,27 @@ class StackWalk {
     }
   }
 
-  bool step(const UnwindRule& rule, const Mapping* mapping, std::uint64_t address) {
+  // A table that is wrong mostly says that there is no frame.
+  static bool has_frame(const UnwindRule& rule) { return rule.base != Register::sp || rule.offset > 8; }
+
+  // Fiber libraries give the first function a return address of 0, or of code that ends the fiber. Only an
+  // unwind table is trusted to have found it.
+  StackQuality quality_at_fiber_start(const UnwindRule& first) const {
+    return first.kind == Kind::table && x86_64::is_aligned_for_call(registers_[Register::sp])
+               ? StackQuality::whole
+               : StackQuality::incomplete;
+  }
+
+  bool step(const UnwindRule& rule, const Mapping* mapping, std::uint64_t address, bool is_caller) {
     switch (rule.kind) {
-      case Kind::table:
-        return move_to(caller_by(rule), rule);
+      case Kind::table: {
+        // Assembly such as OpenSSL's keeps its CFA in a scratch register over calls that it knows to preserve
+        // it.
+        const auto caller = caller_by(rule);
+        return (!is_caller || is_callee_saved(rule.base) || was_called_from(caller)) && move_to(caller, rule);
+      }
+      case Kind::go_switch:
+        return step_out_of_go_switch(rule, is_caller);
       case Kind::linkage_stub:
         return step_out_of_stub();
       case Kind::for_libunwind:
@@ -90,6 +115,20 @@ class StackWalk {
       default:
         return move_to(caller_by(x86_64::frame_pointer_rule()), rule);
     }
+  }
+
+  bool step_out_of_go_switch(const UnwindRule& rule, bool is_caller) {
+    std::optional<Registers> caller;
+    if (const auto before = go_.before_switch(rule, registers_, is_caller)) {
+      const Registers switched = std::exchange(registers_, *before);
+      caller = caller_by(rule);
+      registers_ = switched;
+    } else if (rule.go_switch == GoSwitch::morestack) {
+      caller = go_.growing_function();
+    }
+    if (rule.go_switch == GoSwitch::other && !was_called_from(caller))
+      caller = caller_by(rule.offset > 8 ? x86_64::frame_pointer_rule() : rule);
+    return was_called_from(caller) && move_to(caller, rule);
   }
 
   // What lazy binding pushes are not addresses of code, so the first word that is one is the return address.
@@ -112,8 +151,9 @@ class StackWalk {
 
   bool move_to(const std::optional<Registers>& caller, const UnwindRule& rule) {
     if (!caller || !caller->has(Register::ip) || !caller->has(Register::sp)) return false;
-    // Stacks grow down. Only a signal, or a switch of context under way, leads to another stack.
-    const bool may_jump = rule.is_signal_frame || (frames_.size() == 1 && rule.kind == Kind::table);
+    // Stacks grow down. Only a signal, Go's runtime or a switch of context under way leads to another stack.
+    const bool may_jump = rule.is_signal_frame || rule.kind == Kind::go_switch ||
+                          (frames_.size() == 1 && rule.kind == Kind::table);
     if (!may_jump && (*caller)[Register::sp] <= registers_[Register::sp]) return false;
     registers_ = *caller;
     return true;
@@ -183,7 +223,7 @@ class StackWalk {
     const bool keeps_frame_pointer =
         rule.kind == Kind::unknown || (rule.base == kFramePointer && !rule.indirect);
     if (const auto index = keeps_frame_pointer ? place_in_chain() : std::nullopt) {
-      const StackQuality quality = follow_chain(*index);
+      const StackQuality quality = follow_chain(*index, trusted_chain_end(*index));
       if (quality != StackQuality::incomplete) return quality;
     }
     return was_cut ? StackQuality::truncated : StackQuality::incomplete;
@@ -200,14 +240,29 @@ class StackWalk {
     return std::nullopt;
   }
 
+  // The chain skips the callers of a function that has no frame pointer, so it is used only up to the first.
+  std::size_t trusted_chain_end(std::size_t first) const {
+    for (std::size_t index = first; index < sample_.user_chain.size(); ++index) {
+      if (quality_at_end(index + 1) == StackQuality::whole) return index + 1;
+      const std::uint64_t next = sample_.user_chain[index];
+      const UnwindRule& rule = rule_for(process_.mappings.find(next - 1), next, true);
+      if (rule.kind == Kind::table && rule.base != kFramePointer && !rule.is_signal_frame) return index;
+    }
+    return sample_.user_chain.size();
+  }
+
   // For a chain of which `length` entries were used.
   StackQuality quality_at_end(std::size_t length) const {
     if (length == 0) return StackQuality::incomplete;
     const std::uint64_t next = sample_.user_chain[length - 1];
     const Mapping* mapping = process_.mappings.find(length > 1 ? next - 1 : next);
     if (mapping == nullptr || !mapping->binary) return StackQuality::incomplete;
-    const bool is_outermost = rule_for(mapping, next, length > 1).kind == Kind::outermost ||
-                              (length > 1 && mapping->binary->starts_thread_at(next - mapping->bias));
+    const UnwindRule& rule = rule_for(mapping, next, length > 1);
+    const bool is_go_scheduler = rule.go_switch == GoSwitch::mcall || rule.go_switch == GoSwitch::morestack;
+    const bool is_outermost =
+        rule.kind == Kind::outermost || (length > 1 && is_go_scheduler) ||
+        (rule.kind == Kind::planted && x86_64::ends_glibc_fiber(*mapping->elf(), next - mapping->bias)) ||
+        (length > 1 && mapping->binary->starts_thread_at(next - mapping->bias));
     return is_outermost ? StackQuality::whole : StackQuality::incomplete;
   }
 
@@ -216,6 +271,7 @@ class StackWalk {
   const ResolverOptions& options_;
   std::vector<CodeAddress>& frames_;
   StackMemory memory_;
+  GoStackSwitches go_;
   Registers registers_;                  // of the frame that was added last
   std::optional<std::uint64_t> missed_;  // an address that this step needed, outside the copies
 };
@@ -228,8 +284,9 @@ StackQuality walk_user_stack(const SampleEvent& sample, Process& process, const 
   StackWalk walk(sample, process, options, frames);
   const bool has_registers = sample.registers.has(Register::ip) && sample.registers.has(Register::sp);
   const bool has_copy = options.unwind == UnwindMode::dwarf && !sample.stack.bytes.empty();
-  return has_registers && (has_copy || sample.user_chain.empty()) ? walk.follow_tables()
-                                                                  : walk.follow_chain(0);
+  return has_registers && (has_copy || sample.user_chain.empty())
+             ? walk.follow_tables()
+             : walk.follow_chain(0, sample.user_chain.size());
 }
 
 }  // namespace flamewright
