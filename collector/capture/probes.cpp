@@ -16,6 +16,7 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/resolve/x86_64/ifunc.hpp"
+#include "analyzer/resolve/x86_64/probe_point.hpp"
 
 namespace flamewright {
 namespace {
@@ -138,6 +139,7 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
   const std::string binary = event.substr(start, end - start), path = find_binary(binary, pid);
   const std::vector<CodeSegment> segments = code_segments_of(path);
   const std::vector<OfferedProbe> offered = probes_in(path, binary);
+  const auto elf = ElfFile::parse(RegularFile::open(path));
   std::set<ProbeSite> sites;
   std::string caveat;
   for (const OfferedProbe& probe : offered) {
@@ -145,7 +147,6 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
     std::set<std::uint64_t> addresses{probe.address};
     if (probe.resolver_size) {
       // Which one a process runs depends on its CPU and settings, so all are probed.
-      const auto elf = ElfFile::parse(RegularFile::open(path));
       addresses = implementations_of(probe, elf);
       if (addresses.empty()) {
         throw Error(event, "is an IFUNC whose resolver may choose code outside this file, such as the vdso's",
@@ -154,8 +155,13 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
       caveat = caveat_on_sharing(probe, offered, elf);
     }
     for (const std::uint64_t address : addresses) {
+      const auto point = elf ? x86_64::probe_point(*elf, address) : address;
+      if (!point) {
+        throw Error(event, "begins with AVX instructions, which the kernel can't probe, and then a loop",
+                    "Probe its caller.");
+      }
       for (const CodeSegment& segment : segments) {
-        const std::uint64_t inside = address - segment.address;
+        const std::uint64_t inside = *point - segment.address;
         if (inside < segment.size) sites.insert({segment.offset + inside, probe.semaphore});
       }
     }

@@ -164,13 +164,6 @@ class StackEffects {
   std::vector<Place> written_;
 };
 
-bool is_conditional_jump(int opcode) {
-  return (opcode & ~0xf) == 0x70 || (opcode & ~0xf) == Instruction::kEscaped + 0x80;
-}
-
-bool is_direct_jump(const Instruction& instruction) {
-  return instruction.opcode == 0xe9 || instruction.opcode == 0xeb;
-}
 bool is_indirect_jump(const Instruction& instruction) {
   return instruction.opcode == 0xff && (instruction.reg & 7) == 4;
 }
@@ -249,7 +242,7 @@ class ReturnSearch {
         return true;
       path.address += instruction->length;
       const std::uint64_t target = path.address + static_cast<std::uint64_t>(instruction->immediate);
-      if (is_conditional_jump(instruction->opcode)) pending_.emplace_back(path).address = target;
+      if (is_conditional_jump(*instruction)) pending_.emplace_back(path).address = target;
       if (is_direct_jump(*instruction)) path.address = target;
       if (is_call(*instruction)) path.calls_at.push_back(path.effects.stack());
       path.note_sum(*instruction);

@@ -24,6 +24,14 @@ struct Instruction {
   std::int64_t immediate = 0;
 };
 
+// The target of either is `immediate` from the next instruction.
+inline bool is_direct_jump(const Instruction& instruction) {
+  return instruction.opcode == 0xe9 || instruction.opcode == 0xeb;
+}
+inline bool is_conditional_jump(const Instruction& instruction) {
+  return (instruction.opcode & ~0xf) == 0x70 || (instruction.opcode & ~0xf) == Instruction::kEscaped + 0x80;
+}
+
 // Empty for what is cut short, privileged or unknown.
 std::optional<Instruction> decode(std::string_view code);
 
