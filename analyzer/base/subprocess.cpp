@@ -115,9 +115,21 @@ int Subprocess::wait() {
 }
 
 std::optional<int> Subprocess::wait_for(std::chrono::milliseconds timeout) {
-  pollfd exited{handle_.get(), POLLIN, 0};
-  if (status_ || ::poll(&exited, 1, static_cast<int>(timeout.count())) > 0) return wait();
-  return std::nullopt;
+  // Where pidfd_open is refused, as by some seccomp profiles, poll() only sleeps.
+  constexpr std::chrono::milliseconds kStepWithoutHandle{5};
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  for (;;) {
+    siginfo_t ended{};
+    if (status_ || ::waitid(P_PID, pid_, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0)
+      return wait();
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    pollfd exited{handle_.get(), POLLIN, 0};
+    if (left.count() <= 0 ||
+        ::poll(&exited, 1, static_cast<int>((handle_ ? left : std::min(left, kStepWithoutHandle)).count())) <
+            0)
+      return std::nullopt;
+  }
 }
 
 CapturedRun run_captured(const std::vector<std::string>& command, SpawnOptions options) {
