@@ -22,6 +22,41 @@ struct SampleAccount {
   bool operator==(const SampleAccount&) const = default;
 };
 
+// What one run of a command used, for its whole process tree. Times are in nanoseconds.
+struct ResourceUsage {
+  std::int64_t cpu_time = 0;       // as the kernel counted it, process exit included
+  std::int64_t elapsed = 0;        // of an interleaved run, only its own turns
+  std::int64_t blocked_time = 0;   // the part of `elapsed` in which no thread was runnable
+  std::int64_t parallel_time = 0;  // and in which several were
+  std::int64_t peak_memory = 0;    // the largest resident set of any one process, in bytes
+  std::int64_t sampled = 0;        // the profile's total as recorded, which a later selection may have cut
+
+  bool operator==(const ResourceUsage&) const = default;
+};
+
+// How the number of pairs is chosen, which decides the test that is valid for them.
+enum class Look : std::uint8_t {
+  fixed,    // it was set beforehand
+  interim,  // more pairs follow unless the result decides the limit
+  last,     // the time for that is used up
+};
+
+enum class Schedule : std::uint8_t {
+  plain,        // one side at a time
+  interleaved,  // both at once, in short turns
+  fallback,     // plain, because turns would distort the command
+};
+
+// A run's place in a comparison that `compare` made.
+struct Pairing {
+  std::string experiment;  // random, and the same in all its runs
+  std::int64_t pair = 0;   // from 1
+  Schedule schedule = Schedule::plain;
+  Look look = Look::fixed;  // at the result after this pair
+
+  bool operator==(const Pairing&) const = default;
+};
+
 // The facts of a run. Whatever the input does not say stays empty or 0.
 struct RunFacts {
   std::string command;
@@ -37,6 +72,10 @@ struct RunFacts {
   std::int64_t work_done = 0;   // requests or iterations
   std::string work_unit;        // what one of them is called: "request"
   std::optional<SampleAccount> account;
+  std::optional<ResourceUsage> usage;
+  std::optional<Pairing> pairing;
+  // By function: a hash of its machine code that does not depend on where the linker put it.
+  std::map<std::string, std::string> code_digests;
   std::map<std::string, std::string> labels;  // service, container, the user's own
   // Whatever limits trust in the profile, in whole sentences: missing symbols, a fallback, unread lines.
   std::vector<std::string> notes;

@@ -38,6 +38,10 @@ void merge_facts(RunFacts& merged, const RunFacts& added) {
   } else {
     merged.account.reset();
   }
+  // These describe one run.
+  merged.usage.reset();
+  merged.pairing.reset();
+  merged.code_digests.clear();
   std::erase_if(merged.labels, [&](const auto& label) {
     const auto other = added.labels.find(label.first);
     return other == added.labels.end() || other->second != label.second;

@@ -48,7 +48,7 @@ def test_go_tool_pprof_opens_our_files_and_we_open_its(tmp_path):
         "Type: cpu",
         "2ms   next_token (inline)",
         "thread:  io worker",
-        "flamewright.format=1.0",
+        "flamewright.format=1.1",
     ):
         assert expected in traces.stdout
     run(tool("go"), "tool", "pprof", "-proto", "-output", theirs, ours, env=environment)

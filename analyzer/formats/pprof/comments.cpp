@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -14,7 +15,7 @@ namespace {
 
 // A new minor version only adds what older readers can skip.
 constexpr int kMajorVersion = 1;
-constexpr int kMinorVersion = 0;
+constexpr int kMinorVersion = 1;
 constexpr std::string_view kCommentPrefix = "flamewright.";
 
 template <class Member>
@@ -42,6 +43,37 @@ constexpr std::array<Keyed<std::int64_t SampleAccount::*>, 4> kAccountFacts{{
     {"samples_incomplete", &SampleAccount::incomplete},
     {"samples_lost", &SampleAccount::lost},
 }};
+
+constexpr std::array<Keyed<std::int64_t ResourceUsage::*>, 6> kUsageFacts{{
+    {"usage.cpu_time", &ResourceUsage::cpu_time},
+    {"usage.elapsed", &ResourceUsage::elapsed},
+    {"usage.blocked_time", &ResourceUsage::blocked_time},
+    {"usage.parallel_time", &ResourceUsage::parallel_time},
+    {"usage.peak_memory", &ResourceUsage::peak_memory},
+    {"usage.sampled", &ResourceUsage::sampled},
+}};
+
+constexpr std::array<std::string_view, 3> kScheduleNames{"plain", "interleaved", "fallback"};
+constexpr std::array<std::string_view, 3> kLookNames{"fixed", "interim", "last"};
+
+template <class Group>
+Group& made(std::optional<Group>& group) {
+  return group ? *group : group.emplace();
+}
+
+template <class Enum>
+Enum named(const std::array<std::string_view, 3>& names, std::string_view name, Enum otherwise) {
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? otherwise : static_cast<Enum>(found - names.begin());
+}
+
+void apply_pairing(std::string_view key, std::string_view value, std::int64_t number, Pairing& pairing) {
+  if (key == "experiment") pairing.experiment = value;
+  if (key == "pair") pairing.pair = number;
+  if (key == "schedule") pairing.schedule = named(kScheduleNames, value, Schedule::plain);
+  // An unknown rule for stopping gets the test that is valid under any.
+  if (key == "look") pairing.look = named(kLookNames, value, Look::interim);
+}
 
 void check_version(std::string_view version) {
   std::string_view rest = version;
@@ -73,9 +105,15 @@ void apply_fact(std::string_view key, std::string_view value, RunFacts& facts) {
     if (key == name) facts.*member = number;
   }
   for (const auto& [name, member] : kAccountFacts) {
-    if (key != name) continue;
-    if (!facts.account) facts.account.emplace();
-    (*facts.account).*member = number;
+    if (key == name) made(facts.account).*member = number;
+  }
+  for (const auto& [name, member] : kUsageFacts) {
+    if (key == name) made(facts.usage).*member = number;
+  }
+  if (scan::take_prefix(key, "pairing.")) return apply_pairing(key, value, number, made(facts.pairing));
+  if (key == "code") {
+    std::string digest(scan::take_until(value, ' '));
+    facts.code_digests[std::string(value)] = std::move(digest);
   }
   if (key == "note") facts.notes.emplace_back(value);
   if (scan::take_prefix(key, "label.")) {
@@ -101,6 +139,16 @@ std::vector<std::string> comments_for(const Profile& profile) {
   for (const auto& [name, member] : kAccountFacts) {
     if (facts.account) add(name, (*facts.account).*member);
   }
+  for (const auto& [name, member] : kUsageFacts) {
+    if (facts.usage) add(name, (*facts.usage).*member);
+  }
+  if (const auto& pairing = facts.pairing) {
+    add("pairing.experiment", pairing->experiment);
+    add("pairing.pair", pairing->pair);
+    add("pairing.schedule", kScheduleNames.at(index_of(pairing->schedule)));
+    add("pairing.look", kLookNames.at(index_of(pairing->look)));
+  }
+  for (const auto& [function, digest] : facts.code_digests) add("code", digest + ' ' + function);
   for (const auto& [key, value] : facts.labels) {
     add("label." + absl::StrReplaceAll(key, {{"=", "%3D"}, {"%", "%25"}}), value);
   }
