@@ -21,6 +21,7 @@
 #include "collector/cli/capture_flags.hpp"
 #include "collector/cli/command_cgroup.hpp"
 #include "collector/cli/event_lists.hpp"
+#include "collector/cli/record_on_request.hpp"
 #include "collector/cli/record_output.hpp"
 #include "collector/cli/recorded_command.hpp"
 #include "collector/machine/machine.hpp"
@@ -43,6 +44,7 @@ struct RecordArguments {
   bool quiet = false;
   bool until_input_ends = false;
   bool without_cgroup = false;
+  bool on_request = false;
   bool list_events = false;
   std::string list_probes;
   bool json = false;
@@ -216,6 +218,11 @@ int run_record(RecordArguments& arguments, Observer& observer) {
     const std::int32_t pid = first_process(arguments.targets);
     const AsRoot root(pid != 0);  // to look among the files of that process
     write_file("-", probe_list(arguments.list_probes, pid, arguments.json));
+  } else if (arguments.on_request) {
+    require_one_target(arguments);
+    if (!arguments.command.empty() || !arguments.outputs.empty())
+      throw Error("--on-request", "takes no COMMAND and no -o", "Give -p, --cgroup or -a.");
+    record_on_request(arguments.targets, arguments.capture);
   } else {
     return record(arguments, observer);
   }
@@ -231,6 +238,10 @@ void add_record_flags(Command& command, RecordArguments& arguments) {
   command.duration("-d,--duration", "Stop after this long, and end COMMAND", arguments.duration);
   command.flag("--until-input-ends", "Stop when the pipe on standard input is closed, and end COMMAND",
                arguments.until_input_ends);
+  command.flag("--on-request",
+               "For each newline on standard input, write a line with a size, then that many bytes: the "
+               "profile since the last",
+               arguments.on_request);
   command.flag("-q,--quiet", "Print only warnings and errors", arguments.quiet);
   command.integer("--ready-fd", "N", "Write one byte to this descriptor once sampling is live",
                   arguments.ready_fd, 1, 1 << 20);

@@ -48,27 +48,6 @@ bool proc_is_ours() {
 
 std::vector<std::int32_t> all_processes() { return numbered_entries("/proc"); }
 
-std::vector<std::int32_t> children_of(std::int32_t pid) {
-  std::vector<std::int32_t> children;
-  for (const std::int32_t tid : threads_of(pid)) {
-    const std::vector<std::string> words = absl::StrSplit(
-        read_kernel_file(fmt::format("/proc/{}/task/{}/children", pid, tid)), ' ', absl::SkipEmpty());
-    for (const std::string& word : words) children.push_back(number_or_zero(word));
-  }
-  return children;
-}
-
-std::vector<std::int32_t> process_tree(std::int32_t root) {
-  std::vector<std::int32_t> tree = {root};
-  for (std::size_t next = 0; next < tree.size(); ++next)
-    std::ranges::copy(children_of(tree[next]), std::back_inserter(tree));
-  return tree;
-}
-
-std::vector<std::int32_t> threads_of(std::int32_t pid) {
-  return numbered_entries(fmt::format("/proc/{}/task", pid));
-}
-
 std::int32_t process_of(std::int32_t tid) {
   return number_or_zero(read_kernel_field(fmt::format("/proc/{}/status", tid), "Tgid:"));
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/base/process_tree.hpp"
+
 // What the kernel says of processes. Each answer is empty, or 0, for one that is gone.
 namespace flamewright {
 
@@ -12,11 +14,6 @@ bool proc_is_ours();
 
 std::vector<std::int32_t> all_processes();
 
-std::vector<std::int32_t> children_of(std::int32_t pid);
-// `root`, then its living descendants.
-std::vector<std::int32_t> process_tree(std::int32_t root);
-
-std::vector<std::int32_t> threads_of(std::int32_t pid);
 std::int32_t process_of(std::int32_t tid);
 
 // As much of its name as the kernel keeps.
