@@ -159,6 +159,15 @@ std::string SymbolTable::name_at(std::uint64_t address) {
   return last_name_;
 }
 
+std::vector<std::pair<std::uint64_t, std::uint64_t>> SymbolTable::functions() const {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+  for (const Symbol& symbol : symbols_) {
+    if (ranges.empty() || ranges.back().first != symbol.address)
+      ranges.emplace_back(symbol.address, symbol.size);
+  }
+  return ranges;
+}
+
 std::string SymbolTable::target_name(const Stub& stub) const {
   if (stub.name_offset != 0) return demangle(files_.front()->string_at(stub.name_offset));
   const Symbol* chooser = first_covering(stub.chooser);

@@ -16,6 +16,8 @@ class SymbolTable {
 
   // Demangled. Empty when no symbol covers the address.
   std::string name_at(std::uint64_t address);
+  // The address and size of each function, once whatever its aliases.
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> functions() const;
   std::size_t bytes_held() const { return symbols_.size() * sizeof(Symbol) + stubs_.size() * sizeof(Stub); }
 
  private:

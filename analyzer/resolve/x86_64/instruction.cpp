@@ -78,6 +78,7 @@ void read_modrm(ByteCursor& cursor, int rex, Instruction& instruction) {
     base = sib & 7;
   }
   const bool has_base = mode != 0 || base != 5;
+  if (!has_base) instruction.address_at = cursor.position();
   instruction.displacement = read_signed(cursor, mode == 2 || !has_base ? 4 : static_cast<std::size_t>(mode));
   if (has_base && !indexed) instruction.memory_base = base | (rex & 1) << 3;
 }
@@ -145,6 +146,7 @@ std::optional<Instruction> decode(std::string_view code) {
   const char operands = read_opcode(cursor, byte, instruction);
   if (operands == 'm' || operands == 'B' || operands == 'Z' || operands == 't')
     read_modrm(cursor, rex, instruction);
+  instruction.immediate_at = cursor.position();
   instruction.immediate = read_signed(cursor, immediate_size(operands, instruction, narrow));
   instruction.length = cursor.position();
   return operands != 'x' && cursor.ok() ? std::optional(instruction) : std::nullopt;

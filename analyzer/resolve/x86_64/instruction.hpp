@@ -22,6 +22,10 @@ struct Instruction {
   int memory_base = kNone;       // when it is memory at one register plus `displacement`
   std::int64_t displacement = 0;
   std::int64_t immediate = 0;
+  // Offsets in the instruction: of a 4-byte address that is absolute or relative to rip, or 0; and of the
+  // immediate.
+  std::size_t address_at = 0;
+  std::size_t immediate_at = 0;
 };
 
 // The target of either is `immediate` from the next instruction.
