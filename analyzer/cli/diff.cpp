@@ -7,6 +7,7 @@
 #include "analyzer/cli/diff_output.hpp"
 #include "analyzer/cli/selection.hpp"
 #include "analyzer/formats/input/input.hpp"
+#include "analyzer/measure/experiment.hpp"
 #include "analyzer/store/reading.hpp"
 
 namespace flamewright {
@@ -47,6 +48,20 @@ void check_sides(DiffArguments& arguments) {
     throw Error({}, "standard input can be only one of the sides", "Name a file for the other.");
 }
 
+// The off-CPU runs that `compare --keep` leaves beside the others.
+void add_kept_waits(const DiffArguments& arguments, Comparer& comparer, Observer& observer) {
+  const std::array directories{std::filesystem::path(arguments.base.path) / kWaitsDirectory,
+                               std::filesystem::path(arguments.head.path) / kWaitsDirectory};
+  std::error_code absent;
+  if (!std::filesystem::is_directory(directories[0], absent) ||
+      !std::filesystem::is_directory(directories[1], absent))
+    return;
+  for (const Side side : {Side::base, Side::head}) {
+    for (const std::string& file : expand_folders({directories[index_of(side)]}, observer))
+      comparer.add_waits(side, load_profile(file, {}, observer).profile, file);
+  }
+}
+
 int run_diff(DiffArguments& arguments, Observer& observer) {
   check_sides(arguments);
   const Selection of_base = arguments.base.narrowed(arguments.selection);
@@ -56,7 +71,9 @@ int run_diff(DiffArguments& arguments, Observer& observer) {
   for (std::string& file : of_head.files({arguments.head.path}, observer)) files.push_back(std::move(file));
   DiffOutput output(arguments.flags, files);
 
-  Comparer comparer;
+  CompareOptions options = arguments.flags.compare;
+  options.slices = are_slices(files);
+  Comparer comparer(options);
   std::int64_t deleted = 0;
   std::future<void> adding;  // each run is added while the next is read
   for (std::size_t run = 0; run < files.size(); ++run) {
@@ -77,9 +94,8 @@ int run_diff(DiffArguments& arguments, Observer& observer) {
     adding = std::async(std::launch::async, add, std::move(*profile), files[run]);
   }
   if (adding.valid()) adding.get();
-  CompareOptions options = arguments.flags.compare;
-  options.slices = are_slices(files);
-  Comparison comparison = std::move(comparer).finish(options);
+  add_kept_waits(arguments, comparer, observer);
+  Comparison comparison = std::move(comparer).finish();
   if (deleted > 0) comparison.warnings.push_back(warn_of_deleted_slices(deleted, observer));
   return output.write(comparison);
 }

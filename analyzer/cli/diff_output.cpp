@@ -11,9 +11,14 @@ namespace flamewright {
 void DiffFlags::add_options(Command& command, std::string default_basis) {
   command.option("-o,--output", "FILE",
                  "A .md, .svg, .html, .json or .txt report, or - for the table; may be repeated", outputs);
-  command.option("--fail-above", "POINTS",
-                 "Exit with 1 when a significant regression exceeds this percentage of the whole",
+  command.option("--fail-above", "PERCENT",
+                 "Exit with 1 when time or cost is significantly up, by more than this much of the total",
                  [this](const std::string& text) { compare.fail_above = parse_number(text, 0, 1e6); });
+  command.option("--fail-memory-above", "PERCENT", "The same for peak memory, which compare measures",
+                 [this](const std::string& text) { compare.fail_memory_above = parse_number(text, 0, 1e6); });
+  command.flag("--require-decision",
+               "Exit with 3 when a regression above the limit is neither shown nor ruled out",
+               require_decision);
   command.flag("--gate-single-runs", "Let one run a side fail that gate, though its noise is unknown",
                compare.gate_single_runs);
 
@@ -32,6 +37,8 @@ void DiffFlags::add_options(Command& command, std::string default_basis) {
 }
 
 DiffOutput::DiffOutput(const DiffFlags& flags, const std::vector<std::string>& inputs) : flags_(flags) {
+  if (flags.require_decision && !flags.compare.gated())
+    throw Error("--require-decision", "there is no limit to decide", "Give --fail-above too.");
   for (const std::string& path : flags.outputs) reports_.emplace_back(path, format_of(path));
   const auto is_json = [](const Report& report) { return report.format == DiffFormat::json; };
   if (reports_.empty() || (flags.json && std::ranges::none_of(reports_, is_json)))
@@ -79,7 +86,9 @@ int DiffOutput::write(const Comparison& comparison) {
   }
   if (std::ranges::none_of(reports_, [](const Report& report) { return report.path == "-"; }))
     std::fputs(diff_verdict_text(comparison).c_str(), stderr);
-  return comparison.gate && comparison.gate->failed ? kExitGateFailed : kExitSuccess;
+  const Outcome outcome = comparison.gate ? comparison.gate->outcome : Outcome::passed;
+  if (outcome == Outcome::failed) return kExitGateFailed;
+  return outcome == Outcome::undecided && flags_.require_decision ? kExitUndecided : kExitSuccess;
 }
 
 }  // namespace flamewright

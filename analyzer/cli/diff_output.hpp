@@ -12,12 +12,15 @@
 // What `diff` and `compare` share: how to compare, and where the reports go.
 namespace flamewright {
 
+inline constexpr int kExitUndecided = 3;
+
 struct DiffFlags {
   CompareOptions compare;
   std::vector<std::string> outputs;
   std::string pictures_url;
   std::int64_t rows = 10;
   bool json = false;
+  bool require_decision = false;
 
   // `default_basis` tells --help what is used without --by.
   void add_options(Command& command, std::string default_basis);

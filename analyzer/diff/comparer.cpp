@@ -1,103 +1,145 @@
+// The stages in order: cost matrix, totals, normalisation, tests, attribution, gate.
 #include "analyzer/diff/comparer.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <numeric>
 #include <tuple>
 
 #include "analyzer/base/error.hpp"
-#include "analyzer/base/text.hpp"
-#include "analyzer/diff/assessment.hpp"
+#include "analyzer/diff/causes.hpp"
+#include "analyzer/diff/gate.hpp"
 #include "analyzer/diff/merged_runs.hpp"
-#include "analyzer/diff/steady_part.hpp"
-#include "analyzer/diff/trust.hpp"
-#include "analyzer/diff/verdict.hpp"
+#include "analyzer/diff/netting.hpp"
+#include "analyzer/diff/reference_set.hpp"
+#include "analyzer/diff/renames.hpp"
+#include "analyzer/diff/significance.hpp"
+#include "analyzer/diff/totals.hpp"
+#include "analyzer/diff/waits.hpp"
+#include "analyzer/diff/warnings.hpp"
 
 namespace flamewright {
 namespace {
 
-constexpr double kMostOfTheWhole = 0.7;
+// A total with a smaller standard error, in per cent, is known better than samples can tell a reference set.
+constexpr double kPreciseTotal = 0.5;
+// When no share changed, a function is the cause only if it has this much of the total's change.
+constexpr double kMostOfTheChange = 0.7;
+// That a caller of this much, such as `main`, changed says no more than that the total did.
 constexpr double kNearlyAll = 0.95;
 
-void require_both_sides(const RunCollector& collected) {
+void require_both_sides(const CostMatrix& matrix) {
   for (const Side side : {Side::base, Side::head}) {
-    if (!collected.runs.of(side).empty()) continue;
-    const auto& empty = collected.empty_runs;
+    if (std::ranges::any_of(matrix.runs.of(side),
+                            [](const Run& run) { return run.total > 0 || run.complete; }))
+      continue;
+    const auto& empty = matrix.empty_runs;
     throw Error(empty.empty() ? "" : (side == Side::base ? empty.front() : empty.back()),
                 fmt::format("the {} has no samples to compare", side == Side::base ? "base" : "head"),
                 "Record for longer, or loosen the selection.");
   }
 }
 
-SideSummary summarise_side(const Runs& runs, Side side, const Series& exposures) {
+SideSummary summarise_side(const Runs& runs, Side side, Basis basis) {
   const auto own = runs.of(side);
-  SideSummary summary{
-      .samples = count_samples(own), .metric = own.front().metric, .facts = own.front().facts};
-  Series costs;
-  for (const Run& run : own) {
-    costs.push_back(run.total / runs.part(exposures, side)[costs.size()]);
-    summary.runs.push_back(run.name);
-  }
-  summary.cost = mean_with_interval(costs);
+  SideSummary summary{.samples = count_samples(own),
+                      .metric = own.front().metric,
+                      .facts = own.front().facts,
+                      .cost = total_of(runs, side, basis)};
+  for (const Run& run : own) summary.runs.push_back(run.name);
   return summary;
 }
 
-// The functions whose shares changed most tellingly.
-std::vector<FrameId> prime_suspects(const Assessment& by_share) {
-  const double best = std::ranges::max(by_share.suspects, {}, &Suspect::score).score();
-  std::vector<FrameId> frames;
-  for (const Suspect& suspect : by_share.suspects) {
-    if (!suspect.in_self && suspect.score() >= best / 4) frames.push_back(suspect.frame);
-  }
-  return frames;
+// All that needs no stacks.
+Comparison compare_totals(const CostMatrix& matrix, const CompareOptions& options) {
+  const Runs& runs = matrix.runs;
+  const Basis basis = runs.choose_basis(options);
+  return {.basis = basis,
+          .design = runs.design(),
+          .base = summarise_side(runs, Side::base, basis),
+          .head = summarise_side(runs, Side::head, basis),
+          .totals = test_totals(runs, basis),
+          .samples_needed = samples_lacking(runs, options),
+          .warnings = warnings_about(matrix, basis, options)};
 }
 
-// Chooses what costs are measured against, once `by_share` has shown that something changed.
-std::optional<Yardstick> better_yardstick(const Runs& runs, const StackTree& tree, const RunRows& rows,
-                                          const Assessment& by_share, Comparison& result) {
-  const Series exposures = runs.exposures(result.basis);
+// What to measure functions against once some share has changed, and whether that makes their changes
+// evidence beside the total's. Empty when plain shares must do.
+std::optional<std::pair<Normaliser, bool>> choose_normaliser(const CostMatrix& matrix, const CallGraph& graph,
+                                                             Comparison& result) {
+  const Runs& runs = matrix.runs;
+  const std::optional<Change>& total = result.totals.cost;
   const bool same_work = result.basis == Basis::run || result.basis == Basis::work;
-  const auto steady = find_steady_part(runs, tree, rows, prime_suspects(by_share),
-                                       runs.same_unit() ? exposures : Series(), same_work);
-  if (result.whole) {
-    // The steady part cancels the swing of whole runs. When it did not stay itself, only plain costs are
-    // true. By the second it may just have been given the time that something else no longer needs.
-    Yardstick absolute = Yardstick::absolute(runs, exposures);
-    if (!steady) return absolute;
-    const Change drift = absolute.test_alone(steady->weights);
-    const bool like_whole = result.whole->stands_out() && drift.points.value * result.whole->points.value > 0;
-    if (drift.stands_out() && (same_work || like_whole)) return absolute;
+  const auto absolute = [&] { return std::pair(Normaliser::absolute(runs, result.basis), false); };
+  if (same_work && total_contrast(runs, result.basis).standard_error < kPreciseTotal) return absolute();
+
+  std::optional<ReferenceSet> reference = find_reference_set(matrix, graph, result.basis);
+  if (total) {
+    if (!reference) return absolute();
+    // The reference set may have changed too. By the second, it may just have been given the time that
+    // something else no longer needs, so only a change along with the total counts.
+    const Change drift = judge(absolute().first.contrast(reference->weights), kRemainderAlpha);
+    const bool like_total = total->stands_out() && drift.percent.value * total->percent.value > 0;
+    if (drift.stands_out() && (same_work || like_total)) return absolute();
   }
-  if (!steady) {
+  if (!reference) {
     result.warnings.emplace_back(
         "The sides have too little in common to tell what stayed the same, so plain shares are compared.");
     return std::nullopt;
   }
-  if (steady->doubtful) {
+  if (reference->ambiguous) {
     result.warnings.push_back(fmt::format(
         "One part getting slower and another getting faster would look alike in these runs. {}",
         same_work ? "More runs would tell them apart." : "Record with --work, or use --by run, to tell."));
   }
-  result.steady_share = runs.sum(steady->weights, Side::base) / runs.sum(runs.totals(), Side::base);
-  return Yardstick::relative_to(runs, steady->weights);
+  result.reference_share =
+      runs.sum(reference->weights, Side::base) / runs.sum(runs.each(&Run::sampled), Side::base);
+  return std::pair(Normaliser::relative_to(runs, std::move(reference->weights)), !reference->ambiguous);
+}
+
+std::vector<Suspect> suspects_below_main(const FunctionTests& tests) {
+  std::vector<Suspect> suspects = tests.suspects;
+  std::erase_if(suspects, [&](const Suspect& suspect) {
+    const Change& total = tests.functions[index_of(suspect.function)].total;
+    return !suspect.in_self && std::min(total.base_share, total.head_share) > kNearlyAll;
+  });
+  return suspects;
+}
+
+// The total has changed and no share has. Some function must have, so the largest is estimated without the
+// family's correction.
+std::vector<Suspect> dominant_suspect(const CostMatrix& matrix, const FunctionTests& tests, double total) {
+  std::vector<Suspect> suspects;
+  double largest = kMostOfTheChange;
+  for (std::size_t index = 0; index < tests.functions.size(); ++index) {
+    const auto function = static_cast<FrameId>(index);
+    const double percent = tests.functions[index].self.percent.value;
+    if (percent / total <= largest || tests.normaliser.contrast(matrix.self_of(function)).p_value() >= kAlpha)
+      continue;
+    largest = percent / total;
+    suspects = {{function, true, percent, std::abs(percent)}};
+  }
+  return suspects;
 }
 
 // What stands out comes first, and then the larger change.
 auto rank_of(const NamedChange& row) {
-  const double size = std::max(std::abs(row.self.points.value), std::abs(row.total.points.value));
+  const double size = std::max(std::abs(row.self.percent.value), std::abs(row.total.percent.value));
   return std::tuple(!row.self.stands_out() && !row.total.stands_out(), -size, std::string_view(row.name));
 }
 
-// Moves the functions, which are by FrameId, into the result, and points its causes at their new places.
-void rank_functions(std::vector<NamedChange> functions, Comparison& result) {
+// Moves the tested rows into the result, and points its causes at their functions' new places.
+void rank_rows(const CostMatrix& matrix, FunctionTests& tests, Comparison& result) {
+  std::vector<NamedChange>& functions = tests.functions;
   std::vector<std::size_t> cause_rank(functions.size(), result.causes.size());
   for (std::size_t rank = result.causes.size(); rank-- > 0;) cause_rank[result.causes[rank].function] = rank;
   std::vector<std::size_t> order(functions.size());
   std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](std::size_t index) { return !is_code(functions[index].kind); });
+  std::erase_if(order, [&](std::size_t index) {
+    return !is_code(functions[index].kind) || matrix.functions[index].empty();
+  });
   std::ranges::stable_sort(
       order, {}, [&](std::size_t index) { return std::pair(cause_rank[index], rank_of(functions[index])); });
 
@@ -108,98 +150,70 @@ void rank_functions(std::vector<NamedChange> functions, Comparison& result) {
     result.functions.push_back(std::move(functions[index]));
   }
   for (Cause& cause : result.causes) cause.function = places[cause.function];
-}
-
-// All that follows from the runs' totals and facts.
-Comparison compare_wholes(const Runs& runs, const RunCollector& collected, const CompareOptions& options) {
-  Comparison result{
-      .basis = runs.choose_basis(options.slices ? options.basis.value_or(Basis::second) : options.basis)};
-  const Series exposures = runs.exposures(result.basis);
-  result.base = summarise_side(runs, Side::base, exposures);
-  result.head = summarise_side(runs, Side::head, exposures);
-  if (result.basis != Basis::share)
-    result.whole = Yardstick::absolute(runs, exposures).test_alone(runs.totals());
-
-  const double limit = options.fail_above.value_or(0);
-  const double resolution = limit > 0 ? std::max(limit, kLeastPoints) : 1;
-  result.samples_needed = samples_lacking(runs, resolution);
-  result.warnings = trust_warnings(runs, result.basis, resolution);
-  for (const std::string& warning : collected.names.warnings()) result.warnings.push_back(warning);
-  if (const auto& empty = collected.empty_runs; !empty.empty()) {
-    result.warnings.push_back(fmt::format("Left out {} with no samples: {}{}.",
-                                          counted(static_cast<std::int64_t>(empty.size()), "run"),
-                                          empty.front(), empty.size() > 1 ? " and more" : ""));
-  }
-  if (options.slices) {
-    result.warnings.emplace_back(
-        "Each slice counts as a run. Whatever else differs between the periods, such as the traffic, shows "
-        "as a change too.");
-  }
-  return result;
-}
-
-MergedRuns::Judgement judgement_of(const Assessment& assessment) {
-  MergedRuns::Judgement judgement{assessment.yardstick, assessment.claims};
-  for (const Suspect& suspect : assessment.suspects) {
-    if (!suspect.in_self) judgement.changed_totals[suspect.frame] = suspect.points;
-  }
-  return judgement;
+  result.spaces = std::move(tests.spaces);
+  result.modules = std::move(tests.modules);
+  std::ranges::stable_sort(result.modules, {}, rank_of);
 }
 
 }  // namespace
 
-Comparer::Comparer() : collector_(std::make_unique<RunCollector>()) {}
+Comparer::Comparer(const CompareOptions& options)
+    : options_(options), costs_(std::make_unique<CostMatrix>()), waits_(std::make_unique<CostMatrix>()) {
+  costs_->keeps_idle_runs = options.slices;
+}
 
 Comparer::~Comparer() = default;
 
-void Comparer::add(Side side, const Profile& run, const std::string& name) {
-  collector_->add(side, run, name);
+void Comparer::add(Side side, const Profile& run, const std::string& name) { costs_->add(side, run, name); }
+
+void Comparer::add_waits(Side side, const Profile& run, const std::string& name) {
+  waits_->add(side, run, name);
 }
 
-Comparison Comparer::finish(const CompareOptions& options) && {
-  const std::unique_ptr<RunCollector> collected = std::move(collector_);
-  require_both_sides(*collected);
-  auto runs = std::make_unique<const Runs>(std::move(collected->runs));
-  Comparison result = compare_wholes(*runs, *collected, options);
-  const Profile& merged = collected->builder.peek();
-  RunRows rows(merged.stacks(), std::move(collected->rows), runs->size());
+Comparison Comparer::finish() && {
+  CostMatrix& matrix = *costs_;
+  const Runs& runs = matrix.runs;
+  require_both_sides(matrix);
+  matrix.apply_renames(find_renames(matrix));
+  Comparison result = compare_totals(matrix, options_);
+  const std::optional<Change>& total = result.totals.cost;
+  RunRows rows(matrix.merged().stacks(), std::move(matrix.rows), runs.size());
 
-  // Shares come first: they are the least noisy, and need no guess at what stayed the same.
-  Assessment assessment(*collected, *runs, Yardstick::relative_to(*runs, runs->totals()));
-  const auto reassess = [&](Yardstick yardstick) {
-    assessment.functions = std::vector<NamedChange>();
-    assessment = Assessment(*collected, *runs, std::move(yardstick));
+  // Shares come first: they are the least noisy, and need no choice of what stayed the same.
+  FunctionTests tests(matrix, Normaliser::relative_to(runs, runs.each(&Run::sampled)));
+  const auto retest = [&](Normaliser normaliser) {
+    tests.functions = std::vector<NamedChange>();
+    tests = FunctionTests(matrix, std::move(normaliser));
   };
-  std::vector<Suspect> suspects;
-  if (!assessment.suspects.empty()) {
-    if (auto better = better_yardstick(*runs, merged.stacks(), rows, assessment, result))
-      reassess(std::move(*better));
-    suspects = assessment.suspects;
-    // That `main` changed says no more than that the whole did.
-    std::erase_if(suspects, [&](const Suspect& suspect) {
-      const Change& total = assessment.functions[index_of(suspect.frame)].total;
-      return result.whole && result.whole->stands_out() && !suspect.in_self &&
-             std::min(total.base_share, total.head_share) > kNearlyAll;
-    });
-  } else if (result.whole && result.whole->stands_out()) {
-    reassess(Yardstick::absolute(*runs, runs->exposures(result.basis)));
-    // Everything changed alike, so a function is the cause only if it is most of everything.
-    std::ranges::copy_if(assessment.suspects, std::back_inserter(suspects), [&](const Suspect& suspect) {
-      return suspect.in_self && suspect.points / result.whole->points.value > kMostOfTheWhole;
-    });
+  const bool shares_changed = !tests.suspects.empty();
+  std::vector<DiffFinding> findings;
+  bool causes_decide = false;
+  if (shares_changed || (total && total->stands_out())) {
+    const CallGraph graph(matrix, rows.below());
+    if (!shares_changed) {
+      retest(Normaliser::absolute(runs, result.basis));
+    } else if (auto chosen = choose_normaliser(matrix, graph, result)) {
+      retest(std::move(chosen->first));
+      causes_decide = chosen->second;
+    }
+    findings = find_changes(
+        matrix, rows, tests.normaliser,
+        shares_changed ? suspects_below_main(tests) : dominant_suspect(matrix, tests, total->percent.value));
+    result.explained = net_findings(findings, matrix, graph, tests.normaliser, total);
+  } else if (result.design.schedule == Schedule::interleaved && total) {
+    retest(Normaliser::absolute(runs, result.basis));
+  } else {
+    result.functions_by_share = true;
   }
-  Series points_per_weight;
-  for (std::size_t run = 0; run < runs->size(); ++run)
-    points_per_weight.push_back(assessment.yardstick.points_per_weight(run));
-  result.causes = find_causes(merged, rows, points_per_weight, suspects);
+  result.causes = describe_causes(matrix, tests, findings);
+  if (waits_longer(result.totals)) result.waits = find_longer_waits(*waits_);
 
-  rank_functions(std::move(assessment.functions), result);
-  result.spaces = std::move(assessment.spaces);
-  result.modules = std::move(assessment.modules);
-  std::ranges::stable_sort(result.modules, {}, rank_of);
-  reach_verdict(result, options);
-  result.merged = std::make_shared<const MergedRuns>(std::move(collected->builder), std::move(runs),
-                                                     std::move(rows), judgement_of(assessment));
+  rank_rows(matrix, tests, result);
+  reach_verdict(result, options_, causes_decide);
+  if (result.gate && result.gate->criterion == Criterion::functions)
+    warn_of_possible_splits(matrix, tests.normaliser, findings, result.warnings);
+  result.merged = std::make_shared<const MergedRuns>(std::move(matrix.builder), matrix.shared_runs,
+                                                     std::move(rows), tests, total);
   return result;
 }
 

@@ -8,13 +8,13 @@
 
 namespace flamewright {
 
-struct RunCollector;
+struct CostMatrix;
 
 // Compares two sets of runs by their default metrics. A profile need not outlive add(), so only one need be
 // in memory at a time.
 class Comparer {
  public:
-  Comparer();
+  explicit Comparer(const CompareOptions& options = {});
   Comparer(const Comparer&) = delete;
   Comparer& operator=(const Comparer&) = delete;
   ~Comparer();
@@ -22,12 +22,16 @@ class Comparer {
   // All of the base's runs come first. `name` is for messages and reports. Throws Error when the run does
   // not measure what the others of its side do.
   void add(Side side, const Profile& run, const std::string& name);
+  // The same for the off-CPU runs that show where an added wait is.
+  void add_waits(Side side, const Profile& run, const std::string& name);
 
   // Throws Error when a side has no samples, or the runs lack what the chosen basis needs.
-  Comparison finish(const CompareOptions& options = {}) &&;
+  Comparison finish() &&;
 
  private:
-  std::unique_ptr<RunCollector> collector_;
+  CompareOptions options_;
+  std::unique_ptr<CostMatrix> costs_;
+  std::unique_ptr<CostMatrix> waits_;
 };
 
 }  // namespace flamewright

@@ -24,4 +24,24 @@ std::string_view name_of(Presence presence) {
   return kNames.at(index_of(presence));
 }
 
+std::string_view name_of(Role role) {
+  constexpr std::array kNames{"cause", "offset", "renamed", "inlined", "split", "moved"};
+  return kNames.at(index_of(role));
+}
+
+std::string_view name_of(MachineCode code) {
+  constexpr std::array kNames{"unknown", "same", "changed"};
+  return kNames.at(index_of(code));
+}
+
+std::string_view name_of(Outcome outcome) {
+  constexpr std::array kNames{"passed", "undecided", "failed"};
+  return kNames.at(index_of(outcome));
+}
+
+std::string_view name_of(Criterion criterion) {
+  constexpr std::array kNames{"total", "elapsed", "functions", "peak_memory"};
+  return kNames.at(index_of(criterion));
+}
+
 }  // namespace flamewright

@@ -8,8 +8,10 @@ namespace flamewright {
 namespace {
 
 constexpr double kWidthOfBothSides = 1e12;
-// For a call path of a function that has been shown to change.
-constexpr double kPathChance = 0.01;
+// The level for a call path of a function that has been shown to change.
+constexpr double kPathAlpha = 0.01;
+// And for any path when no function has: there are far more paths than functions.
+constexpr double kLonePathAlpha = 1e-7;
 
 Metric metric_of_side(const Runs& runs, Side side) {
   Metric metric = runs.of(side).front().metric;
@@ -21,19 +23,25 @@ Metric metric_of_side(const Runs& runs, Side side) {
 double values_per_weight(const Runs& runs, Side side) {
   constexpr double kGreatestTotal = 9e18;
   return std::min(std::pow(10.0, metric_of_side(runs, side).scale),
-                  kGreatestTotal / runs.sum(runs.totals(), side));
+                  kGreatestTotal / runs.sum(runs.each(&Run::sampled), side));
 }
 
 }  // namespace
 
-MergedRuns::MergedRuns(ProfileBuilder builder, std::unique_ptr<const Runs> runs, RunRows rows,
-                       Judgement judgement)
+MergedRuns::MergedRuns(ProfileBuilder builder, std::shared_ptr<const Runs> runs, RunRows rows,
+                       const FunctionTests& tests, const std::optional<Change>& total)
     : runs_(std::move(runs)),
       rows_(std::move(rows)),
-      judgement_(std::move(judgement)),
+      normaliser_(tests.normaliser),
+      family_(tests.family),
+      total_(total),
       profile_(add_views(std::move(builder))),
       functions_(profile_),
-      both_sides_(profile_) {}
+      both_sides_(profile_) {
+  for (const Suspect& suspect : tests.suspects) {
+    if (!suspect.in_self) changed_totals_[suspect.function] = suspect.percent;
+  }
+}
 
 Profile MergedRuns::add_views(ProfileBuilder builder) const {
   builder.add_metric(metric_of_side(*runs_, Side::base));
@@ -41,11 +49,11 @@ Profile MergedRuns::add_views(ProfileBuilder builder) const {
   builder.set_default_metric(builder.add_metric({.name = "width", .unit = std::string(kCountUnit)}));
 
   const std::array scales{values_per_weight(*runs_, Side::base), values_per_weight(*runs_, Side::head)};
-  Series points;
-  double all_points = 0;
+  Series percent;
+  double all_percent = 0;
   for (std::size_t run = 0; run < runs_->size(); ++run) {
-    points.push_back(std::abs(judgement_.yardstick.points_per_weight(run)));
-    all_points += points.back() * runs_->all[run].total;
+    percent.push_back(std::abs(normaliser_.percent_per_weight(run)));
+    all_percent += percent.back() * runs_->all[run].sampled;
   }
   const auto rows = rows_.below();
   for (auto row = rows.begin(); row != rows.end();) {
@@ -55,26 +63,25 @@ Profile MergedRuns::add_views(ProfileBuilder builder) const {
     for (; row != rows.end() && row->stack == stack; ++row) {
       const std::size_t side = index_of(runs_->side_of(row->run));
       weights[side] += row->weight * scales[side];
-      costs[side] += row->weight * points[row->run];
+      costs[side] += row->weight * percent[row->run];
     }
-    const std::array<std::int64_t, 3> values{
-        std::llround(weights[0]), std::llround(weights[1]),
-        std::llround(std::max(costs[0], costs[1]) / all_points * kWidthOfBothSides)};
+    const double width = all_percent > 0 ? std::max(costs[0], costs[1]) / all_percent : 0;
+    const std::array<std::int64_t, 3> values{std::llround(weights[0]), std::llround(weights[1]),
+                                             std::llround(width * kWidthOfBothSides)};
     builder.add_row(stack, ThreadId::none, values);
   }
   return std::move(builder).build();
 }
 
 Change MergedRuns::change_at(StackId stack) const {
-  const Trial trial = judgement_.yardstick.test(rows_.weights_below(stack));
-  Change change = judgement_.yardstick.judge(trial, {.size = judgement_.claims.size});
-  // There are far more paths than functions, so a path stands out only where some function does.
-  if (judgement_.changed_totals.empty()) change.evidence = Evidence::noise;
-  if (change.stands_out() || stack == StackId::root || trial.change.p_value > kPathChance) return change;
-  const auto function = judgement_.changed_totals.find(profile_.stacks().frame(stack));
-  if (function != judgement_.changed_totals.end() && function->second * change.points.value > 0)
-    change.evidence = runs_->single() ? Evidence::unconfirmed : Evidence::significant;
-  return change;
+  if (stack == StackId::root && total_) return *total_;
+  const Series weights = rows_.weights_below(stack);
+  double alpha = changed_totals_.empty() ? kLonePathAlpha : alpha_by_size(normaliser_, weights, family_);
+  const auto function =
+      stack == StackId::root ? changed_totals_.end() : changed_totals_.find(profile_.stacks().frame(stack));
+  if (function != changed_totals_.end() && function->second * normaliser_.contrast(weights).value > 0)
+    alpha = std::max(alpha, kPathAlpha);
+  return test_cost(normaliser_, weights, alpha);
 }
 
 }  // namespace flamewright

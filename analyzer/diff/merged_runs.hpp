@@ -2,9 +2,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "analyzer/diff/comparison.hpp"
+#include "analyzer/diff/function_tests.hpp"
 #include "analyzer/diff/run_rows.hpp"
-#include "analyzer/diff/yardstick.hpp"
 #include "analyzer/model/builder.hpp"
 #include "analyzer/query/function_table.hpp"
 #include "analyzer/query/weighted_stacks.hpp"
@@ -14,15 +13,10 @@ namespace flamewright {
 // What a comparison keeps so that call paths can be drawn and tested later.
 class MergedRuns {
  public:
-  // How the functions were judged. Call paths are held to that.
-  struct Judgement {
-    Yardstick yardstick;
-    Claim claims;
-    absl::flat_hash_map<FrameId, double> changed_totals;  // in points, of those that stand out
-  };
-
-  // `builder` holds the stack tree, and no rows or metrics yet.
-  MergedRuns(ProfileBuilder builder, std::unique_ptr<const Runs> runs, RunRows rows, Judgement judgement);
+  // `builder` holds the stack tree, and no rows or metrics yet. Call paths are held to the `tests` of
+  // functions.
+  MergedRuns(ProfileBuilder builder, std::shared_ptr<const Runs> runs, RunRows rows,
+             const FunctionTests& tests, const std::optional<Change>& total);
   MergedRuns(const MergedRuns&) = delete;
   MergedRuns& operator=(const MergedRuns&) = delete;
 
@@ -38,9 +32,12 @@ class MergedRuns {
  private:
   Profile add_views(ProfileBuilder builder) const;
 
-  std::unique_ptr<const Runs> runs_;  // the yardstick points to them
+  std::shared_ptr<const Runs> runs_;  // the normaliser points to them
   RunRows rows_;
-  Judgement judgement_;
+  Normaliser normaliser_;
+  TestWeight family_;
+  absl::flat_hash_map<FrameId, double> changed_totals_;  // of the functions that stand out
+  std::optional<Change> total_;
   Profile profile_;
   FunctionTable functions_;
   WeightedStacks both_sides_;

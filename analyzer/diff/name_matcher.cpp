@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/diff/stable_name.hpp"
+#include "analyzer/query/costs.hpp"
 #include "analyzer/query/function_table.hpp"
 
 namespace flamewright {
@@ -43,7 +44,10 @@ void NameMatcher::add_roots(const WeightedStacks& run, Roots& roots) {
   const auto name = [&](StackId stack) {
     return stable_name(profile.function_name(profile.stacks().frame(stack)));
   };
+  // Such as a shell that has a sample in some runs.
+  constexpr double kLeastRootShare = 0.05;
   run.for_each_child(StackId::root, [&](StackId stack) {
+    if (share_of(run.total(stack), run.total()) < kLeastRootShare) return;
     Root& root = roots[name(stack)];
     root.thread = profile.frame(profile.stacks().frame(stack)).kind == FrameKind::thread;
     run.for_each_child(stack, [&](StackId callee) { root.callees.insert(name(callee)); });
@@ -57,6 +61,7 @@ void NameMatcher::begin_base_run(const WeightedStacks& run) {
 }
 
 void NameMatcher::begin_head_run(const WeightedStacks& run) {
+  if (run.total() == 0) return;
   one_side_unmarked_ = base_marks_kernel_ != has_kernel_frames(run.profile());
   if (std::exchange(head_begun_, true)) return;
   Roots roots;
@@ -64,7 +69,7 @@ void NameMatcher::begin_head_run(const WeightedStacks& run) {
   match_renamed_root(roots);
   if (!renamed_root_.first.empty()) {
     match_renamed_module(run.profile());
-  } else if (!base_roots_.empty() && std::ranges::none_of(roots, [&](const auto& root) {
+  } else if (!base_roots_.empty() && !roots.empty() && std::ranges::none_of(roots, [&](const auto& root) {
                return base_roots_.contains(root.first);
              })) {
     warnings_.emplace_back(
@@ -83,6 +88,8 @@ void NameMatcher::match_renamed_root(const Roots& head_roots) {
       after->second.callees, [&](const std::string& name) { return before->second.callees.contains(name); });
   if (!call_alike || (!threads && head_roots.size() > 1)) return;
   renamed_root_ = {after->first, before->first};
+  // The report shows both commands, so two names for the program need no word.
+  if (threads) return;
   warnings_.push_back(
       fmt::format("Stacks that start with '{}' in the head are matched with '{}', and shown under that name.",
                   after->first, before->first));

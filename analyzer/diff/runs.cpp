@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "analyzer/base/error.hpp"
@@ -67,22 +68,40 @@ std::optional<Problem> obstacle_to(Basis basis, const Runs& runs) {
 
 }  // namespace
 
-double weight_per_value(const Profile& profile) {
-  const Metric& metric = profile.metric(profile.default_metric());
-  return to_real(1, metric) * static_cast<double>(nanoseconds_per(metric.unit).value_or(1));
+void add_to(Series& sum, const Series& added) {
+  std::ranges::transform(sum, added, sum.begin(), std::plus());
 }
 
 Run describe_run(const Profile& profile, const std::string& name) {
   const MetricId id = profile.default_metric();
   const Metric& metric = profile.metric(id);
-  Run run{.name = name,
-          .metric = {.name = metric.name, .unit = metric.unit, .scale = metric.scale},
-          .facts = profile.facts(),
-          .total = static_cast<double>(profile.total(id)) * weight_per_value(profile),
-          .samples = metric.sample_count ? profile.total(*metric.sample_count) : infer_samples(profile)};
-  if (run.samples == 0) run.samples.reset();
+  const std::optional<ResourceUsage>& usage = profile.facts().usage;
+  Run run{
+      .name = name,
+      .metric = {.name = metric.name, .unit = metric.unit, .scale = metric.scale},
+      .facts = profile.facts(),
+      .weight_per_value = to_real(1, metric) * static_cast<double>(nanoseconds_per(metric.unit).value_or(1)),
+      .samples = metric.sample_count ? profile.total(*metric.sample_count) : infer_samples(profile),
+      .exact = usage && usage->cpu_time > 0 && metric.name == "cpu" && metric.unit == kNanosecondsUnit,
+      .complete = usage && usage->sampled == profile.total(id)};
+  // The kernel's count gives the total, and the samples only divide it up.
+  if (run.exact && usage->sampled > 0)
+    run.weight_per_value *= static_cast<double>(usage->cpu_time) / static_cast<double>(usage->sampled);
+  run.sampled = static_cast<double>(profile.total(id)) * run.weight_per_value;
+  run.total = run.exact && run.complete ? static_cast<double>(usage->cpu_time) : run.sampled;
+  if (run.samples == 0 && run.sampled > 0) run.samples.reset();
   if (nanoseconds_per(metric.unit)) run.metric = {.name = metric.name, .unit = std::string(kNanosecondsUnit)};
   return run;
+}
+
+std::optional<std::int64_t> count_samples(std::span<const Run> runs) {
+  std::int64_t samples = 0;
+  for (const Run& run : runs) {
+    if (!run.samples) return std::nullopt;
+    if (__builtin_add_overflow(samples, *run.samples, &samples))
+      samples = std::numeric_limits<std::int64_t>::max();
+  }
+  return samples;
 }
 
 bool measure_alike(const Metric& one, const Metric& other) {
@@ -95,16 +114,44 @@ double Runs::sum(const Series& values, Side side) const {
   return std::accumulate(own.begin(), own.end(), 0.0);
 }
 
-Series Runs::totals() const {
-  Series totals;
-  for (const Run& run : all) totals.push_back(run.total);
-  return totals;
+Series Runs::each(double Run::* field) const {
+  Series values;
+  for (const Run& run : all) values.push_back(run.*field);
+  return values;
 }
 
-Basis Runs::choose_basis(std::optional<Basis> wanted) const {
+Basis Runs::choose_basis(const CompareOptions& options) const {
+  const std::optional<Basis> wanted = options.slices ? options.basis.value_or(Basis::second) : options.basis;
   const auto obstacle = obstacle_to(wanted.value_or(Basis::work), *this);
   if (obstacle && wanted) throw Error(*obstacle);
-  return obstacle ? Basis::share : wanted.value_or(Basis::work);
+  if (wanted || obstacle) return wanted.value_or(Basis::share);
+  // `compare` stores that each run is the same work as one unit of it, called "run".
+  const auto is_one_run = [](const Run& run) {
+    return run.facts.pairing && run.facts.work_done == 1 && run.facts.work_unit == "run";
+  };
+  return std::ranges::all_of(all, is_one_run) ? Basis::run : Basis::work;
+}
+
+Design Runs::design() const {
+  Design design{.paired = size() == 2 * base_count,
+                .exact = std::ranges::all_of(all, [](const Run& run) { return run.exact && run.complete; })};
+  for (std::size_t run = 0; design.paired && run < base_count; ++run) {
+    const std::optional<Pairing>& base = all[run].facts.pairing;
+    design.paired = base && base == all[base_count + run].facts.pairing;
+  }
+  if (design.paired) {
+    const auto number = [](const Run& run) { return run.facts.pairing->pair; };
+    const Pairing& latest = *std::ranges::max_element(all, {}, number)->facts.pairing;
+    design.schedule = latest.schedule;
+    design.look = latest.look;
+  }
+  double elapsed = 0, parallel = 0;
+  for (const Run& run : all) {
+    elapsed += static_cast<double>(run.facts.usage.value_or(ResourceUsage{}).elapsed);
+    parallel += static_cast<double>(run.facts.usage.value_or(ResourceUsage{}).parallel_time);
+  }
+  design.serial = parallel < kSerialOverlap * elapsed;
+  return design;
 }
 
 Series Runs::exposures(Basis basis) const {
@@ -116,9 +163,10 @@ Series Runs::exposures(Basis basis) const {
     if (basis == Basis::second) exposure = static_cast<double>(facts.duration) / kNanosPerSecond;
     if (basis == Basis::work) exposure = static_cast<double>(facts.work_done);
     // Lost samples were time spent too.
-    if (facts.account && facts.account->kept > 0)
+    if (!run.exact && facts.account && facts.account->kept > 0)
       exposure /= 1 + static_cast<double>(facts.account->lost) / static_cast<double>(facts.account->kept);
-    if (run.weight_per_sample() == 1 && first_rate > 0 && facts.frequency_hz > 0)
+    if (run.samples && run.sampled == static_cast<double>(*run.samples) && run.metric.unit == kCountUnit &&
+        first_rate > 0 && facts.frequency_hz > 0)
       exposure *= static_cast<double>(facts.frequency_hz) / first_rate;
     exposures.push_back(exposure);
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analyzer/base/text.hpp"
+#include "analyzer/report/diff_figures.hpp"
 #include "analyzer/report/diff_report.hpp"
 #include "analyzer/report/diff_words.hpp"
 #include "analyzer/report/html_page.hpp"
@@ -26,31 +27,34 @@ std::string_view verdict_class(Verdict verdict) {
 }
 
 std::string side_card(const Comparison& comparison, std::string_view title, const SideSummary& side) {
-  std::string card =
-      fmt::format("<div class=\"card\">{}<strong>{}</strong>{}", title,
-                  escape_markup(describe_cost(comparison, side, side.cost.value)), describe_side(side));
+  std::string card = fmt::format("<div class=\"card\">{}<strong>{}</strong>{}", title,
+                                 escape_markup(describe_cost(comparison, side)), describe_side(side));
   if (!side.facts.commit.empty()) card += " at " + html_code(side.facts.commit);
   const std::string& source = side.facts.command.empty() ? side.runs.front() : side.facts.command;
   const bool more = side.facts.command.empty() && side.runs.size() > 1;
   return card + "<br>" + html_code(elide(printable(source), 120)) + (more ? " and others" : "") + "</div>\n";
 }
 
+std::string change_card(std::string_view title, std::string_view values, const Change& change) {
+  return fmt::format("<div class=\"card\">{}<strong>{}</strong>{}{}, {}</div>\n", escape_markup(title),
+                     escape_markup(values), format_signed(change.percent.value),
+                     format_margin(change.percent), describe_evidence(change));
+}
+
 std::string html_summary(const Comparison& comparison) {
-  std::string text =
-      fmt::format("<header class=\"verdict {}\"><h1>{}: {}</h1>\n", verdict_class(comparison.verdict),
-                  verdict_title(comparison), verdict_sentence(comparison, html_code));
-  for (const std::string& sentence : {gate_sentence(comparison), whole_sentence(comparison)}) {
-    if (!sentence.empty()) text += "<p>" + escape_markup(sentence) + "</p>\n";
-  }
-  text +=
-      fmt::format("<p class=\"muted\">{}</p></header>\n<div class=\"cards\">\n{}{}",
-                  escape_markup(method_sentence(comparison)), side_card(comparison, "Base", comparison.base),
-                  side_card(comparison, "Head", comparison.head));
-  for (const NamedChange& space : comparison.spaces) {
-    text += fmt::format("<div class=\"card\">In {} code<strong>{}</strong>{} points, {}</div>\n", space.name,
-                        format_shares(space.self), format_points(space.self.points.value),
-                        space.self.significant() ? "significant" : "may be noise");
-  }
+  std::string text = fmt::format(
+      "<header class=\"verdict {}\"><h1>{}</h1>\n", verdict_class(comparison.verdict),
+      verdict_line(comparison, html_code, [](std::string_view part) { return escape_markup(part); }));
+  for (const std::string& sentence : verdict_details(comparison, html_code))
+    text += "<p>" + sentence + "</p>\n";
+  text += fmt::format("<p class=\"muted\">{}</p></header>\n<div class=\"cards\">\n",
+                      escape_markup(method_sentence(comparison)));
+  for (const TotalRow& row : total_rows(comparison)) text += change_card(row.label, row.values, row.change);
+  for (const NamedChange& space : comparison.spaces)
+    text +=
+        change_card("In " + space.name + " code", format_before_after(comparison, space.self), space.self);
+  text += "</div>\n<div class=\"cards\">\n" + side_card(comparison, "Base", comparison.base) +
+          side_card(comparison, "Head", comparison.head);
   text += "</div>\n";
   if (comparison.warnings.empty()) return text;
   text += "<ul class=\"warnings\">\n";
@@ -67,65 +71,74 @@ std::string html_name(const NamedChange& row, const std::vector<std::string_view
   return text;
 }
 
-std::string points_cell(const Change& change) {
-  const std::string_view direction = change.points.value > 0 ? "more" : "less";
-  return fmt::format(
-      R"(<td class="number {}" data-value="{:.6g}" title="95% interval: {}; p = {:.2g}">{}</td>)",
-      change.stands_out() ? direction : "muted", change.points.value, format_interval(change.points),
-      change.p_value, format_points(change.points.value));
-}
-
-std::string change_cells(const Change& change) {
-  const auto share = [](double value) {
-    return fmt::format(R"(<td class="number" data-value="{:.6g}">{:.2f}%</td>)", value, 100 * value);
+std::string change_cells(const Comparison& comparison, const Change& change) {
+  const auto part = [&](double percent) {
+    return fmt::format(R"(<td class="number" data-value="{:.6g}">{}</td>)", percent,
+                       format_part(comparison, percent));
   };
-  return share(change.base_share) + share(change.head_share) + points_cell(change);
+  const std::string_view direction = change.percent.value > 0 ? "more" : "less";
+  return part(percent_before(change)) + part(percent_after(change)) +
+         fmt::format(
+             R"(<td class="number {}" data-value="{:.6g}" title="95% interval: {}; p = {:.2g}">{}</td>)",
+             change.stands_out() ? direction : "muted", change.percent.value, format_interval(change.percent),
+             change.p_value, format_signed(change.percent.value));
 }
 
-// The path's names, as the graphs spell them, in a JSON list.
+// The path's stack, as the graphs spell it, in a JSON list.
 std::string zoom_target(const CallPath& path) {
   std::vector<std::string> quoted;
-  quoted.reserve(path.names.size());
-  for (const std::string& name : path.names)
+  quoted.reserve(path.stack.size());
+  for (const std::string& name : path.stack)
     quoted.push_back('"' + absl::StrReplaceAll(printable(name), {{"\\", "\\\\"}, {"\"", "\\\""}}) + '"');
   return escape_markup(fmt::format("[{}]", fmt::join(quoted, ",")));
 }
 
-std::string html_causes(const Comparison& comparison) {
-  const bool remarks = std::ranges::any_of(
-      comparison.causes, [&](const Cause& cause) { return !cause_remark(comparison, cause).empty(); });
-  std::string text =
-      "<h2>Causes</h2>\n<div class=\"panel\"><table id=\"causes\"><thead><tr><th>Function and call path</th>"
-      "<th class=\"number\">Base</th><th class=\"number\">Head</th><th class=\"number\">Points</th>"
-      "<th class=\"number\">95% interval</th>";
-  if (remarks) text += "<th class=\"number\">Amount</th>";
-  text += "</tr></thead><tbody>\n";
-  for (const Cause& cause : comparison.causes) {
+std::string html_causes(const Comparison& comparison, const CauseSection& section) {
+  const bool explains = section.role == Role::cause;
+  std::string text = fmt::format(
+      "<h2>{}</h2>\n<div class=\"panel\"><table id=\"{}s\"><thead><tr><th>Function and call path</th>"
+      "<th class=\"number\">Before</th><th class=\"number\">After</th><th class=\"number\">Change</th>"
+      "<th class=\"number\">95% interval</th>{}</tr></thead><tbody>\n",
+      section.title, name_of(section.role), explains ? "<th class=\"number\">Explains</th>" : "");
+  for (const Cause& cause : section.causes) {
     text += "<tr><td>" + html_name(comparison.functions[cause.function], tags_of(comparison, cause), true);
+    if (!cause.source.file.empty())
+      text += " <span class=\"muted\">" + escape_markup(format_source(cause.source)) + "</span>";
     for (const ShownPath& shown : shown_paths(cause)) {
-      text += fmt::format(R"(<span class="name path" data-graph="diff" data-zoom="{}">{}</span>)",
-                          zoom_target(*shown.path), escape_markup(shown.text));
+      text += fmt::format(R"(<span class="name path" data-graph="diff" data-zoom="{}">{} {}</span>)",
+                          zoom_target(*shown.path), format_signed(shown.percent), escape_markup(shown.text));
     }
     const Change& change = comparison.change_of(cause);
-    text += fmt::format("</td>{}<td class=\"number\">{}</td>", change_cells(change),
-                        format_interval(change.points));
-    if (remarks)
-      text += fmt::format("<td class=\"number\">{}</td>", escape_markup(cause_remark(comparison, cause)));
+    text += fmt::format("</td>{}<td class=\"number\">{}</td>", change_cells(comparison, change),
+                        format_interval(change.percent));
+    if (explains) text += fmt::format("<td class=\"number\">{}</td>", format_signed(cause.percent));
     text += "</tr>\n";
   }
   return text + "</tbody></table></div>\n";
 }
 
-std::string html_table(std::string_view id, std::string_view noun, const std::vector<NamedChange>& rows,
-                       bool in_graph) {
+std::string html_waits(const Comparison& comparison) {
+  std::string text =
+      "<h2>Longer waits</h2>\n<div class=\"panel\"><table id=\"waits\"><thead><tr><th>Blocked in</th>"
+      "<th class=\"number\">Before → after, in one run</th></tr></thead><tbody>\n";
+  for (const Wait& wait : comparison.waits) {
+    text += fmt::format("<tr><td>{}<span class=\"path\">{}</span></td><td class=\"number\">{}</td></tr>\n",
+                        locate_wait(wait, html_code), escape_markup(describe_path(wait.path)),
+                        format_durations(wait.base_nanos, wait.head_nanos));
+  }
+  return text + "</tbody></table></div>\n";
+}
+
+std::string html_table(const Comparison& comparison, std::string_view id, std::string_view noun,
+                       const std::vector<NamedChange>& rows, bool in_graph) {
   std::string text = fmt::format(
       R"(<div class="panel scrolling"><table id="{}" class="sortable"><thead><tr><th>{}</th>)", id, noun);
-  for (const char* heading : {"Self, base", "Self, head", "Points", "Total, base", "Total, head", "Points"})
+  for (const char* heading : {"Self, before", "After", "Change", "With callees, before", "After", "Change"})
     text += fmt::format(R"(<th class="number">{}</th>)", heading);
   text += "</tr></thead><tbody>\n";
   for (const NamedChange& row : std::span(rows).first(std::min(rows.size(), kRowsInPage))) {
     text += fmt::format("<tr><td>{}</td>{}{}</tr>\n", html_name(row, tags_of(row), in_graph),
-                        change_cells(row.self), change_cells(row.total));
+                        change_cells(comparison, row.self), change_cells(comparison, row.total));
   }
   text += "</tbody></table></div>\n";
   if (rows.size() > kRowsInPage) {
@@ -158,14 +171,15 @@ void write_html_graphs(const Comparison& comparison, Sink& sink) {
 void write_diff_html(const Comparison& comparison, Sink& sink) {
   sink.write(html_opening(fmt::format("{} · Flamewright", verdict_title(comparison)), kDiffStyle));
   sink.write(html_summary(comparison));
-  if (!comparison.causes.empty()) sink.write(html_causes(comparison));
+  if (!comparison.waits.empty()) sink.write(html_waits(comparison));
+  for (const CauseSection& section : cause_sections(comparison)) sink.write(html_causes(comparison, section));
   write_html_graphs(comparison, sink);
   sink.write(
       "<h2>Functions</h2>\n<input data-filters=\"functions\" type=\"search\" placeholder=\"Filter\" "
       "aria-label=\"Filter the functions\">\n");
-  sink.write(html_table("functions", "Function", comparison.functions, true));
+  sink.write(html_table(comparison, "functions", "Function", comparison.functions, true));
   if (!comparison.modules.empty())
-    sink.write("<h2>Modules</h2>\n" + html_table("modules", "Module", comparison.modules, false));
+    sink.write("<h2>Modules</h2>\n" + html_table(comparison, "modules", "Module", comparison.modules, false));
   sink.write(html_closing());
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/base/text.hpp"
+#include "analyzer/report/diff_figures.hpp"
 #include "analyzer/report/diff_report.hpp"
 #include "analyzer/report/diff_words.hpp"
 #include "analyzer/report/markdown.hpp"
@@ -27,33 +28,57 @@ std::string markdown_name(std::string_view name, const std::vector<std::string_v
 }
 
 std::string markdown_change(const Change& change) {
-  const std::string points = format_points(change.points.value);
-  return change.stands_out() ? fmt::format("**{}**", points) : points;
+  const std::string percent = format_signed(change.percent.value);
+  return change.stands_out() ? fmt::format("**{}**", percent) : percent;
+}
+
+std::string markdown_totals(const Comparison& comparison) {
+  const std::vector<TotalRow> rows = total_rows(comparison);
+  std::string text = markdown_header({"Total", "Before → after", "Change", "95% interval"}, "lrrr");
+  for (const TotalRow& row : rows) {
+    text += markdown_row({markdown_sentence(row.label), markdown_sentence(row.values),
+                          markdown_change(row.change), format_interval(row.change.percent)});
+  }
+  return rows.empty() ? "" : text + "\n";
+}
+
+std::string markdown_waits(const Comparison& comparison) {
+  std::string text = markdown_header({"Longer wait", "Before → after, in one run"}, "lr");
+  for (const Wait& wait : comparison.waits) {
+    text += markdown_row({fmt::format("{}<br><sub>{}</sub>", locate_wait(wait, markdown_code),
+                                      markdown_code(describe_path(wait.path))),
+                          format_durations(wait.base_nanos, wait.head_nanos)});
+  }
+  return comparison.waits.empty() ? "" : text + "\n";
 }
 
 std::string markdown_causes(const Comparison& comparison, std::span<const Cause> causes) {
-  std::string text = markdown_header({"Function and call path", "Points", "95% interval", "Share"}, "lrrr");
+  const bool explains = causes.front().role == Role::cause;
+  std::vector<std::string> headings{explains ? "Cause and call path" : "Function and call path",
+                                    "Before → after", "Change", "95% interval"};
+  if (explains) headings.emplace_back("Explains");
+  std::string text = markdown_header(headings, explains ? "lrrrr" : "lrrr");
   for (const Cause& cause : causes) {
     const Change& change = comparison.change_of(cause);
     std::string where = markdown_name(comparison.functions[cause.function].name, tags_of(comparison, cause));
+    if (!cause.source.file.empty()) where += ", " + markdown_code(format_source(cause.source));
     for (const ShownPath& path : shown_paths(cause))
-      where += fmt::format("<br><sub>{}</sub>", markdown_code(path.text));
-    const std::string remark = cause_remark(comparison, cause);
-    text += markdown_row(
-        {where,
-         markdown_change(change) + (remark.empty() ? "" : "<br><sub>" + markdown_sentence(remark) + "</sub>"),
-         format_interval(change.points), format_shares(change)});
+      where += fmt::format("<br><sub>{} {}</sub>", format_signed(path.percent), markdown_code(path.text));
+    std::vector<std::string> cells{where, format_before_after(comparison, change), markdown_change(change),
+                                   format_interval(change.percent)};
+    if (explains) cells.push_back(format_signed(cause.percent));
+    text += markdown_row(cells);
   }
   return text;
 }
 
-std::string markdown_section(const DiffSection& section) {
+std::string markdown_section(const Comparison& comparison, const DiffSection& section) {
   std::string text =
-      markdown_header({std::string(section.noun), "Self", "Points", "Total", "Points"}, "lrrrr");
+      markdown_header({std::string(section.noun), "Self", "Change", "With callees", "Change"}, "lrrrr");
   for (const NamedChange* row : section.rows) {
-    text +=
-        markdown_row({markdown_name(row->name, tags_of(*row)), format_shares(row->self),
-                      markdown_change(row->self), format_shares(row->total), markdown_change(row->total)});
+    text += markdown_row({markdown_name(row->name, tags_of(*row)), format_before_after(comparison, row->self),
+                          markdown_change(row->self), format_before_after(comparison, row->total),
+                          markdown_change(row->total)});
   }
   if (section.left_out > 0)
     text += fmt::format("\nAnd {} more.\n", with_commas(static_cast<std::int64_t>(section.left_out)));
@@ -65,14 +90,17 @@ std::string folded(std::string_view summary, const std::string& body) {
 }
 
 std::string markdown_with(const Comparison& comparison, const DiffReportOptions& options, std::size_t rows) {
-  std::string text =
-      fmt::format("**{}:** {}\n\n", verdict_title(comparison), verdict_sentence(comparison, markdown_code));
-  for (const std::string& sentence : {gate_sentence(comparison), whole_sentence(comparison)}) {
-    if (!sentence.empty()) text += markdown_sentence(sentence) + "\n\n";
+  std::string text = fmt::format("**{}:** {}\n\n", verdict_title(comparison),
+                                 verdict_line(comparison, markdown_code, markdown_sentence));
+  for (const std::string& sentence : verdict_details(comparison, markdown_code)) text += sentence + "\n\n";
+  text += markdown_totals(comparison) + markdown_waits(comparison);
+  std::vector<CauseSection> sections = cause_sections(comparison);
+  if (!sections.empty() && rows > 0 &&
+      (sections[0].role == Role::cause || comparison.verdict == Verdict::mixed)) {
+    const std::size_t in_sight = std::min({sections[0].causes.size(), kCausesInSight, rows});
+    text += markdown_causes(comparison, sections[0].causes.first(in_sight)) + "\n";
+    sections[0] = {"More of these", sections[0].role, sections[0].causes.subspan(in_sight)};
   }
-  const std::span<const Cause> causes(comparison.causes);
-  const std::size_t in_sight = std::min({causes.size(), kCausesInSight, rows});
-  if (in_sight > 0) text += markdown_causes(comparison, causes.first(in_sight)) + "\n";
   for (const std::string& warning : comparison.warnings) text += "> " + markdown_sentence(warning) + "\n\n";
 
   std::vector<std::string> links;
@@ -80,10 +108,12 @@ std::string markdown_with(const Comparison& comparison, const DiffReportOptions&
   for (const auto& [label, url] : options.links) links.push_back(markdown_link(label, url));
   if (!links.empty()) text += fmt::format("{}\n\n", fmt::join(links, " · "));
 
-  if (const std::size_t more = std::min(causes.size() - in_sight, rows); more > 0)
-    text += folded("More causes", markdown_causes(comparison, causes.subspan(in_sight, more)));
+  for (const CauseSection& section : sections) {
+    if (const std::size_t count = std::min(section.causes.size(), rows); count > 0)
+      text += folded(section.title, markdown_causes(comparison, section.causes.first(count)));
+  }
   for (const DiffSection& section : diff_sections(comparison, rows))
-    text += folded(section.title, markdown_section(section));
+    text += folded(section.title, markdown_section(comparison, section));
   return text + fmt::format("<sub>Base: {}. Head: {}. {} Bold changes are {}.</sub>\n",
                             describe_side(comparison.base), describe_side(comparison.head),
                             markdown_sentence(method_sentence(comparison)),

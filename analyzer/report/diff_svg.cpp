@@ -1,11 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/render/flame_graph.hpp"
+#include "analyzer/report/diff_figures.hpp"
 #include "analyzer/report/diff_report.hpp"
 #include "analyzer/report/diff_words.hpp"
 
@@ -15,20 +14,17 @@ namespace {
 constexpr std::size_t kTitleCharacters = 88;
 constexpr std::size_t kCausesInPicture = 5;
 
-std::string change_details(const Change& change) {
-  constexpr std::array kEvidence{"may be noise", "unconfirmed", "significant"};
-  const std::string interval =
-      std::isfinite(change.points.margin()) ? fmt::format(" [{}]", format_interval(change.points)) : "";
+std::string change_details(const Comparison& comparison, const Change& change) {
   const Presence presence = change.presence();
-  return fmt::format("{}{:.2f}% → {:.2f}%, {} points{}, {}",
+  return fmt::format("{}{}, {}{} of the total, {}",
                      presence == Presence::both ? "" : fmt::format("{}: ", name_of(presence)),
-                     100 * change.base_share, 100 * change.head_share, format_points(change.points.value),
-                     interval, kEvidence.at(index_of(change.evidence)));
+                     format_before_after(comparison, change), format_signed(change.percent.value),
+                     format_margin(change.percent), describe_evidence(change));
 }
 
-void paint_change(const Change& change, FrameLook& look) {
-  look.details = change_details(change);
-  look.fill = change_colour(change.points.value / 100, change.stands_out());
+void paint_change(const Comparison& comparison, const Change& change, FrameLook& look) {
+  look.details = change_details(comparison, change);
+  look.fill = change_colour(change.percent.value / 100, change.stands_out());
   if (look.kind == FrameKind::kernel) look.underline = kKernelUnderline;
   if (marked_presence(change) == Presence::added) look.label = "+" + look.name;
   if (marked_presence(change) == Presence::removed) look.label = "−" + look.name;
@@ -62,7 +58,7 @@ void write_diff_graph(const Comparison& comparison, DiffView view, SvgOptions op
               .fill = frame_colour(function.name, function.kind)};
     }
     if (view == DiffView::both) {
-      paint_change(diff.change(box.node_id()), look);
+      paint_change(comparison, diff.change(box.node_id()), look);
     } else {
       look.details = describe_weight(box.width, boxes.front().width, metric);
     }
@@ -78,14 +74,18 @@ void write_diff_svg(const Comparison& comparison, Sink& sink) {
                      .subtitle = fmt::format("Base: {}. Head: {}. {}", describe_side(comparison.base),
                                              describe_side(comparison.head), kDiffGraphKey)};
   if (!fits) options.caveats.push_back(verdict);
+  std::ranges::move(verdict_details(comparison), std::back_inserter(options.caveats));
   for (const Cause& cause :
        std::span(comparison.causes).first(std::min(comparison.causes.size(), kCausesInPicture))) {
-    if (cause.paths.empty()) continue;
-    options.caveats.push_back(fmt::format("{} points{}: {}",
-                                          format_points(comparison.change_of(cause).points.value),
-                                          cause.moved ? ", moved" : "", shown_paths(cause).front().text));
+    if (cause.neutral()) break;
+    for (const ShownPath& path : shown_paths(cause)) {
+      options.caveats.push_back(fmt::format("{}{}: {}", format_signed(path.percent),
+                                            cause.role == Role::offset ? ", made up for elsewhere" : "",
+                                            path.text));
+    }
   }
-  if (comparison.whole) options.caveats.push_back(whole_sentence(comparison));
+  if (std::string totals = totals_sentence(comparison); !totals.empty())
+    options.caveats.push_back(std::move(totals));
   options.caveats.push_back(method_sentence(comparison));
   options.caveats.insert(options.caveats.end(), comparison.warnings.begin(), comparison.warnings.end());
   write_diff_graph(comparison, DiffView::both, std::move(options), sink);

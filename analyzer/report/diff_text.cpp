@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "analyzer/base/text.hpp"
+#include "analyzer/report/diff_figures.hpp"
 #include "analyzer/report/diff_report.hpp"
 #include "analyzer/report/diff_words.hpp"
 #include "analyzer/report/text_table.hpp"
@@ -17,41 +18,70 @@ std::string text_left_out(std::size_t rows) {
   return rows == 0 ? "" : fmt::format("and {} more\n", with_commas(static_cast<std::int64_t>(rows)));
 }
 
-std::string text_causes(const Comparison& comparison, std::size_t limit, std::size_t width) {
-  TextTable table({{"Points", kFigure}, {"95% interval", kFigure}, {"Share", kFigure}, {""}, {"Function"}});
-  const std::size_t shown = std::min(limit, comparison.causes.size());
-  for (const Cause& cause : std::span(comparison.causes).first(shown)) {
-    const Change& change = comparison.change_of(cause);
-    const std::string remark = cause_remark(comparison, cause);
-    table.add_row({format_change(change), comparison.single_runs() ? "" : format_interval(change.points),
-                   format_shares(change), fmt::format("{}", fmt::join(tags_of(comparison, cause), ", ")),
-                   comparison.functions[cause.function].name + (remark.empty() ? "" : "  (" + remark + ")")});
-    for (const ShownPath& path : shown_paths(cause)) table.add_row({"", "", "", "", "  " + path.text});
+std::string text_totals(const Comparison& comparison) {
+  const std::vector<TotalRow> rows = total_rows(comparison);
+  TextTable table({{""}, {"Before → after", kFigure}, {"Change ", kFigure}, {"95% interval", kFigure}});
+  for (const TotalRow& row : rows) {
+    table.add_row({row.label, row.values, format_marked(row.change),
+                   comparison.single_runs() ? "" : format_interval(row.change.percent)});
   }
-  return "\nCauses\n" + table.render(width) + text_left_out(comparison.causes.size() - shown);
+  return rows.empty() ? "" : "\n" + table.render();
 }
 
-std::string text_section(const DiffSection& section, std::size_t width) {
+std::string text_causes(const Comparison& comparison, const CauseSection& section, std::size_t limit,
+                        std::size_t width) {
+  const bool explains = section.role == Role::cause;
+  TextTable table({{"Explains", kFigure},
+                   {"Before → after", kFigure},
+                   {"Change ", kFigure},
+                   {"95% interval", kFigure},
+                   {""},
+                   {"Function"}});
+  const std::size_t shown = std::min(limit, section.causes.size());
+  for (const Cause& cause : section.causes.first(shown)) {
+    const Change& change = comparison.change_of(cause);
+    const std::string source = format_source(cause.source);
+    table.add_row({explains ? format_signed(cause.percent) : "", format_before_after(comparison, change),
+                   format_marked(change), comparison.single_runs() ? "" : format_interval(change.percent),
+                   fmt::format("{}", fmt::join(tags_of(comparison, cause), ", ")),
+                   comparison.functions[cause.function].name + (source.empty() ? "" : ", " + source)});
+    for (const ShownPath& path : shown_paths(cause))
+      table.add_row({"", "", "", "", "", fmt::format("  {} {}", format_signed(path.percent), path.text)});
+  }
+  return fmt::format("\n{}\n{}{}", section.title, table.render(width),
+                     text_left_out(section.causes.size() - shown));
+}
+
+std::string text_waits(const Comparison& comparison, std::size_t width) {
+  TextTable table({{"Before → after", kFigure}, {"Blocked in"}});
+  for (const Wait& wait : comparison.waits) {
+    table.add_row({format_durations(wait.base_nanos, wait.head_nanos), locate_wait(wait, unquoted)});
+    table.add_row({"", "  " + describe_path(wait.path)});
+  }
+  return comparison.waits.empty() ? "" : "\nLonger waits, in one run\n" + table.render(width);
+}
+
+std::string text_section(const Comparison& comparison, const DiffSection& section, std::size_t width) {
   TextTable table({{"Self", kFigure},
-                   {"Points", kFigure},
-                   {"Total", kFigure},
-                   {"Points", kFigure},
+                   {"Change ", kFigure},
+                   {"With callees", kFigure},
+                   {"Change ", kFigure},
                    {""},
                    {std::string(section.noun)}});
   for (const NamedChange* row : section.rows) {
-    table.add_row({format_shares(row->self), format_change(row->self), format_shares(row->total),
-                   format_change(row->total), fmt::format("{}", fmt::join(tags_of(*row), ", ")), row->name});
+    table.add_row({format_before_after(comparison, row->self), format_marked(row->self),
+                   format_before_after(comparison, row->total), format_marked(row->total),
+                   fmt::format("{}", fmt::join(tags_of(*row), ", ")), row->name});
   }
   return fmt::format("\n{}\n{}{}", section.title, table.render(width), text_left_out(section.left_out));
 }
 
-std::string text_line(std::string_view sentence) {
-  return sentence.empty() ? "" : printable(sentence) + "\n";
-}
+std::string text_line(std::string_view sentence) { return printable(sentence) + "\n"; }
 
 std::string text_verdict(const Comparison& comparison) {
-  return text_line(verdict_line(comparison)) + text_line(gate_sentence(comparison)) +
-         text_line(whole_sentence(comparison));
+  std::string text = text_line(verdict_line(comparison));
+  for (const std::string& sentence : verdict_details(comparison)) text += text_line(sentence);
+  return text;
 }
 
 std::string text_warnings(const Comparison& comparison) {
@@ -67,11 +97,13 @@ std::string diff_verdict_text(const Comparison& comparison) {
 }
 
 std::string diff_text(const Comparison& comparison, const DiffReportOptions& options) {
-  std::string text = text_verdict(comparison);
+  std::string text =
+      text_verdict(comparison) + text_totals(comparison) + text_waits(comparison, options.width);
   const std::size_t limit = options.rows == 0 ? SIZE_MAX : options.rows;
-  if (!comparison.causes.empty()) text += text_causes(comparison, limit, options.width);
+  for (const CauseSection& section : cause_sections(comparison))
+    text += text_causes(comparison, section, limit, options.width);
   const std::vector<DiffSection> sections = diff_sections(comparison, limit);
-  for (const DiffSection& section : sections) text += text_section(section, options.width);
+  for (const DiffSection& section : sections) text += text_section(comparison, section, options.width);
 
   text +=
       fmt::format("\nBase: {}. Head: {}.\n", describe_side(comparison.base), describe_side(comparison.head));

@@ -1,5 +1,7 @@
 #include "analyzer/report/diff_words.hpp"
 
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,105 +9,218 @@
 #include <cmath>
 
 #include "analyzer/base/text.hpp"
-#include "analyzer/base/time.hpp"
-#include "analyzer/query/short_name.hpp"
+#include "analyzer/diff/gate.hpp"
+#include "analyzer/report/diff_figures.hpp"
 #include "analyzer/report/text_table.hpp"
 
 namespace flamewright {
 namespace {
 
-constexpr std::size_t kShortNameCharacters = 48;
-// Smaller changes round to nothing.
-constexpr double kLeastShownPoints = 0.005;
-constexpr double kMostOfACause = 0.8;
+constexpr std::size_t kSubjectCharacters = 40;
+constexpr std::size_t kMostMovesNamed = 3;
+// With no limit set, a report says what could hide in the noise from this many per cent.
+constexpr double kNotableBound = 1;
+// The first line names a second cause when the first has less than this of what they all explain.
+constexpr double kMostOfTheCauses = 0.6;
 
-std::string brief_name(std::string_view name) {
-  return elide(printable(short_name(name)), kShortNameCharacters);
-}
-
-std::string unsigned_points(double points) {
-  return fmt::format("{:.{}f}", std::abs(points), std::abs(points) < 0.995 ? 2 : 1);
-}
-
-const Cause* largest_cause(const Comparison& comparison, bool costs_more) {
-  const auto found = std::ranges::find_if(comparison.causes, [&](const Cause& cause) {
-    return !cause.moved && (cause.points > 0) == costs_more;
-  });
-  return found == comparison.causes.end() ? nullptr : &*found;
-}
-
-// For a cause in a library or the kernel: the program's one function that leads there, if there is one.
-std::optional<std::string_view> own_caller(const Cause& cause) {
-  std::optional<std::string_view> caller;
-  double points = 0;
-  for (const CallPath& path : cause.paths) {
-    if (!path.own_code || *path.own_code + 1 == path.names.size()) return std::nullopt;
-    if (!caller) caller = path.names[*path.own_code];
-    if (caller == path.names[*path.own_code]) points += path.points;
+// "old/bench -n 10" -> "bench -n 10"
+std::string without_directories(const std::string& command) {
+  // Profiles of format 1.0 have the shell that `compare` ran.
+  std::vector<std::string> words =
+      absl::StrSplit(absl::StripPrefix(command, "/bin/sh -c exec >/dev/null; "), ' ', absl::SkipEmpty());
+  for (std::string& word : words) {
+    const std::size_t slash = word.rfind('/');
+    if (!word.starts_with('-') && slash != std::string::npos && slash + 1 < word.size())
+      word.erase(0, slash + 1);
   }
-  return points / cause.points >= kMostOfACause ? caller : std::nullopt;
+  return fmt::format("{}", fmt::join(words, " "));
 }
 
-std::string describe_path(const CallPath& path) {
-  constexpr std::size_t kOutermost = 2;
-  constexpr std::size_t kInnermost = 4;
-  const std::size_t depth = path.names.size();
-  const bool own_is_far = path.own_code && *path.own_code + kInnermost < depth;
-  const auto kept = [&](std::size_t at) {
-    return at < (own_is_far ? 1 : kOutermost) || at + kInnermost >= depth || at == path.own_code;
-  };
-  std::vector<std::string> shown;
-  for (std::size_t at = 0; at < depth; ++at) {
-    if (kept(at) || (kept(at - 1) && kept(at + 1))) {
-      shown.push_back(brief_name(path.names[at]));
-    } else if (kept(at - 1)) {
-      shown.emplace_back("…");
+class Headline {
+ public:
+  Headline(const Comparison& comparison, const QuoteName& quote, const QuoteName& escape)
+      : comparison_(comparison), quote_(quote), escape_(escape), totals_(total_rows(comparison)) {}
+
+  std::string text() const {
+    const std::string command = without_directories(comparison_.head.facts.command);
+    return (command.empty() ? "The head" : quote_(elide(printable(command), kSubjectCharacters))) + " " +
+           predicate();
+  }
+
+ private:
+  std::string predicate() const {
+    const Verdict verdict = comparison_.verdict;
+    if (verdict == Verdict::unchanged || verdict == Verdict::inconclusive) return no_change();
+    const bool memory_failed = comparison_.gate && comparison_.gate->failed() &&
+                               comparison_.gate->criterion == Criterion::peak_memory;
+    if (memory_failed) return change_in(*row(Criterion::peak_memory)) + ".";
+    const TotalRow *cost = row(Criterion::total), *elapsed = row(Criterion::elapsed);
+    if (waits_longer(comparison_.totals))
+      return change_in(*elapsed) + (verdict == Verdict::mixed ? ", but uses less CPU." : ".") + wait_clause();
+    if (verdict == Verdict::mixed) return mixed();
+    for (const TotalRow* total : {cost, elapsed}) {
+      if (total != nullptr && total->change.stands_out() &&
+          (total->change.percent.value > 0) == (verdict == Verdict::regression))
+        return change_in(*total) + "." + cause_clause();
+    }
+    const Estimate& explained = comparison_.explained;
+    return fmt::format("{}{}, judged by its functions.{}", slower_or_faster(explained.value),
+                       format_margin(explained), cause_clause());
+  }
+
+  const TotalRow* row(Criterion criterion) const {
+    const auto found = std::ranges::find(totals_, criterion, &TotalRow::criterion);
+    return found == totals_.end() ? nullptr : &*found;
+  }
+
+  // A cost for each second says how busy a program is, not how fast.
+  std::string slower_or_faster(double percent, bool sure = true) const {
+    if (comparison_.basis != Basis::second && comparison_.base.metric.name == "cpu")
+      return fmt::format("{} {} {}", sure ? "is" : "may be", format_size(percent),
+                         percent > 0 ? "slower" : "faster");
+    return fmt::format("{} {} {}", sure ? "costs" : "may cost", format_size(percent),
+                       percent > 0 ? "more" : "less");
+  }
+
+  std::string change_in(const TotalRow& total) const {
+    const double percent = total.change.percent.value;
+    std::string text = slower_or_faster(percent);
+    if (total.criterion == Criterion::elapsed)
+      text = fmt::format("takes {} {}", format_size(percent), percent > 0 ? "longer" : "less time");
+    if (total.criterion == Criterion::peak_memory)
+      text = fmt::format("needs {} more memory", format_size(percent));
+    return fmt::format("{}{}, {}", text, format_margin(total.change.percent),
+                       escape_(total.values + total.suffix));
+  }
+
+  std::string cause_clause() const {
+    const auto causes = std::ranges::equal_range(comparison_.causes, Role::cause, {}, &Cause::role);
+    if (causes.empty()) return " No one function explains it.";
+    const std::string first = locate_cause(comparison_, causes[0], quote_);
+    if (!comparison_.change_of(causes[0]).significant()) return " Likely cause: " + first;
+    if (causes.size() == 1 || causes[0].percent / comparison_.explained.value >= kMostOfTheCauses) {
+      const std::optional<Change>& total = comparison_.totals.cost;
+      const bool partly =
+          total && total->significant() && causes[0].percent / total->percent.value < kMostOfTheCauses / 2;
+      return (partly ? " Largest cause: " : " Cause: ") + first;
+    }
+    return fmt::format(" Causes: {}; {}{}", first, locate_cause(comparison_, causes[1], quote_),
+                       causes.size() > 2 ? "; and more" : "");
+  }
+
+  std::string wait_clause() const {
+    return comparison_.waits.empty() ? "" : " It waits in " + locate_wait(comparison_.waits[0], quote_);
+  }
+
+  std::string mixed() const {
+    const auto largest = [&](double sign) {
+      const Cause& cause = *std::ranges::max_element(comparison_.causes, {}, [&](const Cause& each) {
+        return each.neutral() ? 0 : sign * each.percent;
+      });
+      return fmt::format("{} {} {}", quote_(brief_name(comparison_.functions[cause.function].name)),
+                         sign > 0 ? "adds" : "saves", format_size(cause.percent));
+    };
+    return fmt::format("has losses and gains that cancel out: {} and {}.", largest(1), largest(-1));
+  }
+
+  std::string no_change() const {
+    const TotalRow* cost = row(Criterion::total);
+    const bool unsure = comparison_.verdict == Verdict::inconclusive;
+    if (unsure && comparison_.single_runs()) {
+      constexpr std::string_view kWhy = ", but one run a side can't tell change from noise.";
+      const double percent = cost != nullptr && cost->change.stands_out() ? cost->change.percent.value
+                                                                          : comparison_.explained.value;
+      if (percent == 0) return fmt::format("shows no clear change{}", kWhy);
+      return fmt::format("{}{}{}", slower_or_faster(percent, false), kWhy, cause_clause());
+    }
+    std::string text = "shows no significant change";
+    if (cost != nullptr) {
+      text += fmt::format(": {}{}, {}", format_signed(cost->change.percent.value),
+                          format_margin(cost->change.percent), escape_(cost->values + cost->suffix));
+    }
+    return text + (unsure ? fmt::format(", but there are too few {}.",
+                                        comparison_.samples_needed > 0 ? "samples" : "runs")
+                          : ".");
+  }
+
+  const Comparison& comparison_;
+  const QuoteName& quote_;
+  const QuoteName& escape_;
+  std::vector<TotalRow> totals_;
+};
+
+std::string_view way_to_decide(const Comparison& comparison) {
+  if (comparison.design.schedule != Schedule::plain)
+    return "More runs, or a longer --max-time, would tell more.";
+  return comparison.design.paired ? "Add --interleave, which cancels most noise."
+                                  : "'flamewright compare --interleave' cancels most noise.";
+}
+
+std::string gate_sentence(const Comparison& comparison, const Gate& gate) {
+  constexpr std::array kOf{"", " in elapsed time", "", " in peak memory"};
+  const std::string_view of = kOf.at(index_of(gate.criterion));
+  if (gate.failed())
+    return fmt::format("The gate failed: a regression of {}{} is above the limit of {:g}%.",
+                       format_size(gate.worst), of, gate.limit);
+  if (gate.outcome == Outcome::passed)
+    return fmt::format("The gate passed: a regression above {:g}% is ruled out.", gate.limit);
+  if (comparison.single_runs())
+    return "The gate is undecided: one run a side rules nothing out, and fails it only with "
+           "--gate-single-runs.";
+  if (std::isfinite(gate.upper_bound)) {
+    return fmt::format(
+        "The gate is undecided: a regression of up to {}{} could hide in the noise, and the limit is {:g}%. "
+        "{}",
+        format_size(gate.upper_bound), of, gate.limit, way_to_decide(comparison));
+  }
+  if (gate.criterion == Criterion::peak_memory && !comparison.totals.peak_memory)
+    return "The gate is undecided: these runs have no peak memory. 'flamewright compare' measures it.";
+  if (comparison.totals.cost)
+    return fmt::format("The gate is undecided: the runs are too few. {}", way_to_decide(comparison));
+  return fmt::format(
+      "The gate is undecided: no function shows a regression above {:g}%, but one of any size that slows "
+      "everything alike could hide in shares. 'flamewright compare --interleave' measures the total.",
+      gate.limit);
+}
+
+std::string hidden_sentence(const Comparison& comparison) {
+  const std::optional<Change>& total = comparison.totals.cost;
+  if (!total || total->significant() || comparison.verdict == Verdict::regression ||
+      !std::isfinite(total->percent.high) || total->percent.high < kNotableBound)
+    return {};
+  return fmt::format("A regression of up to {} could hide in the noise. {}", format_size(total->percent.high),
+                     way_to_decide(comparison));
+}
+
+std::string machine_code_sentence(const Comparison& comparison, const QuoteName& quote) {
+  if (comparison.causes.empty()) return {};
+  const Cause& cause = comparison.causes[0];
+  if (cause.role != Role::cause || cause.machine_code != MachineCode::same) return {};
+  return fmt::format(
+      "The machine code of {} is the same in both builds, so look for {} calls, other data, or a change in "
+      "code layout.",
+      quote(brief_name(comparison.functions[cause.function].name)), cause.percent > 0 ? "more" : "fewer");
+}
+
+std::string moves_sentence(const Comparison& comparison, const QuoteName& quote) {
+  std::vector<std::string> moves;
+  for (const Cause& cause : comparison.causes) {
+    if (!cause.neutral()) continue;
+    const NamedChange& function = comparison.functions[cause.function];
+    const std::string name = quote(brief_name(function.name));
+    if (cause.role == Role::renamed) {
+      moves.push_back(fmt::format("{} was renamed to {}", quote(brief_name(function.former_name)), name));
+    } else if (cause.role == Role::moved) {
+      moves.push_back(fmt::format("work moved {} {}", cause.percent > 0 ? "to" : "from", name));
+    } else {
+      moves.push_back(
+          fmt::format("{} was {}{}", name, name_of(cause.role), cause.role == Role::split ? " off" : ""));
     }
   }
-  return fmt::format("{}", fmt::join(shown, " › "));
-}
-
-std::string cause_clause(const Comparison& comparison, const Cause& cause, const QuoteName& quote) {
-  const NamedChange& function = comparison.functions[cause.function];
-  const Presence presence = function.total.presence();
-  const auto caller = own_caller(cause);
-  return fmt::format("{}{} {} {} points{}", quote(brief_name(function.name)),
-                     presence == Presence::both ? "" : fmt::format(" ({})", name_of(presence)),
-                     cause.points > 0 ? "adds" : "saves", unsigned_points(cause.points),
-                     caller ? " under " + quote(brief_name(*caller)) : "");
-}
-
-// What stands out, in the order of the verdict.
-std::vector<std::string> finding_clauses(const Comparison& comparison, const QuoteName& quote) {
-  std::vector<std::string> clauses;
-  if (comparison.whole && comparison.whole->stands_out()) {
-    const double points = comparison.whole->points.value;
-    clauses.push_back(fmt::format("the whole costs {}% {}{}", unsigned_points(points),
-                                  points > 0 ? "more" : "less",
-                                  comparison.causes.empty() ? ", and no one function explains it" : ""));
-  }
-  const Cause* loss = largest_cause(comparison, true);
-  const Cause* gain = largest_cause(comparison, false);
-  if (loss != nullptr && comparison.verdict != Verdict::improvement)
-    clauses.push_back(cause_clause(comparison, *loss, quote));
-  if (gain != nullptr && comparison.verdict != Verdict::regression)
-    clauses.push_back(cause_clause(comparison, *gain, quote));
-  return clauses;
-}
-
-std::string basis_noun(const Comparison& comparison) {
-  if (comparison.basis == Basis::second) return "second";
-  if (comparison.basis != Basis::work) return "run";
-  return comparison.base.facts.work_unit.empty() ? "unit of work" : comparison.base.facts.work_unit;
-}
-
-DiffSection section_of(std::string_view title, std::string_view noun, const std::vector<NamedChange>& rows,
-                       const std::function<bool(const NamedChange&)>& wanted) {
-  DiffSection section{title, noun};
-  for (const NamedChange& row : rows) {
-    if (wanted(row)) section.rows.push_back(&row);
-  }
-  return section;
+  if (moves.empty()) return {};
+  const std::size_t named = std::min(moves.size(), kMostMovesNamed);
+  return fmt::format("Neither a loss nor a gain: {}{}.", fmt::join(std::span(moves).first(named), "; "),
+                     moves.size() > named ? fmt::format("; and {} more", moves.size() - named) : "");
 }
 
 }  // namespace
@@ -115,167 +230,45 @@ std::string_view verdict_title(const Comparison& comparison) {
   return kTitles.at(index_of(comparison.verdict));
 }
 
-std::string verdict_sentence(const Comparison& comparison, const QuoteName& quote) {
-  const std::string findings = fmt::format("{}", fmt::join(finding_clauses(comparison, quote), "; "));
-  if (comparison.verdict == Verdict::inconclusive && comparison.single_runs())
-    return findings + (findings.empty() ? "" : ", but ") + "one run a side can't tell change from noise.";
-  if (!findings.empty()) return findings + ".";
-  if (comparison.verdict == Verdict::inconclusive)
-    return fmt::format("nothing stands out, but there are too few {}.",
-                       comparison.samples_needed > 0 ? "samples" : "runs");
-  if (!comparison.causes.empty()) return "some work moved to other functions, at no cost that stands out.";
-  const bool differ = std::ranges::any_of(comparison.functions, [](const NamedChange& function) {
-    return std::abs(function.self.points.value) > 1e-9;
-  });
-  return differ ? "every difference is within the noise between runs." : "the two sides are alike.";
+std::string verdict_line(const Comparison& comparison, const QuoteName& quote, const QuoteName& escape) {
+  return Headline(comparison, quote, escape).text();
 }
 
-std::string verdict_line(const Comparison& comparison) {
-  return fmt::format("{}: {}", verdict_title(comparison),
-                     verdict_sentence(comparison, [](std::string_view name) { return std::string(name); }));
+std::vector<std::string> verdict_details(const Comparison& comparison, const QuoteName& quote) {
+  std::vector<std::string> sentences{
+      comparison.gate ? gate_sentence(comparison, *comparison.gate) : hidden_sentence(comparison),
+      machine_code_sentence(comparison, quote), moves_sentence(comparison, quote)};
+  std::erase(sentences, "");
+  return sentences;
 }
 
-std::string gate_sentence(const Comparison& comparison) {
-  if (!comparison.gate) return {};
-  const Gate& gate = *comparison.gate;
-  if (gate.failed) {
-    return fmt::format("The gate failed: a regression of {} points is above the limit of {:g}.",
-                       unsigned_points(gate.worst), gate.limit);
+std::string totals_sentence(const Comparison& comparison) {
+  std::vector<std::string> sentences;
+  for (const TotalRow& row : total_rows(comparison)) {
+    sentences.push_back(fmt::format("{}: {}, {}{}, {}.", row.label, row.values,
+                                    format_signed(row.change.percent.value),
+                                    format_margin(row.change.percent), describe_evidence(row.change)));
   }
-  if (comparison.single_runs() && comparison.verdict == Verdict::inconclusive)
-    return "The gate passed: one run a side fails it only with --gate-single-runs.";
-  return fmt::format("The gate passed: no significant regression is above the limit of {:g}.", gate.limit);
-}
-
-std::string whole_sentence(const Comparison& comparison) {
-  if (!comparison.whole) return {};
-  const Change& whole = *comparison.whole;
-  const std::string interval =
-      comparison.single_runs() ? "" : fmt::format(" ({})", format_interval(whole.points));
-  return fmt::format("The whole went from {} to {}: {}%{}, {}.",
-                     describe_cost(comparison, comparison.base, comparison.base.cost.value),
-                     describe_cost(comparison, comparison.head, comparison.head.cost.value),
-                     format_points(whole.points.value), interval,
-                     comparison.single_runs() ? "with unknown noise"
-                     : whole.significant()    ? "which is significant"
-                                              : "within noise");
+  return fmt::format("{}", fmt::join(sentences, " "));
 }
 
 std::string method_sentence(const Comparison& comparison) {
   std::string text = comparison.basis == Basis::share
                          ? "Compared by share, which can't show everything slowing alike."
                          : fmt::format("Compared by cost per {}.", basis_noun(comparison));
-  if (comparison.steady_share.value_or(1) < 0.9995) {
+  if (comparison.design.schedule == Schedule::interleaved) text += " The sides ran in short turns.";
+  if (comparison.reference_share.value_or(1) < 0.9995) {
     text += fmt::format(" Functions are measured against the {} of the base that stayed the same.",
-                        format_percent(*comparison.steady_share));
+                        format_percent(*comparison.reference_share));
+  } else if (comparison.functions_by_share && comparison.totals.cost) {
+    text += " Functions are measured against each run's total, which cancels the machine's speed.";
   }
-  return text + " A point is 1% of the base's whole.";
+  return text + " Their percentages are of the base's total.";
 }
 
 std::string_view marks_sentence(const Comparison& comparison) {
   return comparison.single_runs() ? "? marks a change that is large, but unconfirmed."
                                   : "* marks a significant change. The others may be noise.";
-}
-
-std::string describe_side(const SideSummary& side) {
-  const std::string runs = counted(static_cast<std::int64_t>(side.runs.size()), "run");
-  return side.samples ? fmt::format("{}, {}", runs, counted(*side.samples, "sample")) : runs;
-}
-
-std::string describe_cost(const Comparison& comparison, const SideSummary& side, double cost) {
-  const std::string number =
-      cost >= 100 && cost < 1e18 ? with_commas(std::llround(cost)) : fmt::format("{:.3g}", cost);
-  return fmt::format("{} per {}",
-                     side.metric.unit == kNanosecondsUnit ? format_duration(cost)
-                                                          : fmt::format("{} {}", number, side.metric.noun()),
-                     basis_noun(comparison));
-}
-
-std::string cause_remark(const Comparison& comparison, const Cause& cause) {
-  const double points = comparison.change_of(cause).points.value;
-  std::vector<std::string> parts;
-  if (comparison.basis != Basis::share) {
-    parts.push_back(
-        (points < 0 ? "−" : "+") +
-        describe_cost(comparison, comparison.base, std::abs(points) / 100 * comparison.base.cost.value));
-  }
-  if (std::abs(points - cause.points) >= 0.05)
-    parts.push_back(fmt::format("{} points beyond other causes", format_points(cause.points)));
-  return fmt::format("{}", fmt::join(parts, "; "));
-}
-
-Presence marked_presence(const Change& change) {
-  return change.stands_out() || std::abs(change.points.value) >= 1 ? change.presence() : Presence::both;
-}
-
-std::string format_points(double points) {
-  if (std::abs(points) < kLeastShownPoints) return "0.00";
-  return (points < 0 ? "−" : "+") + unsigned_points(points);
-}
-
-std::string format_change(const Change& change) {
-  constexpr std::array kMarks{" ", "?", "*"};
-  return format_points(change.points.value) + kMarks.at(index_of(change.evidence));
-}
-
-std::string format_interval(const Estimate& points) {
-  if (!std::isfinite(points.margin())) return "unknown";
-  return fmt::format("{} to {}", format_points(points.low), format_points(points.high));
-}
-
-std::string format_shares(const Change& change) {
-  return fmt::format("{} → {}", format_percent(change.base_share), format_percent(change.head_share));
-}
-
-std::vector<std::string_view> tags_of(const NamedChange& row) {
-  std::vector<std::string_view> tags;
-  if (row.total.presence() != Presence::both) tags.push_back(name_of(row.total.presence()));
-  if (row.kind != FrameKind::user && row.name != kind_name(row.kind)) tags.push_back(kind_name(row.kind));
-  return tags;
-}
-
-std::vector<std::string_view> tags_of(const Comparison& comparison, const Cause& cause) {
-  std::vector<std::string_view> tags = tags_of(comparison.functions[cause.function]);
-  if (cause.moved) tags.emplace_back("moved");
-  if (cause.in_self) tags.emplace_back("self");
-  return tags;
-}
-
-std::vector<ShownPath> shown_paths(const Cause& cause) {
-  std::vector<ShownPath> shown;
-  for (const CallPath& path : cause.paths) {
-    std::string text = describe_path(path);
-    if (std::ranges::find(shown, text, &ShownPath::text) == shown.end())
-      shown.push_back({&path, std::move(text)});
-  }
-  return shown;
-}
-
-std::vector<DiffSection> diff_sections(const Comparison& comparison, std::size_t limit) {
-  const auto changed = [](const Change& change) {
-    return std::abs(change.points.value) >= kLeastShownPoints;
-  };
-  // Rare functions come and go by chance.
-  const auto came_or_went = [](const NamedChange& row) {
-    return row.total.presence() != Presence::both &&
-           (row.total.stands_out() || std::abs(row.total.points.value) >= 1);
-  };
-  const auto any_change = [&](const NamedChange& row) { return changed(row.self) || changed(row.total); };
-  std::vector<DiffSection> sections{
-      section_of("New and gone", "Function", comparison.functions, came_or_went),
-      section_of("Largest changes in self cost", "Function", comparison.functions,
-                 [&](const NamedChange& row) { return changed(row.self) && !came_or_went(row); }),
-      section_of("User and kernel", "Space", comparison.spaces, any_change),
-      section_of("Modules", "Module", comparison.modules, any_change)};
-  std::ranges::stable_sort(sections[1].rows, {}, [](const NamedChange* row) {
-    return std::pair(!row->self.stands_out(), -std::abs(row->self.points.value));
-  });
-  for (DiffSection& section : sections) {
-    section.left_out = section.rows.size() - std::min(limit, section.rows.size());
-    section.rows.resize(section.rows.size() - section.left_out);
-  }
-  std::erase_if(sections, [](const DiffSection& section) { return section.rows.empty(); });
-  return sections;
 }
 
 }  // namespace flamewright

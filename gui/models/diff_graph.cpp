@@ -1,5 +1,6 @@
 #include "gui/models/diff_graph.hpp"
 
+#include "analyzer/report/diff_figures.hpp"
 #include "analyzer/report/diff_words.hpp"
 #include "gui/models/diff_tables.hpp"
 
@@ -9,7 +10,7 @@ namespace {
 std::vector<LegendEntry> colour_by_change(std::vector<Tile>& tiles, DiffTree& tree) {
   for (Tile& tile : std::span(tiles).subspan(1)) {
     tile.change = &tree.change(tile.box.node_id());
-    tile.fill = change_colour(tile.change->points.value / 100, tile.change->stands_out());
+    tile.fill = change_colour(tile.change->percent.value / 100, tile.change->stands_out());
     tile.underlined = tile.kind == FrameKind::kernel;
     const Presence presence = marked_presence(*tile.change);
     if (presence != Presence::both) tile.mark = presence == Presence::added ? "+" : "−";

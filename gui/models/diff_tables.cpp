@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "analyzer/diff/stable_name.hpp"
-#include "analyzer/report/diff_words.hpp"
+#include "analyzer/report/diff_figures.hpp"
 #include "gui/models/text.hpp"
 
 namespace flamewright::gui {
@@ -14,24 +13,22 @@ namespace {
 
 using ChangeAt = std::function<const Change&(std::size_t)>;
 
-std::string signed_points(const Estimate& points) {
-  const std::string value = format_points(points.value);
-  return std::isfinite(points.margin()) ? fmt::format("{} ±{:.1f}", value, points.margin()) : value;
+std::string signed_percent(const Estimate& percent) {
+  return format_signed(percent.value) + format_margin(percent);
 }
 
 std::string evidence_in_words(const Change& change) {
-  std::string words(change.stands_out() ? name_of(change.evidence) : "may be noise");
+  std::string words(describe_evidence(change));
   return change.presence() == Presence::both ? words
                                              : fmt::format("{}, {}", words, name_of(change.presence()));
 }
 
-Column points_column(const QString& heading, const QString& meaning, const ChangeAt& change) {
-  return {heading,
-          meaning + ", in points: one is 1% of the whole before. Coloured when it stands out from noise",
-          CellStyle::change, [change](std::size_t row) { return signed_points(change(row).points); },
+Column change_column(const QString& heading, const QString& meaning, const ChangeAt& change) {
+  return {heading, meaning + ", in per cent of the total before. Coloured when it stands out from noise",
+          CellStyle::change, [change](std::size_t row) { return signed_percent(change(row).percent); },
           // What is within noise sorts between the gains and the losses, and has no colour.
           [change](std::size_t row) {
-            return change(row).points.value / (change(row).stands_out() ? 100 : 1e12);
+            return change(row).percent.value / (change(row).stands_out() ? 100 : 1e12);
           }};
 }
 
@@ -51,16 +48,16 @@ SharedTable change_table(const std::shared_ptr<const Comparison>& comparison, Br
                 return RowSubject{comparison->functions[row].name, comparison->functions[row].kind};
               }};
   if (breadth == Breadth::narrow) {
-    table.columns = {points_column("Change", "How the function's cost changed", clearer),
+    table.columns = {change_column("Change", "How the function's cost changed", clearer),
                      name_column("Causes first", table.subject)};
   } else {
     table.columns = {
         share_column("Before", "The function and all that it calls",
                      [total](std::size_t row) { return total(row).base_share; }),
-        share_column("After", "The function and all that it calls",
-                     [total](std::size_t row) { return total(row).head_share; }),
-        points_column("Total change", "In the function and all that it calls", total),
-        points_column("Self change", "In the function itself", self),
+        share_column("After", "The same, also in per cent of the total before",
+                     [total](std::size_t row) { return percent_after(total(row)) / 100; }),
+        change_column("Total change", "In the function and all that it calls", total),
+        change_column("Self change", "In the function itself", self),
         {"Evidence", "Only repeated runs make a change significant; from one run a side it stays unconfirmed",
          CellStyle::text, [clearer](std::size_t row) { return evidence_in_words(clearer(row)); },
          [clearer](std::size_t row) {
@@ -72,8 +69,8 @@ SharedTable change_table(const std::shared_ptr<const Comparison>& comparison, Br
 }
 
 std::string describe_shift(const Change& change) {
-  return fmt::format("{} → {}, {} points, {}", format_share(change.base_share),
-                     format_share(change.head_share), signed_points(change.points),
+  return fmt::format("{} → {}, {}, {}", format_share(change.base_share),
+                     format_share(percent_after(change) / 100), signed_percent(change.percent),
                      evidence_in_words(change));
 }
 

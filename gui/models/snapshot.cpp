@@ -52,12 +52,11 @@ void add_runs(Comparer& comparer, Side side, const Runs& runs, const SideView& v
 void compare_sides(Snapshot& snapshot, Observer& observer) {
   observer.progress("Comparing", 0, 0);
   const Document& document = *snapshot.document;
-  Comparer comparer;
+  Comparer comparer({.slices = document.base && document.base->from_store && document.head.from_store});
   add_runs(comparer, Side::base, document.base ? *document.base : document.head, *snapshot.base,
            snapshot.lens, observer);
   add_runs(comparer, Side::head, document.head, snapshot.head, snapshot.lens, observer);
-  const bool of_stores = document.base && document.base->from_store && document.head.from_store;
-  snapshot.comparison = make_large<Comparison>(std::move(comparer).finish({.slices = of_stores}));
+  snapshot.comparison = make_large<Comparison>(std::move(comparer).finish());
   for (const DiffView view : {DiffView::before, DiffView::after, DiffView::both})
     snapshot.diff_graphs[index_of(view)] = make_large<DiffGraph>(*snapshot.comparison, view);
 }

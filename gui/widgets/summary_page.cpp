@@ -80,14 +80,17 @@ class SummaryWriter {
   void write_comparison() {
     const Comparison& comparison = *snapshot_.comparison;
     html += "<h3>Against " + markup(snapshot_.base->title) + "</h3><p>" + markup(verdict_line(comparison)) +
-            " " + markup(whole_sentence(comparison)) + "</p><p style='color:" + muted_ + "'>" +
+            "</p><p>";
+    for (const std::string& sentence : verdict_details(comparison)) html += markup(sentence) + " ";
+    html += markup(totals_sentence(comparison)) + "</p><p style='color:" + muted_ + "'>" +
             markup(method_sentence(comparison)) + "</p><table cellpadding='2'>";
     for (const Cause& cause :
          std::span(comparison.causes).first(std::min(kSummaryRows, comparison.causes.size()))) {
+      if (cause.neutral()) break;
       const NamedChange& function = comparison.functions[cause.function];
       html += "<tr><td>" + function_link(function.name, function.kind) + "&nbsp;&nbsp;</td><td>" +
               markup(describe_shift(comparison.change_of(cause))) + (cause.in_self ? ", in itself" : "") +
-              (cause.moved ? ", moved" : "") + "</td></tr>";
+              (cause.role == Role::offset ? ", made up for elsewhere" : "") + "</td></tr>";
     }
     html += "</table>";
   }

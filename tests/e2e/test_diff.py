@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import jsonschema
@@ -15,18 +16,30 @@ ADDED = {"app;main;serve;validate": 500}
 
 def test_conformance():
     needs((SHARED / "conformance").exists(), "../shared")
-    run(SHARED / "conformance", "--bin", BIN, "gate", timeout=900)
+    run(SHARED / "conformance", "--bin", BIN, "pulls", "gate", timeout=900)
 
 
 def test_gate_fails_only_above_its_limit(tmp_path):
     base, head = sides(tmp_path, head=ADDED)
     table = flamewright("diff", base, head, "--fail-above", 4, exits=1).stdout
-    assert table.startswith("Regression: validate (new) adds 5.0 points.\nThe gate failed")
-    assert "app › main › serve › validate" in table
-    assert "The gate passed" in flamewright("diff", base, head, "--fail-above", 6).stdout
-    assert flamewright("diff", head, base, "--fail-above", 0).stdout.startswith(
-        "Improvement: validate (gone)"
+    assert re.match(
+        r"The head costs 5.0% more \(±0.\d\), judged by its functions. Cause: validate \(new\)\nThe gate failed",
+        table,
     )
+    assert "app › main › serve › validate" in table
+    flamewright("diff", base, head, "--fail-above", 6)
+    assert "points" not in table and "whole" not in table
+    assert "The gate passed" in flamewright("diff", base, head, "--fail-above", 30, "--by", "run").stdout
+    assert re.match(
+        r".* less .* validate \(gone\)", flamewright("diff", head, base, "--fail-above", 0).stdout
+    )
+
+
+def test_shares_rule_no_regression_out(tmp_path):
+    arguments = [*sides(tmp_path), "--fail-above", 1]
+    gate = diff_json(*arguments)["gate"]
+    assert (gate["outcome"], gate["failed"], gate["upper_bound"]) == ("undecided", False, None)
+    assert "compare --interleave" in flamewright("diff", *arguments, "--require-decision", exits=3).stdout
 
 
 def runs_with_modules(folder, weights):
@@ -52,8 +65,10 @@ def test_a_cause_deep_in_a_library_is_shown_with_the_programs_own_caller(tmp_pat
     table = flamewright(
         "diff", runs_with_modules(tmp_path / "base", before), runs_with_modules(tmp_path / "head", after)
     ).stdout
-    assert table.startswith("Regression: _format (new) adds 20.1 points under print_number.")
-    assert table.count("app › … › print_number › _sprintf › _vsprintf › _vfprintf › _spec › _format") == 1
+    assert re.match(r".* 20.1% more .* Cause: _format \(new\) under print_number\n", table)
+    assert (
+        table.count("+20.1% app › … › print_number › _sprintf › _vsprintf › _vfprintf › _spec › _format") == 1
+    )
 
 
 def test_a_slice_that_is_deleted_meanwhile_is_left_out_and_said(tmp_path):
@@ -113,7 +128,7 @@ def test_a_file_does_not_differ_from_itself(tmp_path):
     base, _ = sides(tmp_path)
     for side in (base, base / "0.folded"):
         table = flamewright("diff", side, side, "--fail-above", 0).stdout
-        assert table.startswith("No significant change: the two sides are alike.")
+        assert table.startswith("The head shows no significant change.")
         assert "parse" not in table
 
 
@@ -149,7 +164,7 @@ def test_longer_runs_are_no_regression_unless_each_did_the_same_work(tmp_path):
     head = write_runs(tmp_path / "head", {stack: 2 * weight for stack, weight in SERVER.items()})
     assert "use --by run" in flamewright("diff", base, head, "--fail-above", 1).stdout
     table = flamewright("diff", base, head, "--fail-above", 1, "--by", "run", exits=1).stdout
-    assert "more, and no one function explains it" in table
+    assert "No one function explains it." in table
 
 
 def test_sides_may_be_in_different_formats(tmp_path):

@@ -45,6 +45,13 @@ def test_picture_shows_removed_code_and_tells_kernel_from_user(tmp_path):
     assert [name for name, frame in frames.items() if frame.find(SVG + "line") is not None] == ["vfs_write"]
 
 
+def test_picture_gives_each_path_its_own_figure(tmp_path):
+    text = report(tmp_path, "diff.svg", head={"app;main;audit": 900, "app;main;serve;audit": 300}).read_text()
+    figures = dict(reversed(found) for found in re.findall(r"\+([\d.]+)%: app › (main › [^<]*)", text))
+    assert float(figures["main › audit"]) == pytest.approx(9, abs=0.3)
+    assert float(figures["main › serve › audit"]) == pytest.approx(3, abs=0.3)
+
+
 class Rendered(HTMLParser):
     """Markdown as GitHub's parser renders it."""
 
@@ -88,7 +95,7 @@ def test_markdown_leads_with_the_verdict_and_links_the_pictures(tmp_path):
     pictures = ["-o", tmp_path / "a b/diff.svg", "-o", tmp_path / "page.html"]
     path = report(tmp_path, "report.md", *pictures, head={"app;main;serve;validate": 500})
     in_sight = path.read_text().partition("<details>")[0]
-    assert in_sight.startswith("**Regression:** `validate` (new) adds 5.0 points.\n")
+    assert re.match(r"\*\*Regression:\*\* The head costs 5.0% more .* `validate` \(new\)\n", in_sight)
     assert "`app › main › serve › validate`" in in_sight
     assert Rendered(path).links == ["a%20b/diff.svg", "page.html"]
 
@@ -126,19 +133,18 @@ def table_names(page):
 
 
 def test_page_stands_alone_and_keeps_names_as_text(page):
-    assert page.find_element(By.TAG_NAME, "h1").text.startswith("Mixed: validate (new) adds 4.7 points; old")
+    assert page.find_element(By.TAG_NAME, "h1").text.endswith("and more")
     assert set(AWKWARD_NAMES) <= set(table_names(page))
     assert len(page.find_elements(By.CSS_SELECTOR, "script, img")) == 1
     assert page.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
-@pytest.mark.parametrize(("by", "last_heading"), [("share", "95% interval"), ("run", "Amount")])
-def test_page_has_no_empty_column(browser, tmp_path, by, last_heading):
+@pytest.mark.parametrize("by", ["share", "run"])
+def test_page_has_no_empty_column(browser, tmp_path, by):
     browser.get(report(tmp_path, "report.html", "--by", by, head={"app;main;validate": 500}).as_uri())
     headings = [cell.text for cell in browser.find_elements(By.CSS_SELECTOR, "#causes th")]
     cells = [cell.text for cell in browser.find_elements(By.CSS_SELECTOR, "#causes td")]
-    assert headings[-1] == last_heading
-    assert len(cells) == len(headings) and all(cells)
+    assert len(cells) == len(headings) == 6 and all(cells)
 
 
 def test_graphs_zoom_and_search_together(page):

@@ -110,14 +110,13 @@ tuning::Shift shift_between(const Step& before, const Step& after, double Run::*
   const double base = moments_of(earlier).mean;
   if (base <= 0) return {};
   const std::vector<double> later = figures_of(after, figure);
-  const Difference difference = welch_test(earlier, later);
+  const Contrast difference = welch_test(earlier, later);
   // The base is uncertain too, and a ratio of r carries r times that uncertainty.
   std::vector<double> scaled = earlier;
-  for (double& value : scaled) value *= 1 + difference.change.value / base;
-  const double margin = welch_test(scaled, later).change.margin();
-  const Estimate change{difference.change.value, difference.change.value - margin,
-                        difference.change.value + margin};
-  return {change.value / base, interval_of(change, base), difference.p_value < kSignificance};
+  for (double& value : scaled) value *= 1 + difference.value / base;
+  const double margin = welch_test(scaled, later).interval().margin();
+  const Estimate change{difference.value, difference.value - margin, difference.value + margin};
+  return {change.value / base, interval_of(change, base), difference.p_value() < kSignificance};
 }
 
 void summarise(tuning::Results& results, const Words& swept) {

@@ -19,6 +19,7 @@ using test::Weights;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::UnorderedElementsAre;
 
 struct Recorded {
   Weights weights;
@@ -29,7 +30,7 @@ struct Recorded {
 // Five runs a side, in which each weight is off by up to 2%.
 Comparison compared(const Recorded& base, const Recorded& head, std::optional<Basis> basis = {}) {
   std::mt19937 random(1);
-  Comparer comparer;
+  Comparer comparer({.basis = basis, .fail_above = 1});
   for (const auto& [side, recorded] : {std::pair(Side::base, &base), std::pair(Side::head, &head)}) {
     for (int run = 0; run < 5; ++run) {
       Weights weights = recorded->weights;
@@ -40,13 +41,13 @@ Comparison compared(const Recorded& base, const Recorded& head, std::optional<Ba
       comparer.add(side, test::profile_of(weights, recorded->facts), "run");
     }
   }
-  return std::move(comparer).finish({.basis = basis, .fail_above = 1});
+  return std::move(comparer).finish();
 }
 
-std::vector<std::string> cause_names(const Comparison& result, bool moved = false) {
+std::vector<std::string> cause_names(const Comparison& result, Role role = Role::cause) {
   std::vector<std::string> names;
   for (const Cause& cause : result.causes) {
-    if (cause.moved == moved) names.push_back(result.functions[cause.function].name);
+    if (cause.role == role) names.push_back(result.functions[cause.function].name);
   }
   return names;
 }
@@ -70,9 +71,9 @@ TEST(Comparer, NamesTheFunctionThatGrewAndNotItsAncestors) {
   const Comparison result = compared({server({{deep + ";leaf", 500}})}, {server({{deep + ";leaf", 1550}})});
   EXPECT_THAT(cause_names(result), ElementsAre("leaf"));
   EXPECT_EQ(result.functions[0].name, "leaf");
-  EXPECT_NEAR(result.causes[0].points, 10, 0.4);
+  EXPECT_NEAR(result.causes[0].percent, 10, 0.4);
   EXPECT_EQ(result.causes[0].paths.at(0).names.size(), 22);
-  EXPECT_TRUE(result.gate->failed);
+  EXPECT_TRUE(result.gate->failed());
 }
 
 TEST(Comparer, NamesTheCallerWhenItsCalleesGrewAlike) {
@@ -91,11 +92,70 @@ TEST(Comparer, NamesNewCodeByItsEntryEvenWhenItCallsOldCode) {
   EXPECT_EQ(result.functions[0].total.presence(), Presence::added);
 }
 
-TEST(Comparer, KeepsALossAndAGainApart) {
+TEST(Comparer, NetsALossAgainstALargerGain) {
   const Comparison result = compared({server()}, {server({{"main;log", 1500}, {"main;serve;parse", 1000}})});
-  EXPECT_THAT(cause_names(result), ElementsAre("parse", "log"));
+  EXPECT_THAT(cause_names(result), ElementsAre("parse"));
+  EXPECT_NEAR(result.causes[0].percent, -5, 0.5);
+  EXPECT_THAT(cause_names(result, Role::offset), ElementsAre("log"));
+  EXPECT_EQ(result.verdict, Verdict::improvement);
+  EXPECT_FALSE(result.gate->failed());
+}
+
+TEST(Comparer, ALossAndAnEqualGainAreMixed) {
+  const Comparison result = compared({server()}, {server({{"main;log", 2000}, {"main;serve;parse", 1000}})});
+  EXPECT_THAT(cause_names(result, Role::offset), UnorderedElementsAre("parse", "log"));
   EXPECT_EQ(result.verdict, Verdict::mixed);
-  EXPECT_NEAR(result.gate->worst, 5, 0.4);
+  EXPECT_FALSE(result.gate->failed());
+}
+
+TEST(Comparer, ANewCalleeOfAFasterFunctionFailsNoGate) {
+  const Recorded head{server({{"main;serve;render", 400}, {"main;serve;render;strcspn", 300}})};
+  for (const Basis basis : {Basis::share, Basis::run}) {
+    const Comparison result = compared({server()}, head, basis);
+    EXPECT_EQ(result.verdict, Verdict::improvement);
+    EXPECT_THAT(cause_names(result), ElementsAre("render"));
+    EXPECT_NEAR(result.causes[0].percent, -23, 1);
+  }
+}
+
+TEST(Comparer, NoCauseIsLargerThanTheTotalAllows) {
+  // Many gains that are each too small to see make up for most of one loss.
+  Weights before, after{{"main;audit", 1000}};
+  for (int each = 0; each < 200; ++each) {
+    before["main;f" + std::to_string(each)] = 100;
+    after["main;f" + std::to_string(each)] = 97;
+  }
+  const Comparison result = compared({before}, {after}, Basis::run);
+  EXPECT_THAT(cause_names(result), ElementsAre("audit"));
+  EXPECT_NEAR(result.causes[0].percent, 2, 0.3);
+  EXPECT_LE(result.gate->worst, result.totals.cost->percent.high);
+}
+
+TEST(Comparer, GivesEachPathItsOwnFigureWithoutStartUpOrRecursion) {
+  const Comparison result =
+      compared({server()}, {server({{"_start;__libc_start_main;main;walk;walk;walk;audit", 900},
+                                    {"main;serve;render;audit", 300}})});
+  ASSERT_THAT(cause_names(result), ElementsAre("audit"));
+  const std::vector<CallPath>& paths = result.causes[0].paths;
+  ASSERT_EQ(paths.size(), 2);
+  EXPECT_THAT(paths[0].names, ElementsAre("main", "walk", "audit"));
+  EXPECT_NEAR(paths[0].percent, 9, 0.4);
+  EXPECT_NEAR(paths[1].percent, 3, 0.2);
+}
+
+TEST(Comparer, ASliceCountsByItsDuration) {
+  Comparer comparer({.fail_above = 1, .slices = true});
+  const auto add = [&](Side side, const Weights& weights, std::int64_t milliseconds) {
+    comparer.add(side, test::profile_of(weights, {.duration = milliseconds * 1'000'000}), "slice");
+  };
+  for (int slice = 0; slice < 4; ++slice)
+    add(Side::base, {{"main;serve", 990 + slice}, {"main;log", 10}}, 10'000);
+  for (int slice = 0; slice < 3; ++slice)
+    add(Side::head, {{"main;serve", 991 + slice}, {"main;log", 10}}, 10'000);
+  add(Side::head, {{"main;log", 1}}, 183);
+  const Comparison result = std::move(comparer).finish();
+  EXPECT_NEAR(row_named(result.functions, "log").total.percent.value, 0.03, 0.03);
+  EXPECT_EQ(result.verdict, Verdict::unchanged);
 }
 
 TEST(Comparer, AGainMakesNoOtherFunctionARegression) {
@@ -137,20 +197,20 @@ TEST(Comparer, SaysWhenALossAndAGainLookAlike) {
 TEST(Comparer, EverythingSlowingAlikeIsCaughtWhenTheWorkIsKnown) {
   const Comparison result = compared({server(), {.work_done = 100}}, {server(), {.work_done = 100}, 1.2});
   EXPECT_EQ(result.basis, Basis::work);
-  EXPECT_NEAR(result.whole->points.value, 20, 1.5);
-  EXPECT_TRUE(result.gate->failed);
+  EXPECT_NEAR(result.totals.cost->percent.value, 20, 1.5);
+  EXPECT_TRUE(result.gate->failed());
   EXPECT_THAT(cause_names(result), ElementsAre());
 }
 
-TEST(Comparer, NeverNamesMainForAChangeOfTheWhole) {
+TEST(Comparer, NeverNamesMainForAChangeOfTheTotal) {
   const Recorded base{{{"main;read", 4000}, {"main;parse", 3000}, {"main;print", 3000}}};
   const Recorded head{{{"main;read", 4000}, {"main;parse", 2700}, {"main;print", 3000}}, {}, 0.6};
   const Comparison result = compared(base, head, Basis::run);
   EXPECT_EQ(result.verdict, Verdict::improvement);
-  EXPECT_THAT(cause_names(result), ::testing::UnorderedElementsAre("read", "parse", "print"));
+  EXPECT_THAT(cause_names(result), UnorderedElementsAre("read", "parse", "print"));
 }
 
-TEST(Comparer, NamesAFunctionThatIsNearlyTheWhole) {
+TEST(Comparer, NamesAFunctionThatIsNearlyAll) {
   const Comparison result = compared({{{"main;deflate", 5000}}}, {{{"main;deflate", 7500}}}, Basis::run);
   EXPECT_THAT(cause_names(result), ElementsAre("deflate"));
   EXPECT_NEAR(result.gate->worst, 50, 2);
@@ -159,7 +219,16 @@ TEST(Comparer, NamesAFunctionThatIsNearlyTheWhole) {
 TEST(Comparer, PassesOnANoteOnceWhateverItsNumbers) {
   const Comparison result = compared({server(), {.notes = {"No symbols in 1 sample."}}},
                                      {server(), {.notes = {"No symbols in 1,200 samples."}}});
-  EXPECT_THAT(result.warnings, ElementsAre("run: No symbols in 1 sample."));
+  EXPECT_THAT(result.warnings, ElementsAre("No symbols in 1 sample."));
+}
+
+TEST(Comparer, LeavesOutANoteOnATrivialShare) {
+  const auto warnings = [](const std::string& note) {
+    return compared({server()}, {server(), {.notes = {note}}}).warnings;
+  };
+  EXPECT_THAT(warnings("Unwinding stopped, in 1 of 10,000 samples."), ElementsAre());
+  EXPECT_THAT(warnings("Unwinding stopped, in 1,000 of 10,000 samples."),
+              ElementsAre(HasSubstr("Unwinding")));
 }
 
 TEST(Comparer, LongerRunsAndHigherRatesAreNoRegression) {
@@ -167,7 +236,8 @@ TEST(Comparer, LongerRunsAndHigherRatesAreNoRegression) {
   const RunFacts longer{.frequency_hz = 300, .duration = 2 * kNanosPerSecond, .work_done = 20};
   for (const Basis basis : {Basis::share, Basis::second, Basis::work})
     EXPECT_EQ(compared({server(), facts}, {server(), longer, 6}, basis).verdict, Verdict::unchanged);
-  EXPECT_NEAR(compared({server(), facts}, {server(), longer, 6}, Basis::run).whole->points.value, 100, 3);
+  EXPECT_NEAR(compared({server(), facts}, {server(), longer, 6}, Basis::run).totals.cost->percent.value, 100,
+              3);
 }
 
 TEST(Comparer, LostSamplesAreNoGain) {
@@ -184,7 +254,8 @@ TEST(Comparer, WorkThatOnlyMovedFailsNoGate) {
   };
   const Comparison result = compared({through("write")}, {through("sendto")});
   EXPECT_EQ(result.verdict, Verdict::unchanged);
-  EXPECT_THAT(cause_names(result, true), ::testing::UnorderedElementsAre("write", "sendto"));
+  EXPECT_THAT(cause_names(result, Role::renamed), ElementsAre("sendto"));
+  EXPECT_EQ(row_named(result.functions, "sendto").former_name, "write");
 
   Weights slower = through("sendto");
   slower["main;sendto;sum"] = 1500;
@@ -196,6 +267,8 @@ TEST(Comparer, InliningFailsNoGateEitherWay) {
   const Recorded apart{server({{"main;serve;render", 2000}, {"main;serve;render;escape", 1000}})};
   EXPECT_EQ(compared(inlined, apart).verdict, Verdict::unchanged);
   EXPECT_EQ(compared(apart, inlined).verdict, Verdict::unchanged);
+  EXPECT_THAT(cause_names(compared(inlined, apart), Role::split), ElementsAre("escape"));
+  EXPECT_THAT(cause_names(compared(apart, inlined), Role::inlined), ElementsAre("escape"));
 }
 
 TEST(Comparer, RecursionAndSplitFunctionsCountOnce) {
@@ -243,14 +316,14 @@ TEST(Comparer, ComparesModulesAndSpacesAcrossUnitsOfTime) {
                     {&in_kernel, 1});
     return std::move(builder).build();
   };
-  Comparer comparer;
+  Comparer comparer({.basis = Basis::run});
   for (int step = 0; step < 5; ++step) comparer.add(Side::base, run("milliseconds", 499 + step, 501), "base");
   for (int step = 0; step < 5; ++step)
     comparer.add(Side::head, run("microseconds", 501'001, 749'000 + 1000 * step), "head");
-  const Comparison result = std::move(comparer).finish({.basis = Basis::run});
+  const Comparison result = std::move(comparer).finish();
   EXPECT_NEAR(result.base.cost.value, 1.002e9, 1);
-  EXPECT_NEAR(row_named(result.modules, "[kernel]").self.points.value, 25, 0.1);
-  EXPECT_NEAR(row_named(result.modules, "libc.so.6").total.points.value, 25, 0.1);
+  EXPECT_NEAR(row_named(result.modules, "[kernel]").self.percent.value, 25, 0.1);
+  EXPECT_NEAR(row_named(result.modules, "libc.so.6").total.percent.value, 25, 0.1);
   EXPECT_FALSE(row_named(result.modules, "libc.so.6").self.significant());
   EXPECT_TRUE(row_named(result.spaces, "kernel").significant());
   EXPECT_FALSE(row_named(result.spaces, "user").significant());
@@ -258,18 +331,18 @@ TEST(Comparer, ComparesModulesAndSpacesAcrossUnitsOfTime) {
 
 TEST(Comparer, AnyRunsDifferInNothingFromThemselves) {
   for (unsigned seed = 0; seed < 30; ++seed) {
-    Comparer comparer;
+    Comparer comparer({.fail_above = 0, .gate_single_runs = true});
     for (const Side side : {Side::base, Side::head}) {
       for (unsigned run = 0; run <= seed % 5; ++run)
         comparer.add(side, test::profile_of(test::random_weights(seed + run, 60)), "run");
     }
-    const Comparison result = std::move(comparer).finish({.fail_above = 0, .gate_single_runs = true});
+    const Comparison result = std::move(comparer).finish();
     EXPECT_EQ(result.verdict, Verdict::unchanged) << "seed " << seed;
     EXPECT_TRUE(result.causes.empty());
-    EXPECT_FALSE(result.gate.value().failed);
+    EXPECT_FALSE(result.gate.value().failed());
     for (const NamedChange& function : result.functions) {
-      EXPECT_EQ(function.self.points.value, 0);
-      EXPECT_EQ(function.total.points.value, 0);
+      EXPECT_EQ(function.self.percent.value, 0);
+      EXPECT_EQ(function.total.percent.value, 0);
     }
   }
 }

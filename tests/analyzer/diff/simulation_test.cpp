@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <random>
@@ -48,10 +49,10 @@ class Simulator {
   }
 
   Comparison compare(const Program& base, const Program& head, int base_runs, int head_runs, Basis basis) {
-    Comparer comparer;
+    Comparer comparer({.basis = basis, .fail_above = 1});
     for (int run = 0; run < base_runs; ++run) comparer.add(Side::base, record(base), "base");
     for (int run = 0; run < head_runs; ++run) comparer.add(Side::head, record(head), "head");
-    return std::move(comparer).finish({.basis = basis, .fail_above = 1});
+    return std::move(comparer).finish();
   }
 
  private:
@@ -107,7 +108,7 @@ TEST(Simulation, AnAddedFunctionOfThreePercentIsCaughtAndNamed) {
     Program head = base;
     head.push_back({"added", 40, 0.03, simulator.swing_for(0.03)});
     const Comparison result = simulator.compare(base, head, 5, 5, Basis::share);
-    return result.gate->failed && result.functions[0].name == "added" && result.functions[0].significant();
+    return result.gate->failed() && result.functions[0].name == "added" && result.functions[0].significant();
   };
   EXPECT_GE(rate_of(caught), 0.95);
 }
@@ -119,9 +120,29 @@ TEST(Simulation, AnOldFunctionThatGrowsByThreePercentIsCaught) {
     Program head = base;
     head.back().share = 0.05;
     const Comparison result = simulator.compare(base, head, 5, 5, Basis::share);
-    return result.gate->failed && result.functions[0].name == "grown";
+    return result.gate->failed() && result.functions[0].name == "grown";
   };
   EXPECT_GE(rate_of(caught, kTrials / 2), 0.95);
+}
+
+TEST(Simulation, AnIntervalAndItsMarkAlwaysAgree) {
+  std::array<int, 2> seen{};
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    Simulator simulator(seed);
+    const Program base = simulator.make_program();
+    Program head = base;
+    for (std::size_t index = seed; index < head.size(); index += 9) head[index].share *= 1 + seed / 10.0;
+    const Comparison result = simulator.compare(base, head, 5, 3 + static_cast<int>(seed % 4), Basis::run);
+    std::vector<Change> changes{*result.totals.cost};
+    for (const NamedChange& function : result.functions)
+      changes.insert(changes.end(), {function.self, function.total});
+    for (const Change& change : changes) {
+      EXPECT_EQ(change.significant(), change.percent.excludes_zero());
+      EXPECT_EQ(change.significant(), change.p_value < kAlpha);
+      ++seen[change.significant() ? 1 : 0];
+    }
+  }
+  EXPECT_GT(std::ranges::min(seen), 100);
 }
 
 TEST(Simulation, AGainInRunsOfFixedLengthSeldomFailsTheGate) {
@@ -136,7 +157,7 @@ TEST(Simulation, AGainInRunsOfFixedLengthSeldomFailsTheGate) {
       sum += head[index].share;
     }
     for (SimulatedStack& stack : head) stack.share /= sum;
-    return simulator.compare(base, head, 5, 5, Basis::share).gate->failed;
+    return simulator.compare(base, head, 5, 5, Basis::share).gate->failed();
   };
   EXPECT_LE(rate_of(failed, kTrials / 2), 0.05);
 }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <random>
 #include <vector>
 
 #include "analyzer/diff/stable_name.hpp"
@@ -19,24 +20,50 @@ TEST(Statistics, GivesStudentsIntervalOfAMean) {
 }
 
 TEST(Statistics, WelchMatchesTheClosedFormForTwoDegreesOfFreedom) {
-  const Difference difference = welch_test(std::vector<double>{0, 2}, std::vector<double>{6, 8});
+  const Contrast difference = welch_test(std::vector<double>{0, 2}, std::vector<double>{6, 8});
   const double t = 6 / std::sqrt(2.0);
-  EXPECT_DOUBLE_EQ(difference.change.value, 6);
-  EXPECT_NEAR(difference.p_value, 1 - t / std::sqrt(2 + t * t), 1e-9);
+  EXPECT_DOUBLE_EQ(difference.value, 6);
+  EXPECT_NEAR(difference.p_value(), 1 - t / std::sqrt(2 + t * t), 1e-9);
 }
 
 TEST(Statistics, WelchTakesItsFreedomFromTheNoisySide) {
   // One degree of freedom is Cauchy's distribution, with half of it beyond 1.
-  EXPECT_NEAR(welch_test(std::vector<double>{0, 0, 0, 0}, std::vector<double>{0, 2}).p_value, 0.5, 1e-9);
+  EXPECT_NEAR(welch_test(std::vector<double>{0, 0, 0, 0}, std::vector<double>{0, 2}).p_value(), 0.5, 1e-9);
 }
 
 TEST(Statistics, OneValueBorrowsTheOtherSidesVariance) {
-  const Difference difference = welch_test(std::vector<double>{1, 2, 3}, std::vector<double>{4});
+  const Contrast difference = welch_test(std::vector<double>{1, 2, 3}, std::vector<double>{4});
   EXPECT_NEAR(difference.standard_error, std::sqrt(1 + 1.0 / 3), 1e-9);
-  EXPECT_EQ(welch_test(std::vector<double>{1}, std::vector<double>{100}).p_value, 1);
+  EXPECT_EQ(welch_test(std::vector<double>{1}, std::vector<double>{100}).p_value(), 1);
 }
 
-TEST(Statistics, ZTestIsNormal) { EXPECT_NEAR(z_test({1, 0, 0.5}, {1, 1.959964, 0.5}).p_value, 0.05, 1e-6); }
+TEST(Statistics, AKnownVarianceGivesTheNormalDistribution) {
+  EXPECT_NEAR((Contrast{1.959964, 1, kUnbounded}.p_value()), 0.05, 1e-6);
+}
+
+TEST(Statistics, TheAnytimeIntervalHoldsUnderRepeatedLooksAndStudentsDoesNot) {
+  constexpr int kExperiments = 1'000;
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  int anytime_misses = 0, student_misses = 0;
+  for (int trial = 0; trial < kExperiments; ++trial) {
+    std::vector<double> values{normal(random)};
+    bool anytime = false, student = false;
+    while (values.size() < 100) {
+      values.push_back(normal(random));
+      const Moments moments = moments_of(values);
+      const auto count = static_cast<double>(moments.count);
+      const Contrast mean{moments.mean, std::sqrt(moments.variance / count), count - 1};
+      anytime = anytime || mean.anytime_interval(kAlpha).excludes_zero();
+      student = student || mean.interval().excludes_zero();
+    }
+    anytime_misses += anytime ? 1 : 0;
+    student_misses += student ? 1 : 0;
+  }
+  EXPECT_LE(anytime_misses, kAlpha * kExperiments);
+  EXPECT_GT(anytime_misses, 0);
+  EXPECT_GT(student_misses, 5 * kAlpha * kExperiments);
+}
 
 TEST(StableName, DropsWhatDiffersBetweenBuilds) {
   const std::vector<std::pair<std::string, std::string>> cases{

@@ -1,4 +1,4 @@
-#include "analyzer/diff/run_collector.hpp"
+#include "analyzer/diff/cost_matrix.hpp"
 
 #include <fmt/format.h>
 
@@ -58,13 +58,24 @@ void RunCosts::add(std::size_t run, const Cost& cost, double weight_per_value) {
                       static_cast<double>(cost.total) * weight_per_value});
 }
 
+void RunCosts::absorb(RunCosts& other) {
+  entries_.insert(entries_.begin(), other.entries_.begin(), other.entries_.end());
+  other.entries_.clear();
+}
+
+Presence RunCosts::presence(std::size_t base_count) const {
+  if (entries_.empty()) return Presence::both;
+  if (entries_.front().run >= base_count) return Presence::added;
+  return entries_.back().run < base_count ? Presence::removed : Presence::both;
+}
+
 Series RunCosts::spread(double Entry::* cost, std::size_t run_count) const {
   Series weights(run_count);
   for (const Entry& entry : entries_) weights[entry.run] = entry.*cost;
   return weights;
 }
 
-void RunCollector::check_metric(Side side, const Run& run) const {
+void CostMatrix::check_metric(Side side, const Run& run) const {
   if (side == Side::base && runs.size() > runs.base_count)
     throw std::logic_error("a run of the base was added after one of the head");
   const auto others = runs.of(side);
@@ -76,9 +87,10 @@ void RunCollector::check_metric(Side side, const Run& run) const {
               "Keep only repeats of one recording in a folder, or choose a metric with --metric.");
 }
 
-void RunCollector::add(Side side, const Profile& profile, const std::string& name) {
+void CostMatrix::add(Side side, const Profile& profile, const std::string& name) {
   Run run = describe_run(profile, name);
-  if (run.total == 0) {
+  const bool idle = run.complete || (keeps_idle_runs && run.facts.duration > 0);
+  if (run.total == 0 && !idle) {
     empty_runs.push_back(name);
     return;
   }
@@ -87,6 +99,7 @@ void RunCollector::add(Side side, const Profile& profile, const std::string& nam
     run.marks_kernel = run.marks_kernel || frame.kind == FrameKind::kernel;
     run.names_modules = run.names_modules || frame.module != ModuleId::none;
   }
+  origins.add_digests(side, std::exchange(run.facts.code_digests, {}));
   runs.all.push_back(std::move(run));
 
   const WeightedStacks stacks(profile);
@@ -96,16 +109,17 @@ void RunCollector::add(Side side, const Profile& profile, const std::string& nam
   } else {
     names.begin_head_run(stacks);
   }
-  add_stacks(stacks);
+  add_stacks(side, stacks);
 }
 
-void RunCollector::add_stacks(const WeightedStacks& stacks) {
+void CostMatrix::add_stacks(Side side, const WeightedStacks& stacks) {
   const Profile& profile = stacks.profile();
   const auto run = static_cast<std::uint32_t>(runs.size() - 1);
-  const double unit = weight_per_value(profile);
+  const double unit = runs.all.back().weight_per_value;
   FrameTranslator translator(profile, names);
   CostTally by_function;
   CostTally by_module;
+  CostTally by_line;
   std::vector<OpenFrame> open{{.self = stacks.total()}};
   const auto close = [&] {
     if (open.back().self > 0)
@@ -118,6 +132,7 @@ void RunCollector::add_stacks(const WeightedStacks& stacks) {
     const std::int64_t weight = stacks.total(stack);
     by_function.enter(index_of(frame), weight);
     by_module.enter(module, weight);
+    by_line.enter(index_of(source), weight);
     OpenFrame& caller = open.back();
     caller.self -= weight;
     // "f" calling "f.part.0" is one function that the compiler split.
@@ -130,15 +145,20 @@ void RunCollector::add_stacks(const WeightedStacks& stacks) {
     const auto& [frame, module] = translator[profile.stacks().frame(stack)];
     by_function.leave(index_of(frame), open.back().self);
     by_module.leave(module, open.back().self);
+    by_line.leave(index_of(profile.stacks().frame(stack)), open.back().self);
     close();
   });
   close();
 
-  const Profile& merged = builder.peek();
-  functions.resize(merged.frames().size());
+  for (std::size_t index = 0; index < profile.frames().size(); ++index) {
+    const auto source = static_cast<FrameId>(index);
+    if (by_line[index].total > 0)
+      origins.add(side, translator[source].frame, profile, source, by_line[index]);
+  }
+  functions.resize(merged().frames().size());
   for (std::size_t frame = 0; frame < functions.size(); ++frame) {
     functions[frame].add(run, by_function[frame], unit);
-    const std::string_view name = merged.function_name(static_cast<FrameId>(frame));
+    const std::string_view name = merged().function_name(static_cast<FrameId>(frame));
     if (name == kTruncatedMarker || name == kIncompleteMarker)
       runs.all[run].cut_share += share_of(by_function[frame].total, stacks.total());
   }
@@ -147,6 +167,25 @@ void RunCollector::add_stacks(const WeightedStacks& stacks) {
     modules[key].add(run, by_module[index], unit);
     if (key.second == FrameKind::kernel) in_kernel += static_cast<double>(by_module[index].self) * unit;
   }
+}
+
+void CostMatrix::apply_renames(const absl::flat_hash_map<FrameId, FrameId>& renames) {
+  if (renames.empty()) return;
+  for (const auto& [before, after] : renames) {
+    functions[index_of(after)].absorb(functions[index_of(before)]);
+    origins.rename(before, after);
+    former_names[after] = before;
+  }
+  // The old nodes stay in the tree, with no rows.
+  const StackTree& tree = merged().stacks();
+  std::vector<StackId> renamed(tree.size());
+  for (std::size_t node = 1; node < renamed.size(); ++node) {
+    const auto stack = static_cast<StackId>(node);
+    const auto rename = renames.find(tree.frame(stack));
+    renamed[node] = builder.stack(renamed[index_of(tree.parent(stack))],
+                                  rename == renames.end() ? tree.frame(stack) : rename->second);
+  }
+  for (RunRow& row : rows) row.stack = renamed[index_of(row.stack)];
 }
 
 }  // namespace flamewright
