@@ -9,11 +9,14 @@ inputs:
     description: Shell command that runs the code after it.
     required: true
   runs:
-    description: Runs of each command.
+    description: Runs of each command. Empty adds runs until the gate is decided, for up to a minute.
     default: "5"
   fail-above:
-    description: Fail when a significant regression exceeds this many percentage points. Empty never fails.
+    description: Fail when a significant regression exceeds this many per cent. Empty never fails.
     default: ""
+  interleave:
+    description: Whether to run both commands at once, in short turns, which cancels most noise.
+    default: "false"
   arguments:
     description: More arguments for `flamewright compare`, one on each line.
     default: ""
@@ -37,6 +40,9 @@ outputs:
   verdict:
     description: unchanged, improvement, regression, mixed or inconclusive.
     value: ${{ steps.compare.outputs.verdict }}
+  outcome:
+    description: The gate's, which is passed, failed or undecided. Empty without a limit.
+    value: ${{ steps.compare.outputs.outcome }}
   reports:
     description: The folder that holds report.md, report.html, report.json, diff.svg and the profiles.
     value: ${{ steps.compare.outputs.reports }}
@@ -54,6 +60,7 @@ runs:
         INPUT_HEAD: ${{ inputs.head }}
         INPUT_RUNS: ${{ inputs.runs }}
         INPUT_FAIL_ABOVE: ${{ inputs.fail-above }}
+        INPUT_INTERLEAVE: ${{ inputs.interleave }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_PROGRAM: ${{ inputs.program }}
         INPUT_SUDO: ${{ inputs.sudo }}
@@ -80,5 +87,5 @@ runs:
       if: steps.compare.outputs.gate == 'failed'
       shell: bash
       run: |
-        echo "::error title=Flamewright::A significant regression is above the limit. The job summary has the report."
+        echo "::error title=Flamewright::The gate did not pass. The job summary has the report."
         exit 1

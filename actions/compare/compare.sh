@@ -13,10 +13,12 @@ if [[ -z $program ]]; then
 fi
 
 reports=$(mktemp -d "$RUNNER_TEMP/flamewright-XXXXXX")
-command=("$program" compare --base "$INPUT_BASE" --head "$INPUT_HEAD" --runs "$INPUT_RUNS"
+command=("$program" compare --base "$INPUT_BASE" --head "$INPUT_HEAD"
   --pictures-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID#artifacts"
   --keep "$reports/profiles" -o "$reports/table.txt" -o "$reports/diff.svg")
 for ending in md html json; do command+=(-o "$reports/report.$ending"); done
+if [[ -n $INPUT_RUNS ]]; then command+=(--runs "$INPUT_RUNS"); fi
+if [[ ${INPUT_INTERLEAVE:-} == true ]]; then command+=(--interleave); fi
 if [[ -n $INPUT_FAIL_ABOVE ]]; then command+=(--fail-above "$INPUT_FAIL_ABOVE"); fi
 while IFS= read -r argument; do
   if [[ -n $argument ]]; then command+=("$argument"); fi
@@ -32,10 +34,11 @@ status=0
 "${command[@]}" 2>&1 || status=$?
 echo "::$resume::"
 # sudo, too, exits with 1 when it fails, but then there is no report.
-if ((status > 1)) || [[ ! -f $reports/report.json ]]; then exit 2; fi
+if ((status == 2 || status > 3)) || [[ ! -f $reports/report.json ]]; then exit 2; fi
 
 {
   echo "reports=$reports"
   echo "verdict=$(jq -r .verdict "$reports/report.json")"
-  if ((status == 1)); then echo gate=failed; else echo gate=passed; fi
+  echo "outcome=$(jq -r '.gate.outcome // ""' "$reports/report.json")"
+  if ((status != 0)); then echo gate=failed; else echo gate=passed; fi
 } >>"$GITHUB_OUTPUT"
