@@ -35,3 +35,5 @@ jobs:
           base: base/bench --iterations 100000
           head: head/bench --iterations 100000
           fail-above: 2
+          interleave: true
+          runs: ""

@@ -9,7 +9,7 @@ profile:
     - make -C base bench && make bench
     - >-
       flamewright compare --base 'base/bench --iterations 100000' --head './bench --iterations 100000'
-      --fail-above 2 -o - -o report.html
+      --interleave --fail-above 2 -o - -o report.html
   artifacts:
     when: always
     expose_as: Flamewright report
