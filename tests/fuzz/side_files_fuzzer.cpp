@@ -20,7 +20,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   symbols.find(UINT64_MAX);
 
   const RegularFile file = RegularFile::in_memory(text);
-  const std::string path = "/proc/self/fd/" + std::to_string(file.descriptor());
+  const SharedFd descriptor = file.descriptor();
+  const std::string path = "/proc/self/fd/" + std::to_string(descriptor->get());
   MuteObserver observer;
   load_name_attributes(path, observer);
   load_palette_map(path, observer);
