@@ -12,8 +12,6 @@
 #include <optional>
 #include <vector>
 
-#include "analyzer/base/error.hpp"
-
 namespace flamewright {
 namespace {
 
@@ -87,20 +85,17 @@ void switch_thread_or_abort(bool to_root) {
 
 }  // namespace
 
-void drop_to_invoking_user() {
+bool drop_to_invoking_user() {
   auto uid = id_from_environment("SUDO_UID");
   if (!uid) uid = id_from_environment("PKEXEC_UID");
-  if (::geteuid() != 0 || !uid || *uid == 0 || id_from_environment(kStayRootVariable) == 1) return;
+  if (::geteuid() != 0 || !uid || *uid == 0 || id_from_environment(kStayRootVariable) == 1) return true;
   const passwd* entry = ::getpwuid(*uid);
   if (entry != nullptr) {
     ::setenv("HOME", entry->pw_dir, 1);
     for (const char* variable : {"USER", "LOGNAME"}) ::setenv(variable, entry->pw_name, 1);
   }
   sudo_credentials = new SudoCredentials{own_credentials(), credentials_of(*uid, entry)};
-  if (!switch_thread(false)) {
-    throw system_error(errno, {}, "cannot take on the rights of the user who ran sudo",
-                       "--stay-root does without them.");
-  }
+  return switch_thread(false);
 }
 
 void stay_root() { ::setenv(kStayRootVariable, "1", 1); }

@@ -10,8 +10,8 @@ namespace flamewright {
 inline constexpr std::string_view kStayRootFlag = "--stay-root";
 
 // run_command() calls one of these two, before any thread is started.
-// Takes on the user's ids, groups, HOME, USER and LOGNAME. Throws Error when the kernel refuses.
-void drop_to_invoking_user();
+// Takes on the user's ids, groups, HOME, USER and LOGNAME. False, with errno, when the kernel refuses.
+[[nodiscard]] bool drop_to_invoking_user();
 // Also holds for the Flamewright programs that this one starts.
 void stay_root();
 

@@ -105,7 +105,12 @@ int run_command(const std::string& invoked_as, const Command& declared, std::vec
     if (!given) return kExitSuccess;
     // Before any option is set, since some of them read files.
     const auto stays_root = [](const GivenValue& one) { return one.option->names == kStayRootFlag; };
-    std::ranges::any_of(*given, stays_root) ? stay_root() : drop_to_invoking_user();
+    if (std::ranges::any_of(*given, stays_root)) {
+      stay_root();
+    } else if (!drop_to_invoking_user()) {
+      throw system_error(errno, {}, "cannot take on the rights of the user who ran sudo",
+                         "--stay-root does without them.");
+    }
     for (const auto& [option, value] : *given) apply_value(*option, value);
     return command.run(observer);
   });

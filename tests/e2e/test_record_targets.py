@@ -54,7 +54,7 @@ def test_a_pid_that_has_ended_is_a_warning(tmp_path):
 
 @contextlib.contextmanager
 def prefork_server(folder):
-    """An idle master with a busy child and a busy grandchild. Gives its pid and the workers' name and pids."""
+    """An idle master with a busy child and a busy grandchild. Gives its pid, their name and their pids."""
     worker = folder / f"ratio{uuid.uuid4().hex[:8]}"
     worker.symlink_to(WORKLOADS / "ratio")
     start = f"{worker} 100000 >/dev/null & echo $!"
