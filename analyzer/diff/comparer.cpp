@@ -29,6 +29,8 @@ constexpr double kPreciseTotal = 0.5;
 constexpr double kMostOfTheChange = 0.7;
 // That a caller of this much, such as `main`, changed says no more than that the total did.
 constexpr double kNearlyAll = 0.95;
+// In per cent.
+constexpr double kNotableChange = 1;
 
 void require_both_sides(const CostMatrix& matrix) {
   for (const Side side : {Side::base, Side::head}) {
@@ -65,14 +67,18 @@ Comparison compare_totals(const CostMatrix& matrix, const CompareOptions& option
           .warnings = warnings_about(matrix, basis, options)};
 }
 
-// What to measure functions against once some share has changed, and whether that makes their changes
-// evidence beside the total's. Empty when plain shares must do.
-std::optional<std::pair<Normaliser, bool>> choose_normaliser(const CostMatrix& matrix, const CallGraph& graph,
-                                                             Comparison& result) {
+struct Scale {
+  Normaliser normaliser;
+  bool by_reference_set = false;
+  bool ambiguous = false;
+};
+
+// What to measure functions against once some share has changed. Empty when plain shares must do.
+std::optional<Scale> choose_scale(const CostMatrix& matrix, const CallGraph& graph, Comparison& result) {
   const Runs& runs = matrix.runs;
   const std::optional<Change>& total = result.totals.cost;
   const bool same_work = result.basis == Basis::run || result.basis == Basis::work;
-  const auto absolute = [&] { return std::pair(Normaliser::absolute(runs, result.basis), false); };
+  const auto absolute = [&] { return Scale{Normaliser::absolute(runs, result.basis)}; };
   if (same_work && total_contrast(runs, result.basis).standard_error < kPreciseTotal) return absolute();
 
   std::optional<ReferenceSet> reference = find_reference_set(matrix, graph, result.basis);
@@ -80,7 +86,7 @@ std::optional<std::pair<Normaliser, bool>> choose_normaliser(const CostMatrix& m
     if (!reference) return absolute();
     // The reference set may have changed too. By the second, it may just have been given the time that
     // something else no longer needs, so only a change along with the total counts.
-    const Change drift = judge(absolute().first.contrast(reference->weights), kRemainderAlpha);
+    const Change drift = judge(absolute().normaliser.contrast(reference->weights), kRemainderAlpha);
     const bool like_total = total->stands_out() && drift.percent.value * total->percent.value > 0;
     if (drift.stands_out() && (same_work || like_total)) return absolute();
   }
@@ -89,14 +95,23 @@ std::optional<std::pair<Normaliser, bool>> choose_normaliser(const CostMatrix& m
         "The sides have too little in common to tell what stayed the same, so plain shares are compared.");
     return std::nullopt;
   }
-  if (reference->ambiguous) {
-    result.warnings.push_back(fmt::format(
-        "One part getting slower and another getting faster would look alike in these runs. {}",
-        same_work ? "More runs would tell them apart." : "Record with --work, or use --by run, to tell."));
-  }
   result.reference_share =
       runs.sum(reference->weights, Side::base) / runs.sum(runs.each(&Run::sampled), Side::base);
-  return std::pair(Normaliser::relative_to(runs, std::move(reference->weights)), !reference->ambiguous);
+  return Scale{Normaliser::relative_to(runs, std::move(reference->weights)), true, reference->ambiguous};
+}
+
+// New and gone code costs about the same against any reference set. What both sides have may change its sign.
+bool depends_on_reference_set(const CostMatrix& matrix, const std::vector<DiffFinding>& findings) {
+  return std::ranges::any_of(findings, [&](const DiffFinding& finding) {
+    return matrix.presence(finding.function) == Presence::both && std::abs(finding.percent) >= kNotableChange;
+  });
+}
+
+std::string ambiguity_warning(Basis basis) {
+  return fmt::format("One part getting slower and another getting faster would look alike in these runs. {}",
+                     basis == Basis::run || basis == Basis::work
+                         ? "More runs would tell them apart."
+                         : "Record with --work, or use --by run, to tell.");
 }
 
 std::vector<Suspect> suspects_below_main(const FunctionTests& tests) {
@@ -190,16 +205,16 @@ Comparison Comparer::finish() && {
   bool causes_decide = false;
   if (shares_changed || (total && total->stands_out())) {
     const CallGraph graph(matrix, rows.below());
-    if (!shares_changed) {
-      retest(Normaliser::absolute(runs, result.basis));
-    } else if (auto chosen = choose_normaliser(matrix, graph, result)) {
-      retest(std::move(chosen->first));
-      causes_decide = chosen->second;
-    }
+    std::optional<Scale> scale = shares_changed ? choose_scale(matrix, graph, result)
+                                                : Scale{Normaliser::absolute(runs, result.basis)};
+    if (scale) retest(scale->normaliser);
     findings = find_changes(
         matrix, rows, tests.normaliser,
         shares_changed ? suspects_below_main(tests) : dominant_suspect(matrix, tests, total->percent.value));
     result.explained = net_findings(findings, matrix, graph, tests.normaliser, total);
+    const bool ambiguous = scale && scale->ambiguous && depends_on_reference_set(matrix, findings);
+    if (ambiguous) result.warnings.push_back(ambiguity_warning(result.basis));
+    causes_decide = scale && scale->by_reference_set && !ambiguous;
   } else if (result.design.schedule == Schedule::interleaved && total) {
     retest(Normaliser::absolute(runs, result.basis));
   } else {

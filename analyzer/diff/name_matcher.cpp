@@ -7,6 +7,7 @@
 #include "analyzer/diff/stable_name.hpp"
 #include "analyzer/query/costs.hpp"
 #include "analyzer/query/function_table.hpp"
+#include "analyzer/query/homonyms.hpp"
 
 namespace flamewright {
 namespace {
@@ -64,6 +65,8 @@ void NameMatcher::begin_head_run(const WeightedStacks& run) {
   if (run.total() == 0) return;
   one_side_unmarked_ = base_marks_kernel_ != has_kernel_frames(run.profile());
   if (std::exchange(head_begun_, true)) return;
+  if (const auto homonyms = homonym_warning(run.profile()))
+    warnings_.push_back(fmt::format("In this comparison, {}. {}", homonyms->what, homonyms->remedy));
   Roots roots;
   add_roots(run, roots);
   match_renamed_root(roots);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/render/flame_graph.hpp"
@@ -15,11 +16,14 @@ constexpr std::size_t kTitleCharacters = 88;
 constexpr std::size_t kCausesInPicture = 5;
 
 std::string change_details(const Comparison& comparison, const Change& change) {
+  // Readers of an SVG take the last opening parenthesis for the end of the name.
+  const std::string interval =
+      std::isfinite(change.percent.margin()) ? fmt::format(" [{}]", format_interval(change.percent)) : "";
   const Presence presence = change.presence();
-  return fmt::format("{}{}, {}{} of the total, {}",
+  return fmt::format("{}{}, {} of the total{}, {}",
                      presence == Presence::both ? "" : fmt::format("{}: ", name_of(presence)),
-                     format_before_after(comparison, change), format_signed(change.percent.value),
-                     format_margin(change.percent), describe_evidence(change));
+                     format_before_after(comparison, change), format_signed(change.percent.value), interval,
+                     describe_evidence(change));
 }
 
 void paint_change(const Comparison& comparison, const Change& change, FrameLook& look) {

@@ -167,6 +167,8 @@ std::string gate_sentence(const Comparison& comparison, const Gate& gate) {
   if (comparison.single_runs())
     return "The gate is undecided: one run a side rules nothing out, and fails it only with "
            "--gate-single-runs.";
+  if (!comparison.totals.cost && comparison.explained.value > gate.limit)
+    return "The gate is undecided: without a total, these shares could also come from a speed-up.";
   if (std::isfinite(gate.upper_bound)) {
     return fmt::format(
         "The gate is undecided: a regression of up to {}{} could hide in the noise, and the limit is {:g}%. "

@@ -7,7 +7,7 @@ import pytest
 from harness import BIN, BUILD, SHARED, needs, needs_root, run, tool
 
 
-@pytest.mark.parametrize("group", ["cases", "files", "reads", "collapse", "svg", "advise"])
+@pytest.mark.parametrize("group", ["cases", "files", "reads", "collapse", "svg", "advise", "gate", "pulls"])
 def test_conformance(group):
     needs((SHARED / "conformance").exists(), "../shared")
     run("/usr/bin/python3", SHARED / "conformance", "--bin", BIN, group, timeout=600)

@@ -9,14 +9,9 @@ import jsonschema
 import pytest
 from agents import plant_slice
 from diffing import SERVER, diff_json, sides, significant, write_runs
-from harness import BIN, SHARED, SOURCE, flamewright, needs, run
+from harness import BIN, SOURCE, flamewright
 
 ADDED = {"app;main;serve;validate": 500}
-
-
-def test_conformance():
-    needs((SHARED / "conformance").exists(), "../shared")
-    run(SHARED / "conformance", "--bin", BIN, "pulls", "gate", timeout=900)
 
 
 def test_gate_fails_only_above_its_limit(tmp_path):
@@ -69,6 +64,12 @@ def test_a_cause_deep_in_a_library_is_shown_with_the_programs_own_caller(tmp_pat
     assert (
         table.count("+20.1% app › … › print_number › _sprintf › _vsprintf › _vfprintf › _spec › _format") == 1
     )
+
+
+def test_functions_of_one_name_in_two_libraries_are_not_merged_silently(tmp_path):
+    sample = "app 41 1.000000: 1 cycles:\n\t10 pack (/lib/lib{}.so)\n\t10 main (/bin/app)\n\n"
+    (tmp_path / "run").write_text(sample.format("a") * 50 + sample.format("b") * 50)
+    assert "pack (liba.so, libb.so)" in flamewright("diff", tmp_path / "run", tmp_path / "run").stdout
 
 
 def test_a_slice_that_is_deleted_meanwhile_is_left_out_and_said(tmp_path):

@@ -133,7 +133,7 @@ def table_names(page):
 
 
 def test_page_stands_alone_and_keeps_names_as_text(page):
-    assert page.find_element(By.TAG_NAME, "h1").text.endswith("and more")
+    assert page.find_element(By.TAG_NAME, "h1").text.endswith("Cause: validate (new)")
     assert set(AWKWARD_NAMES) <= set(table_names(page))
     assert len(page.find_elements(By.CSS_SELECTOR, "script, img")) == 1
     assert page.execute_script("return performance.getEntriesByType('resource').length") == 0

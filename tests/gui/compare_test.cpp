@@ -22,7 +22,7 @@ void drag(QAbstractScrollArea& view, double from, double to, Qt::KeyboardModifie
 
 TEST_F(Viewer, ADiffColoursOnlyWhatChangedAndListsItFirst) {
   open({{write_runs(scratch, "head", "app", true)}, {write_runs(scratch, "base", "app", false)}});
-  EXPECT_THAT(label("graph heading"), HasSubstr("Regression: validate"));
+  EXPECT_THAT(label("graph heading"), HasSubstr("Cause: validate (new)"));
   EXPECT_EQ(colour_of("validate"), to_qcolor(change_colour(0.2)));
   EXPECT_EQ(colour_of("parse"), to_qcolor(change_colour(0, false)));
   click_tab("Changes");
@@ -38,10 +38,10 @@ TEST_F(Viewer, SwappingSidesTurnsARegressionIntoAnImprovementWithoutReadingAgain
   for (const char* folder : {"head", "base"}) std::filesystem::remove_all(scratch / folder);
   pick_in_file_menu("&Swap before and after");
   EXPECT_EQ(window->windowTitle(), "base against head");
-  EXPECT_THAT(label("graph heading"), HasSubstr("Improvement: validate"));
+  EXPECT_THAT(label("graph heading"), HasSubstr("Cause: validate (gone)"));
   pick_in_file_menu("&Swap before and after");
   EXPECT_EQ(window->windowTitle(), "head against base");
-  EXPECT_THAT(label("graph heading"), HasSubstr("Regression: validate"));
+  EXPECT_THAT(label("graph heading"), HasSubstr("Cause: validate (new)"));
 }
 
 TEST_F(Viewer, TheSlicesOfAStoreAreRepeatedRunsInAComparison) {
@@ -54,7 +54,7 @@ TEST_F(Viewer, TheSlicesOfAStoreAreRepeatedRunsInAComparison) {
   EXPECT_EQ(comparison->base.runs.size(), 5U);
   EXPECT_EQ(comparison->head.runs.size(), 5U);
   EXPECT_EQ(comparison->basis, Basis::second);
-  EXPECT_THAT(label("graph heading"), HasSubstr("parse adds 20.0 points"));
+  EXPECT_THAT(label("graph heading"), HasSubstr("costs 20.0% more"));
 
   pick_in_file_menu("Stop comparin&g");
   EXPECT_NE(visible<TrackView>(), nullptr);
@@ -121,10 +121,10 @@ TEST_F(Viewer, TheHeatMapChoosesTimeByMouseAndByKeys) {
 TEST_F(Viewer, ClickingAStepShowsItAgainstTheOneBefore) {
   open({{write_tuning_results(scratch)}});
   EXPECT_EQ(rows_of("Steps")[1], "checked|40,000||25.0 µs||");
-  EXPECT_THAT(label("graph heading"), HasSubstr("Improvement"));
+  EXPECT_THAT(label("graph heading"), HasSubstr("% less"));
   EXPECT_THROW(export_report(window->session(), scratch / "results.json"), Error);
   click_row("Steps", 1);
-  EXPECT_THAT(label("graph heading"), HasSubstr("Regression"));
+  EXPECT_THAT(label("graph heading"), HasSubstr("% more"));
   click_row("Steps", 0);
   EXPECT_THAT(frames_in_row(3), ElementsAre("parse", "send"));
 }
