@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -115,14 +116,17 @@ std::set<std::uint64_t> implementations_of(const OfferedProbe& ifunc,
 std::string caveat_on_sharing(const OfferedProbe& ifunc, const std::vector<OfferedProbe>& offered,
                               const std::shared_ptr<const ElfFile>& elf) {
   const std::set<std::uint64_t> own = implementations_of(ifunc, elf);
-  std::set<std::uint64_t> resolvers{ifunc.address};
-  std::set<std::string> others;
+  std::map<std::uint64_t, std::string> shortest_names;
   for (const OfferedProbe& other : offered) {
-    if (!other.resolver_size || !resolvers.insert(other.address).second) continue;
-    if (std::ranges::any_of(implementations_of(other, elf),
-                            [&](std::uint64_t address) { return own.contains(address); }))
-      others.insert(other.event.substr(other.event.find(':', other.event.find(':') + 1) + 1));
+    if (!other.resolver_size || other.address == ifunc.address) continue;
+    const std::string name = other.event.substr(other.event.find(':', other.event.find(':') + 1) + 1);
+    const auto is_own = [&](std::uint64_t address) { return own.contains(address); };
+    if (std::ranges::none_of(implementations_of(other, elf), is_own)) continue;
+    std::string& shortest = shortest_names[other.address];
+    if (shortest.empty() || name.size() < shortest.size()) shortest = name;
   }
+  std::set<std::string> others;
+  for (const auto& [resolver, name] : shortest_names) others.insert(name);
   return others.empty()
              ? ""
              : fmt::format("calls of {} are counted too, since these IFUNCs share their implementations",

@@ -116,7 +116,7 @@ def test_calls_of_an_ifunc_are_counted(tmp_path, binary, function):
     event = f"uprobe:{binary if binary == 'libc' else program}:{function}"
     profile = record(tmp_path, "--event", event, "--", program, 50)
     assert profile.weight(f"main;use_{function};") == 50
-    assert ("memmove are counted too" in profile.notes) == (function == "memcpy")
+    assert ("of memmove are counted too" in profile.notes) == (function == "memcpy")
 
 
 def test_an_ifunc_that_leads_to_the_vdso_is_refused(tmp_path):
