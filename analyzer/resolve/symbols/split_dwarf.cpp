@@ -100,7 +100,10 @@ bool SplitDwarf::link(SplitUnit& unit, DwarfSectionViews sections, Dwarf_Die& sk
   };
   lend(".debug_addr", DW_AT_addr_base, DW_AT_GNU_addr_base);
   lend(".debug_ranges", DW_AT_GNU_ranges_base, DW_AT_GNU_ranges_base);
-  std::erase_if(sections, [](const auto& section) { return section.second.empty(); });
+  // With -gsplit-dwarf=single the unit is in an object file, beside its skeleton.
+  std::erase_if(sections, [](const auto& section) {
+    return section.second.empty() || !section.first.ends_with(".dwo");
+  });
   dwarf_lowpc(&skeleton, &unit.skeleton_base);
 
   Dwarf* dwarf = unit.dwarf.emplace(sections).get();

@@ -103,15 +103,15 @@ TEST_F(Symbols, ReadsSectionsCompressedInTheOldGnuWay) {
 std::string split_build(std::string_view compiler, std::string_view then) {
   return fmt::format(
       "echo 'int other(int x) {{ return x; }}' >other.c && rm -f *.dw? lib.so && "
-      "{} -O2 -gsplit-dwarf -fPIC -ffunction-sections -fno-optimize-sibling-calls -w -c other.c '{}' && "
+      "{} -O2 -fPIC -ffunction-sections -fno-optimize-sibling-calls -w -c other.c '{}' && "
       "gcc -shared other.o library.o -o lib.so && {}",
       compiler, (source_dir() / "tests/analyzer/resolve/programs/library.c").string(), then);
 }
 
 TEST_F(Symbols, ReadsSplitDwarfFromDwoFilesAndPackages) {
   NEEDS(std::filesystem::exists("/usr/bin/llvm-dwp-19"), "llvm-19");
-  for (const char* compiler : {"gcc -gdwarf-4", "gcc -gdwarf-5"}) {
-    const char* pack = compiler == std::string_view("gcc -gdwarf-4")
+  for (const char* compiler : {"gcc -gsplit-dwarf -gdwarf-4", "gcc -gsplit-dwarf -gdwarf-5"}) {
+    const char* pack = compiler == std::string_view("gcc -gsplit-dwarf -gdwarf-4")
                            ? "dwp -e lib.so && rm *.dwo"
                            : "llvm-dwp-19 *.dwo -o lib.so.dwp && rm *.dwo";
     for (const char* then : {"true", pack}) {
@@ -122,8 +122,13 @@ TEST_F(Symbols, ReadsSplitDwarfFromDwoFilesAndPackages) {
   }
 }
 
+TEST_F(Symbols, ReadsSplitDwarfThatStaysInTheObjectFile) {
+  load_after(split_build("clang-19 -g -gsplit-dwarf=single -Dnoipa=noinline", "true"));
+  EXPECT_EQ(rig.name_of(inside("with_inlines")), kInlinedChain);
+}
+
 TEST_F(Symbols, SaysThatSplitDwarfIsMissingOrOfAnotherBuild) {
-  load_after(split_build("gcc -g", "cp other.dwo library.dwo"));
+  load_after(split_build("gcc -g -gsplit-dwarf", "cp other.dwo library.dwo"));
   EXPECT_EQ(rig.name_of(inside("with_inlines")), "with_inlines");
   EXPECT_THAT(rig.notes(), HasSubstr("library.dwo, was not found or is of another build"));
 }
