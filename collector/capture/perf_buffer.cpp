@@ -8,6 +8,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "analyzer/resolve/files/descriptor_pool.hpp"
 #include "collector/capture/privileges.hpp"
 
 namespace flamewright {
@@ -26,8 +27,10 @@ perf_event_attr quiet_event() {
 }
 
 UniqueFd open_perf_event(const perf_event_attr& attributes, int pid, int cpu, unsigned long flags) {
-  return UniqueFd(static_cast<int>(
-      ::syscall(SYS_perf_event_open, &attributes, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC)));
+  return open_making_room([&] {
+    return static_cast<int>(
+        ::syscall(SYS_perf_event_open, &attributes, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC));
+  });
 }
 
 PerfBuffer::PerfBuffer(int cpu, std::size_t bytes, bool eager) : cpu_(cpu), size_(bytes) {
