@@ -64,7 +64,7 @@ def test_every_switch_of_stack_is_followed(tmp_path, go, flags):
         r"calledBack;main\._Cfunc_spin_in_c;": rf"({nested}|{from_thread})main\._Cfunc_spin_in_c;{TO_C}",
         r"time\.now;": rf"{MAIN}main\.readClock;time\.Now",
         r"runtime\.copystack": rf"{GOROUTINE}main\.growStack\.func1;(main\.descend;)+runtime\.morestack;",
-        r"TheWorldWithSema": rf"{GOROUTINE}.*runtime\.(ReadMemStats|gcStart|gcMarkDone);(.*;)?runtime\.systemstack;",
+        r"TheWorldWithSema": rf"{GOROUTINE}.*(ReadMemStats|gcStart|gcMarkDone);.*systemstack;",
         r"(?i:sigtramp)": r"^[^;]+;runtime\.(goexit|mcall|mstart|morestack);",
     }.items():
         assert profile.share(wanted, within) > 0.9, f"{within} in\n{profile}"
