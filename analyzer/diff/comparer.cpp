@@ -221,6 +221,8 @@ Comparison Comparer::finish() && {
     result.functions_by_share = true;
   }
   result.causes = describe_causes(matrix, tests, findings);
+  // The functions may show a saving that the total is too noisy for, as when a spin-wait became a sleep.
+  if (result.totals.blocked && result.explained.value <= -kNotableChange) result.totals.blocked.reset();
   if (waits_longer(result.totals)) result.waits = find_longer_waits(*waits_);
 
   rank_rows(matrix, tests, result);

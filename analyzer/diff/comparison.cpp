@@ -40,7 +40,7 @@ std::string_view name_of(Outcome outcome) {
 }
 
 std::string_view name_of(Criterion criterion) {
-  constexpr std::array kNames{"total", "elapsed", "functions", "peak_memory"};
+  constexpr std::array kNames{"total", "elapsed", "functions", "peak_memory", "blocked"};
   return kNames.at(index_of(criterion));
 }
 

@@ -160,12 +160,15 @@ struct Design {
 struct Totals {
   std::optional<Change> cost;  // empty when the basis is `share`
   std::optional<Total> elapsed;
+  // Time in which no thread was runnable, with its change in per cent of the base's elapsed time. The
+  // machine's speed hardly affects it, so it shows a wait that is small against the noise in elapsed time.
+  std::optional<Total> blocked;
   std::optional<Total> peak_memory;
 };
 
 enum class Outcome : std::uint8_t { passed, undecided, failed };
 
-enum class Criterion : std::uint8_t { total, elapsed, functions, peak_memory };
+enum class Criterion : std::uint8_t { total, elapsed, functions, peak_memory, blocked };
 
 struct Gate {
   double limit = 0;                 // for the criterion

@@ -49,6 +49,9 @@ std::vector<std::pair<Gate, Estimate>> each_criterion(const Totals& totals, cons
   if (options.fail_above) {
     add(Criterion::total, totals.cost.value_or(unknown), *options.fail_above);
     if (totals.elapsed) add(Criterion::elapsed, net_elapsed(totals), *options.fail_above);
+    // It can't pass the gate, since elapsed time must rule a regression out.
+    if (only_blocked_time_grew(totals) && totals.blocked->change.percent.low > *options.fail_above)
+      add(Criterion::blocked, totals.blocked->change, *options.fail_above);
   }
   if (options.fail_memory_above)
     add(Criterion::peak_memory, totals.peak_memory ? totals.peak_memory->change : unknown,
@@ -76,6 +79,7 @@ Verdict verdict_of(const Comparison& comparison, const CompareOptions& options) 
   };
   const Totals& totals = comparison.totals;
   if (comparison.gate && comparison.gate->failed()) return Verdict::regression;
+  if (only_blocked_time_grew(totals)) return Verdict::regression;
   const bool slower = totals.elapsed && counts(totals.elapsed->change, options) && waits_longer(totals);
   if (slower) return counts(net_elapsed(totals), options) ? Verdict::regression : Verdict::mixed;
   if (totals.cost && counts(*totals.cost, options)) return by_sign(totals.cost->percent.value);
@@ -111,7 +115,14 @@ bool is_decided(const Totals& totals, const CompareOptions& options) {
          std::ranges::any_of(gates, [](const auto& each) { return each.second.low > each.first.limit; });
 }
 
+bool only_blocked_time_grew(const Totals& totals) {
+  if (!totals.blocked || totals.elapsed->change.stands_out() || totals.cost->stands_out()) return false;
+  const Estimate& blocked = totals.blocked->change.percent;
+  return blocked.low >= kLeastMixedChange && blocked.value <= totals.elapsed->change.percent.high;
+}
+
 bool waits_longer(const Totals& totals) {
+  if (only_blocked_time_grew(totals)) return true;
   if (!totals.elapsed || !totals.elapsed->change.stands_out()) return false;
   const Estimate& elapsed = totals.elapsed->change.percent;
   return elapsed.value >= kLeastMixedChange && totals.cost->percent.value < elapsed.value / 2;

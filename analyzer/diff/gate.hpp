@@ -11,6 +11,9 @@ std::optional<Gate> gate_on_totals(const Totals& totals, const CompareOptions& o
 // Whether more runs could hardly change the gate's outcome: its intervals are clear of the limit.
 bool is_decided(const Totals& totals, const CompareOptions& options);
 
+// Whether threads are blocked for longer, by too little to show in the noise of elapsed time.
+bool only_blocked_time_grew(const Totals& totals);
+
 // Whether elapsed time grew by more than the total cost explains, so that threads must be blocked for longer.
 bool waits_longer(const Totals& totals);
 

@@ -37,6 +37,15 @@ Total test_total(const Runs& runs, const Series& values, const Series& divisors,
           judge_total(relative_contrast(runs, values, divisors, least_error), runs.design().look)};
 }
 
+// The change is in per cent of `total`.
+Total test_part(const Runs& runs, const Series& values, const Series& divisors, double total) {
+  Contrast contrast = compare_ratios(runs, values, divisors, {.paired = runs.design().paired});
+  contrast = {100 * contrast.value / total, 100 * contrast.standard_error / total,
+              contrast.degrees_of_freedom};
+  return {side_ratio(runs, values, divisors, Side::base), side_ratio(runs, values, divisors, Side::head),
+          judge_total(total > 0 ? contrast : Contrast{}, runs.design().look)};
+}
+
 // The standard error of a difference between two counts of samples, in per cent. Waits and events come at
 // random, so their counts are Poisson; a timer's count is known to within one sample in each run.
 double counting_error(const Runs& runs, Basis basis) {
@@ -67,16 +76,20 @@ Totals test_totals(const Runs& runs, Basis basis) {
   if (basis != Basis::share) totals.cost = judge_total(total_contrast(runs, basis), design.look);
   if (!std::ranges::all_of(runs.all, &Run::complete)) return totals;
 
-  Series elapsed, work, memory;
+  Series elapsed, blocked, work, memory;
   for (const Run& run : runs.all) {
     const ResourceUsage& usage = *run.facts.usage;
     // A serial command is running, blocked or waiting for a CPU. The last is up to other programs.
     elapsed.push_back(
         static_cast<double>(design.serial ? usage.cpu_time + usage.blocked_time : usage.elapsed));
+    blocked.push_back(static_cast<double>(usage.blocked_time));
     work.push_back(basis == Basis::work ? static_cast<double>(run.facts.work_done) : 1);
     memory.push_back(static_cast<double>(usage.peak_memory));
   }
-  if (basis == Basis::run || basis == Basis::work) totals.elapsed = test_total(runs, elapsed, work, 0);
+  if (basis == Basis::run || basis == Basis::work) {
+    totals.elapsed = test_total(runs, elapsed, work, 0);
+    totals.blocked = test_part(runs, blocked, work, totals.elapsed->base.value);
+  }
   totals.peak_memory = test_total(runs, memory, Series(runs.size(), 1), kMemoryError);
   return totals;
 }

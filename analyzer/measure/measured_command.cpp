@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <ranges>
+#include <sstream>
 #include <thread>
 
 #include "analyzer/base/error.hpp"
@@ -17,6 +18,8 @@
 
 namespace flamewright {
 namespace {
+
+constexpr std::size_t kMostThreadsWithDelays = 4;
 
 // The fields of /proc/TID/stat that follow the name, which may hold anything.
 bool is_runnable(pid_t tid) {
@@ -112,6 +115,12 @@ ThreadStates MeasuredCommand::observe() const {
   for (int pass = 0; pass < (tids.size() > 1 ? 3 : 1) && states.runnable == 0; ++pass) {
     for (auto tid = tids.rbegin(); tid != tids.rend() && states.runnable < 2; ++tid)
       states.runnable += is_runnable(*tid) ? 1 : 0;
+  }
+  if (tids.size() > kMostThreadsWithDelays) return states;
+  for (const pid_t tid : tids) {
+    std::istringstream fields(try_read_file(fmt::format("/proc/{0}/task/{0}/schedstat", tid)).value_or(""));
+    if (std::int64_t running = 0, delay = 0; fields >> running >> delay)
+      states.run_delays.emplace_back(tid, delay);
   }
   return states;
 }

@@ -10,6 +10,8 @@ namespace flamewright {
 struct ThreadStates {
   std::size_t runnable = 0;  // counted up to two
   std::size_t all = 0;
+  // When they are few: how long each has waited for a CPU since it started, in nanoseconds.
+  std::vector<std::pair<pid_t, std::int64_t>> run_delays;
 };
 
 // One side's command, whose whole process tree can be paused: by a cgroup of its own where one can be made,

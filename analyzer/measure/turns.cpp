@@ -1,5 +1,10 @@
 #include "analyzer/measure/turns.hpp"
 
+#include <algorithm>
+#include <map>
+
+#include "analyzer/diff/runs.hpp"
+
 namespace flamewright {
 namespace {
 
@@ -23,6 +28,7 @@ struct Scheduler::Runner {
   ThreadStates states{1, 1};
   ResourceUsage usage;
   double thread_nanos = 0;
+  std::map<pid_t, std::int64_t> run_delays;
 
   // The time is taken to have been spent as the threads were last seen.
   void spend(Clock::duration time) {
@@ -44,6 +50,13 @@ struct Scheduler::Runner {
     usage.cpu_time = remains.cpu_time;
     usage.peak_memory = remains.peak_memory;
     if (!exit) return {};
+    // On a busy machine we tend to get a CPU just when the command blocks, and so see it blocked too often. A
+    // serial command can't have been blocked while it ran or waited for a CPU.
+    if (static_cast<double>(usage.parallel_time) < kSerialOverlap * static_cast<double>(usage.elapsed)) {
+      std::int64_t rest = usage.elapsed - usage.cpu_time;
+      for (const auto& [tid, delay] : run_delays) rest -= delay;
+      usage.blocked_time = std::clamp<std::int64_t>(rest, 0, usage.blocked_time);
+    }
     return {.status = exit->status,
             .usage = usage,
             .span = (exit->time - *started) / 1ns,
@@ -73,6 +86,7 @@ void Scheduler::take_turn(Runner& runner, std::optional<Clock::duration> length,
     look = std::min<Clock::duration>(Clock::now() - now, 10us * states.all);
     // It has exited, and the supervisor has yet to say so.
     if (states.all > 0) runner.states = states;
+    for (const auto& [tid, delay] : states.run_delays) runner.run_delays[tid] = delay;
     runner.spend(now - std::exchange(last, now));
     const auto over = now - start + kShortestTick / 2 - length.value_or(24h * 365);
     if (over >= (runner.states.runnable > 0 ? 0ms : kLongestBlockedTurn) &&

@@ -114,9 +114,9 @@ Colour change_colour(double change, bool significant) {
 }
 
 std::vector<LegendEntry> change_legend(std::string_view grey_label) {
-  return {{"−10 points", change_colour(-kFullChange)}, {"−1", change_colour(-kFullChange / 10)},
-          {std::string(grey_label), kNoiseColour},     {"+1", change_colour(kFullChange / 10)},
-          {"+10 points", change_colour(kFullChange)},  {"kernel", kNoiseColour, kKernelUnderline}};
+  return {{"−10%", change_colour(-kFullChange)},         {"−1%", change_colour(-kFullChange / 10)},
+          {std::string(grey_label), kNoiseColour},       {"+1%", change_colour(kFullChange / 10)},
+          {"+10% of total", change_colour(kFullChange)}, {"kernel", kNoiseColour, kKernelUnderline}};
 }
 
 Colour label_colour(Colour fill) {

@@ -45,8 +45,8 @@ inline constexpr double kFullChange = 0.10;
 // In a diff the fill tells the change, so kernel frames are underlined in this colour.
 inline constexpr Colour kKernelUnderline{212, 110, 104};
 
-// Orange for more and purple for less, on a fixed scale. `change` is a share of the whole: 0.03 is three
-// points more. Grey when it is 0 or not `significant`.
+// Orange for more and purple for less, on a fixed scale. `change` is a share of the total: 0.03 is 3%
+// more. Grey when it is 0 or not `significant`.
 Colour change_colour(double change, bool significant = true);
 // The scale, with `grey_label` for what is grey, and the kernel's underline.
 std::vector<LegendEntry> change_legend(std::string_view grey_label = "within noise");

@@ -9,6 +9,7 @@
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
+#include "analyzer/diff/gate.hpp"
 
 namespace flamewright {
 namespace {
@@ -76,7 +77,8 @@ std::string format_marked(const Change& change) {
 
 std::string format_margin(const Estimate& percent) {
   if (!std::isfinite(percent.margin())) return {};
-  return fmt::format(" (±{:.{}f})", percent.margin(), decimals_for(percent.value));
+  return fmt::format(" (±{:.{}f})", percent.margin(),
+                     decimals_for(std::max(std::abs(percent.value), percent.margin())));
 }
 
 std::string format_interval(const Estimate& percent) {
@@ -143,6 +145,12 @@ std::vector<TotalRow> total_rows(const Comparison& comparison) {
     rows.push_back({Criterion::elapsed, "Elapsed time" + per,
                     format_durations(elapsed->base.value, elapsed->head.value), " elapsed" + per,
                     elapsed->change});
+  }
+  if (only_blocked_time_grew(totals)) {
+    const std::string per = per_basis(comparison);
+    rows.push_back({Criterion::blocked, "Blocked time" + per,
+                    format_durations(totals.blocked->base.value, totals.blocked->head.value),
+                    " blocked" + per, totals.blocked->change});
   }
   if (const auto& memory = totals.peak_memory) {
     rows.push_back({Criterion::peak_memory, "Peak memory",

@@ -35,10 +35,11 @@ std::string side_card(const Comparison& comparison, std::string_view title, cons
   return card + "<br>" + html_code(elide(printable(source), 120)) + (more ? " and others" : "") + "</div>\n";
 }
 
-std::string change_card(std::string_view title, std::string_view values, const Change& change) {
-  return fmt::format("<div class=\"card\">{}<strong>{}</strong>{}{}, {}</div>\n", escape_markup(title),
+std::string change_card(std::string_view title, std::string_view values, const Change& change,
+                        std::string_view of = {}) {
+  return fmt::format("<div class=\"card\">{}<strong>{}</strong>{}{}{}, {}</div>\n", escape_markup(title),
                      escape_markup(values), format_signed(change.percent.value),
-                     format_margin(change.percent), describe_evidence(change));
+                     format_margin(change.percent), of, describe_evidence(change));
 }
 
 std::string html_summary(const Comparison& comparison) {
@@ -51,8 +52,8 @@ std::string html_summary(const Comparison& comparison) {
                       escape_markup(method_sentence(comparison)));
   for (const TotalRow& row : total_rows(comparison)) text += change_card(row.label, row.values, row.change);
   for (const NamedChange& space : comparison.spaces)
-    text +=
-        change_card("In " + space.name + " code", format_before_after(comparison, space.self), space.self);
+    text += change_card("In " + space.name + " code", format_before_after(comparison, space.self), space.self,
+                        " of the total");
   text += "</div>\n<div class=\"cards\">\n" + side_card(comparison, "Base", comparison.base) +
           side_card(comparison, "Head", comparison.head);
   text += "</div>\n";
@@ -97,7 +98,7 @@ std::string html_causes(const Comparison& comparison, const CauseSection& sectio
   const bool explains = section.role == Role::cause;
   std::string text = fmt::format(
       "<h2>{}</h2>\n<div class=\"panel\"><table id=\"{}s\"><thead><tr><th>Function and call path</th>"
-      "<th class=\"number\">Before</th><th class=\"number\">After</th><th class=\"number\">Change</th>"
+      "<th class=\"number\">Before</th><th class=\"number\">After</th><th class=\"number\">% of total</th>"
       "<th class=\"number\">95% interval</th>{}</tr></thead><tbody>\n",
       section.title, name_of(section.role), explains ? "<th class=\"number\">Explains</th>" : "");
   for (const Cause& cause : section.causes) {
@@ -133,7 +134,8 @@ std::string html_table(const Comparison& comparison, std::string_view id, std::s
                        const std::vector<NamedChange>& rows, bool in_graph) {
   std::string text = fmt::format(
       R"(<div class="panel scrolling"><table id="{}" class="sortable"><thead><tr><th>{}</th>)", id, noun);
-  for (const char* heading : {"Self, before", "After", "Change", "With callees, before", "After", "Change"})
+  for (const char* heading :
+       {"Self, before", "After", "% of total", "With callees, before", "After", "% of total"})
     text += fmt::format(R"(<th class="number">{}</th>)", heading);
   text += "</tr></thead><tbody>\n";
   for (const NamedChange& row : std::span(rows).first(std::min(rows.size(), kRowsInPage))) {

@@ -135,6 +135,7 @@ std::string diff_json(const Comparison& comparison) {
               {"head", json_side(comparison.head)},
               {"whole", comparison.totals.cost ? json_change(*comparison.totals.cost) : Json()},
               {"elapsed", json_total(comparison.totals.elapsed)},
+              {"blocked", json_total(comparison.totals.blocked)},
               {"peak_memory", json_total(comparison.totals.peak_memory)},
               {"causes", json_causes(comparison, false)},
               {"offsets", json_causes(comparison, true)},

@@ -55,7 +55,7 @@ std::string markdown_waits(const Comparison& comparison) {
 std::string markdown_causes(const Comparison& comparison, std::span<const Cause> causes) {
   const bool explains = causes.front().role == Role::cause;
   std::vector<std::string> headings{explains ? "Cause and call path" : "Function and call path",
-                                    "Before → after", "Change", "95% interval"};
+                                    "Before → after", "% of total", "95% interval"};
   if (explains) headings.emplace_back("Explains");
   std::string text = markdown_header(headings, explains ? "lrrrr" : "lrrr");
   for (const Cause& cause : causes) {
@@ -73,8 +73,8 @@ std::string markdown_causes(const Comparison& comparison, std::span<const Cause>
 }
 
 std::string markdown_section(const Comparison& comparison, const DiffSection& section) {
-  std::string text =
-      markdown_header({std::string(section.noun), "Self", "Change", "With callees", "Change"}, "lrrrr");
+  std::string text = markdown_header(
+      {std::string(section.noun), "Self", "% of total", "With callees", "% of total"}, "lrrrr");
   for (const NamedChange* row : section.rows) {
     text += markdown_row({markdown_name(row->name, tags_of(*row)), format_before_after(comparison, row->self),
                           markdown_change(row->self), format_before_after(comparison, row->total),

@@ -73,8 +73,11 @@ void write_diff_graph(const Comparison& comparison, DiffView view, SvgOptions op
 
 void write_diff_svg(const Comparison& comparison, Sink& sink) {
   const std::string verdict = verdict_line(comparison);
+  const std::string first_sentence = verdict.substr(0, verdict.find(". "));
   const bool fits = count_characters(verdict) <= kTitleCharacters;
-  SvgOptions options{.title = fits ? verdict : std::string(verdict_title(comparison)),
+  const std::string short_title(
+      count_characters(first_sentence) <= kTitleCharacters ? first_sentence : verdict_title(comparison));
+  SvgOptions options{.title = fits ? verdict : short_title,
                      .subtitle = fmt::format("Base: {}. Head: {}. {}", describe_side(comparison.base),
                                              describe_side(comparison.head), kDiffGraphKey)};
   if (!fits) options.caveats.push_back(verdict);

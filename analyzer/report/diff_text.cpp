@@ -33,7 +33,7 @@ std::string text_causes(const Comparison& comparison, const CauseSection& sectio
   const bool explains = section.role == Role::cause;
   TextTable table({{"Explains", kFigure},
                    {"Before → after", kFigure},
-                   {"Change ", kFigure},
+                   {"% of total ", kFigure},
                    {"95% interval", kFigure},
                    {""},
                    {"Function"}});
@@ -63,9 +63,9 @@ std::string text_waits(const Comparison& comparison, std::size_t width) {
 
 std::string text_section(const Comparison& comparison, const DiffSection& section, std::size_t width) {
   TextTable table({{"Self", kFigure},
-                   {"Change ", kFigure},
+                   {"% of total ", kFigure},
                    {"With callees", kFigure},
-                   {"Change ", kFigure},
+                   {"% of total ", kFigure},
                    {""},
                    {std::string(section.noun)}});
   for (const NamedChange* row : section.rows) {

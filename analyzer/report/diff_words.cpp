@@ -55,6 +55,7 @@ class Headline {
                                comparison_.gate->criterion == Criterion::peak_memory;
     if (memory_failed) return change_in(*row(Criterion::peak_memory)) + ".";
     const TotalRow *cost = row(Criterion::total), *elapsed = row(Criterion::elapsed);
+    if (const TotalRow* blocked = row(Criterion::blocked)) return change_in(*blocked) + "." + wait_clause();
     if (waits_longer(comparison_.totals))
       return change_in(*elapsed) + (verdict == Verdict::mixed ? ", but uses less CPU." : ".") + wait_clause();
     if (verdict == Verdict::mixed) return mixed();
@@ -85,7 +86,7 @@ class Headline {
   std::string change_in(const TotalRow& total) const {
     const double percent = total.change.percent.value;
     std::string text = slower_or_faster(percent);
-    if (total.criterion == Criterion::elapsed)
+    if (total.criterion == Criterion::elapsed || total.criterion == Criterion::blocked)
       text = fmt::format("takes {} {}", format_size(percent), percent > 0 ? "longer" : "less time");
     if (total.criterion == Criterion::peak_memory)
       text = fmt::format("needs {} more memory", format_size(percent));
@@ -157,7 +158,7 @@ std::string_view way_to_decide(const Comparison& comparison) {
 }
 
 std::string gate_sentence(const Comparison& comparison, const Gate& gate) {
-  constexpr std::array kOf{"", " in elapsed time", "", " in peak memory"};
+  constexpr std::array kOf{"", " in elapsed time", "", " in peak memory", " in elapsed time"};
   const std::string_view of = kOf.at(index_of(gate.criterion));
   if (gate.failed())
     return fmt::format("The gate failed: a regression of {}{} is above the limit of {:g}%.",

@@ -8,7 +8,7 @@ namespace flamewright::gui {
 // In the comparison's order: causes first, then whatever else stands out.
 SharedTable change_table(const std::shared_ptr<const Comparison>& comparison, Breadth breadth);
 
-// "3.1% → 14.0%, +11.2 points, significant"
+// "3.1% → 14.0%, +10.9% (±0.4), significant"
 std::string describe_shift(const Change& change);
 
 // Null when neither side holds the function.

@@ -90,12 +90,12 @@ def compiled(source: str, directory: str, *macros: str) -> Path:
 def calibrated(source: str, kind: Kind, rounds: int) -> tuple[str, float]:
     """The macro that adds the kind's share of CPU time, and the share that the program then measures."""
     rate, percent = 0.02 if kind.macro == "MORE_ROUNDS" else 1.0, kind.percent
-    for _ in range(4):
+    from_environment = f'{kind.macro}=atof(getenv("RATE"))'
+    program = compiled(source, "calibrate", from_environment, f"THREADS={kind.threads}", "CALIBRATE")
+    for _ in range(6):
         rate *= kind.percent / percent
-        program = compiled(
-            source, "calibrate", f"{kind.macro}={rate}", f"THREADS={kind.threads}", "CALIBRATE"
-        )
-        shares = [subprocess.check_output([program, str(rounds)]).split()[1] for _ in range(3)]
+        command, environment = [str(program), str(rounds)], {"RATE": str(rate)}
+        shares = [subprocess.check_output(command, env=environment).split()[1] for _ in range(3)]
         percent = 100 * statistics.median(map(float, shares))
         if abs(percent / kind.percent - 1) < 0.03:
             break

@@ -86,6 +86,13 @@ TEST(Gate, AnAddedWaitFailsIt) {
   EXPECT_NEAR(result.gate->worst, 20, 0.1);
 }
 
+TEST(Gate, SoDoesOneThatIsSmallAgainstTheNoiseInCpuTime) {
+  const Comparison result = compare_pairs({.blocked_percent = 4, .noise = {-10, 5, 0, 10, -5}});
+  EXPECT_FALSE(result.totals.elapsed->change.significant());
+  EXPECT_EQ(result.gate->criterion, Criterion::blocked);
+  EXPECT_NEAR(result.gate->worst, 4, 0.01);
+}
+
 TEST(Gate, SleepingInsteadOfSpinningDoesNot) {
   EXPECT_EQ(compare_pairs({.cpu_percent = -20, .blocked_percent = 22}).gate->outcome, Outcome::passed);
 }
