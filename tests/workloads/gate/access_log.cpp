@@ -15,12 +15,12 @@
 
 namespace {
 
-constexpr int kLines = 300;
+constexpr int kMeanLines = 300;
 constexpr std::size_t kSlots = 1 << 20;
 
 FRAME std::string write_log(std::uint64_t seed) {
   std::string log;
-  for (int line = 0; line < kLines; ++line) {
+  for (int line = varied(kMeanLines, &seed); line > 0; --line) {
     const std::uint32_t bits = next_random(&seed);
     fmt::format_to(std::back_inserter(log), "{} GET /shop/{}/item/{:x} {} {:.3f}\n", bits, bits % 40,
                    bits % 5000, bits % 11 == 0 ? 404 : 200, bits % 9999 / 7.0);

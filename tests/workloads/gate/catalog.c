@@ -10,14 +10,14 @@
 #define count_words tally_terms
 #endif
 
-enum { kRecords = 120, kTextBytes = 1 << 15, kBuckets = 1 << 11 };
+enum { kMeanRecords = 160, kTextBytes = 1 << 15, kBuckets = 1 << 11 };
 
 static FRAME size_t write_records(char* text, uint64_t seed) {
   static const char* const kWords[] = {"oak",   "maple", "birch", "walnut", "chair",  "table",
                                        "shelf", "stool", "tall",  "low",    "narrow", "round",
                                        "oiled", "plain", "red",   "grey"};
   size_t size = (size_t)snprintf(text, kTextBytes, "<catalog>");
-  for (int record = 0; record < kRecords; ++record) {
+  for (int record = varied(kMeanRecords, &seed); record > 0; --record) {
     const uint32_t bits = next_random(&seed);
     size += (size_t)snprintf(text + size, kTextBytes - size,
                              "<item id='%u'><name>%s %s %s %s</name><price>%u.%02u</price></item>\n", bits,

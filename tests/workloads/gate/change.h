@@ -65,6 +65,11 @@ static inline uint32_t next_random(uint64_t* state) {
   return (uint32_t)(*state >> 33);
 }
 
+// Rounds differ in size, as real inputs do. Rounds of one length could keep step with the sampler.
+static inline int varied(int mean, uint64_t* state) {
+  return mean / 2 + (int)(next_random(state) % (uint32_t)mean);
+}
+
 // The program defines this. It returns a checksum.
 static uint64_t do_round(long round);
 
