@@ -80,9 +80,10 @@ def compiled(source: str, directory: str, *macros: str) -> Path:
     program = DATA / "gate" / directory / Path(source).stem
     program.parent.mkdir(parents=True, exist_ok=True)
     flags = subprocess.check_output(["pkgconf", "--cflags", "--libs", *libraries.split()], text=True).split()
-    defined = [f"-D{macro}" for macro in macros if macro]
+    # Without alignment, inlining moved a hot loop and made one build truly 2% slower, which is not harmless.
+    options = ["-falign-functions=64", "-falign-loops=64", *(f"-D{macro}" for macro in macros if macro)]
     cost_of(
-        [compiler, "-O2", "-g", *defined, SOURCE / "tests/workloads/gate" / source, "-o", program, *flags]
+        [compiler, "-O2", "-g", *options, SOURCE / "tests/workloads/gate" / source, "-o", program, *flags]
     )
     return program
 
