@@ -25,7 +25,7 @@ namespace {
 
 // A total with a smaller standard error, in per cent, is known better than samples can tell a reference set.
 constexpr double kPreciseTotal = 0.5;
-// When no share changed, a function is the cause only if it has this much of the total's change.
+// A function that is not significant is a likely cause only if it has this much of the total's change.
 constexpr double kMostOfTheChange = 0.7;
 // That a caller of this much, such as `main`, changed says no more than that the total did.
 constexpr double kNearlyAll = 0.95;
@@ -123,18 +123,22 @@ std::vector<Suspect> suspects_below_main(const FunctionTests& tests) {
   return suspects;
 }
 
-// The total has changed and no share has. Some function must have, so the largest is estimated without the
-// family's correction.
-std::vector<Suspect> dominant_suspect(const CostMatrix& matrix, const FunctionTests& tests, double total) {
+// The total has changed, and the family shows no function that has. Some must have, so those that account for
+// most of the change are tested without the family's correction.
+std::vector<Suspect> likely_suspects(const CostMatrix& matrix, const FunctionTests& tests, double total) {
   std::vector<Suspect> suspects;
-  double largest = kMostOfTheChange;
   for (std::size_t index = 0; index < tests.functions.size(); ++index) {
     const auto function = static_cast<FrameId>(index);
-    const double percent = tests.functions[index].self.percent.value;
-    if (percent / total <= largest || tests.normaliser.contrast(matrix.self_of(function)).p_value() >= kAlpha)
-      continue;
-    largest = percent / total;
-    suspects = {{function, true, percent, std::abs(percent)}};
+    for (const bool in_self : {false, true}) {
+      const Change& change = in_self ? tests.functions[index].self : tests.functions[index].total;
+      const double percent = change.percent.value;
+      // When everything slows alike, a caller's part of the change is its share.
+      if (percent / total <= std::max(kMostOfTheChange, in_self ? 0 : 2 * change.base_share)) continue;
+      if (tests.normaliser.contrast(in_self ? matrix.self_of(function) : matrix.total_of(function))
+              .p_value() < kAlpha)
+        suspects.push_back(
+            {function, in_self, percent, std::max(std::abs(percent), 200 * change.base_share + percent)});
+    }
   }
   return suspects;
 }
@@ -208,13 +212,14 @@ Comparison Comparer::finish() && {
     std::optional<Scale> scale = shares_changed ? choose_scale(matrix, graph, result)
                                                 : Scale{Normaliser::absolute(runs, result.basis)};
     if (scale) retest(scale->normaliser);
-    findings = find_changes(
-        matrix, rows, tests.normaliser,
-        shares_changed ? suspects_below_main(tests) : dominant_suspect(matrix, tests, total->percent.value));
+    std::vector<Suspect> suspects = shares_changed ? suspects_below_main(tests) : std::vector<Suspect>();
+    const bool only_likely = suspects.empty() && total && total->stands_out();
+    if (only_likely) suspects = likely_suspects(matrix, tests, total->percent.value);
+    findings = find_changes(matrix, rows, tests.normaliser, suspects);
     result.explained = net_findings(findings, matrix, graph, tests.normaliser, total);
     const bool ambiguous = scale && scale->ambiguous && depends_on_reference_set(matrix, findings);
     if (ambiguous) result.warnings.push_back(ambiguity_warning(result.basis));
-    causes_decide = scale && scale->by_reference_set && !ambiguous;
+    causes_decide = scale && scale->by_reference_set && !ambiguous && !only_likely;
   } else if (result.design.schedule == Schedule::interleaved && total) {
     retest(Normaliser::absolute(runs, result.basis));
   } else {

@@ -17,10 +17,9 @@ ADDED = {"app;main;serve;validate": 500}
 def test_gate_fails_only_above_its_limit(tmp_path):
     base, head = sides(tmp_path, head=ADDED)
     table = flamewright("diff", base, head, "--fail-above", 4, exits=1).stdout
-    assert re.match(
-        r"The head costs 5.0% more \(±0.\d\), judged by its functions. Cause: validate \(new\)\nThe gate failed",
-        table,
-    )
+    first, second = table.split("\n")[:2]
+    assert re.fullmatch(r"The head costs 5.0% more \(±0.\d\), .* Cause: validate \(new\)", first)
+    assert second == "The gate failed: a regression of 5.0% is above the limit of 4%."
     assert "app › main › serve › validate" in table
     flamewright("diff", base, head, "--fail-above", 6)
     assert "points" not in table and "whole" not in table
@@ -109,6 +108,16 @@ def test_json_follows_its_schema(tmp_path):
     assert functions["validate"]["presence"] == "new"
     assert functions["validate"]["head_share"] == pytest.approx(500 / 10_500, abs=0.002)
     assert functions["vfs_write"]["kernel"] and not functions["vfs_write"]["significant"]
+
+
+def test_kept_runs_of_format_1_1_give_their_report():
+    sample = SOURCE / "tests/samples/format-1.1"
+    report = diff_json(sample / "base", sample / "head", "--fail-above", 1, exits=1)
+    jsonschema.validate(report, json.loads((SOURCE / "docs/diff.schema.json").read_text()))
+    assert report["design"] == {"paired": True, "interleaved": True, "sequential": False, "exact": True}
+    assert report["summary"] == (
+        "planted is 39.5% slower (±0.2), 101 → 141 ms of CPU. Likely cause: audit_input (new), planted.c:4"
+    )
 
 
 def test_one_run_a_side_fails_no_gate_unless_asked(tmp_path):
