@@ -106,8 +106,9 @@ void Experiment::describe_work(RunFacts& facts) const {
   facts.work_done = plan_.work;
   facts.work_unit = plan_.work_unit;
   if (!plan_.work_file.empty()) {
-    if (!absl::SimpleAtoi(try_read_file(plan_.work_file).value_or(""), &facts.work_done) ||
-        facts.work_done <= 0) {
+    const bool read = absl::SimpleAtoi(try_read_file(plan_.work_file).value_or(""), &facts.work_done);
+    if (!read || facts.work_done < 0) facts.work_done = 0;
+    if (facts.work_done == 0 && plan_.options.basis == Basis::work) {
       throw Error(plan_.work_file, "does not hold a whole number above 0 after a run",
                   "Have each run write there how many units of work it did.");
     }
@@ -176,7 +177,8 @@ std::optional<RecordedPair> Experiment::try_turns(PairOfRuns plain) {
       turn_ = turn_length(plain);
       share_one_cpu_ = fits_one_cpu(plain);
       RecordedPair pair = record(schedule_ = Schedule::interleaved);
-      if (!pair.profiles[0] || !(reason = distortion_by_turns(plain, pair.runs))) return pair;
+      if (pair.profiles[0]) reason = distortion_by_turns(plain, pair.runs);
+      if (!reason) return pair;
     }
     if (attempt == 2) {
       fall_back(*reason);

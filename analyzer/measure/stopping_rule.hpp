@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyzer/diff/runs.hpp"
-#include "analyzer/measure/experiment.hpp"
+#include "analyzer/measure/experiment_plan.hpp"
 #include "analyzer/measure/supervisor.hpp"
 
 namespace flamewright {

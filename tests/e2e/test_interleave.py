@@ -115,8 +115,8 @@ def test_what_turns_would_distort_is_measured_in_plain_runs(tmp_path, command, r
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL, signal.SIGSEGV])
 def test_nothing_stays_frozen_or_is_left_behind(tmp_path, launcher, ending):
     # The first run of each side is alone, and the second is in turns.
-    script = "if [ -e {0}.ran ]; then cat /proc/self/cgroup >{0}.cgroup; {1} & echo $$ $! >{0}.new; mv {0}.new {0}.pids"
-    script += "; wait; else touch {0}.ran; {2}; fi"
+    script = "if [ -e {0}.ran ]; then cat /proc/self/cgroup >{0}.cgroup; {1} & echo $$ $! >{0}.new; "
+    script += "mv {0}.new {0}.pids; wait; else touch {0}.ran; {2}; fi"
     commands = [script.format(side, f"setsid {SIDES} timed 300000", BASE) for side in "ab"]
     with running(
         *launcher, *command_line(*commands), cwd=tmp_path, env={**os.environ, "TMPDIR": tmp_path}
