@@ -54,7 +54,11 @@ std::optional<Problem> homonym_warning(const Profile& profile, Grouping grouping
       break;
     }
     std::ranges::sort(files);
-    listed.push_back(fmt::format("{} ({})", elide(printable(name), 60), fmt::join(files, ", ")));
+    const std::size_t shown = std::min(files.size(), kMostHomonymsListed);
+    listed.push_back(
+        fmt::format("{} ({}{})", elide(printable(name), 60),
+                    fmt::join(files.begin(), files.begin() + static_cast<std::ptrdiff_t>(shown), ", "),
+                    shown < files.size() ? fmt::format(" and {} more", files.size() - shown) : ""));
   }
   return Problem{.what = fmt::format("functions of one name in different modules may be added together: {}",
                                      fmt::join(listed, ", ")),

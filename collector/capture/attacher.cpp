@@ -166,7 +166,8 @@ Problem Attacher::left_out_problem() const {
               "left out {} of the target that started earlier, such as pid {} ({})",
               left_out_.size() == 1 ? "1 child" : with_commas(std::ssize(left_out_)) + " children", example,
               short_name_of(example)),
-          .remedy = targets_.children ? "Run the recorder with sudo." : "Add --children to record them too."};
+          .remedy = targets_.children ? "Run the recorder with sudo, or raise its limit on open files."
+                                      : "Add --children to record them too."};
 }
 
 void Attacher::warn(const Problem& problem) {
