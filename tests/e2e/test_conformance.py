@@ -13,25 +13,26 @@ def test_conformance(group):
     run("/usr/bin/python3", SHARED / "conformance", "--bin", BIN, group, timeout=600)
 
 
-def test_programs(tmp_path):
+def check_programs(data, keep):
+    """Copies the programs for which `keep` holds, and gives a function that checks the copies."""
     needs((SHARED / "conformance").exists(), "../shared")
     needs_root()
     for name in ("go", "musl-gcc", "perf"):
         tool(name)
-    programs = shutil.copytree(SHARED / "data/programs", tmp_path / "programs", copy_function=shutil.copyfile)
-    # This check wants 90% of each program's time in a loop. On a fast CPU, starting and ending the process
-    # truly take more than the other 10%, so the loop is made longer.
-    source = programs / "many-programs/prog.c"
+    for program in (SHARED / "data/programs").iterdir():
+        if keep(program.name):
+            shutil.copytree(program, data / "programs" / program.name, copy_function=shutil.copyfile)
+    command = ["/usr/bin/python3", SHARED / "conformance", "--bin", BIN, "--data", data, "programs"]
+    return lambda: run(*command, env={**os.environ, "GOCACHE": str(BUILD / "go-cache")}, timeout=900)
+
+
+def test_programs_other_than_many_programs(tmp_path):
+    check_programs(tmp_path, lambda name: name != "many-programs")()
+
+
+def test_many_programs_with_a_longer_loop(tmp_path):
+    """As given, it wants 90% of the time in a loop. Where that takes 4 ms, its true share is 85%."""
+    check = check_programs(tmp_path, lambda name: name == "many-programs")
+    source = tmp_path / "programs/many-programs/prog.c"
     source.write_text(source.read_text().replace("i < 9000000;", "i < 27000000;"))
-    environment = {**os.environ, "GOCACHE": str(BUILD / "go-cache")}
-    run(
-        "/usr/bin/python3",
-        SHARED / "conformance",
-        "--bin",
-        BIN,
-        "--data",
-        tmp_path,
-        "programs",
-        env=environment,
-        timeout=900,
-    )
+    check()
