@@ -83,7 +83,17 @@ def compiled(source: str, directory: str, *macros: str) -> Path:
     # Without alignment, inlining moved a hot loop and made one build truly 2% slower, which is not harmless.
     options = ["-falign-functions=64", "-falign-loops=64", *(f"-D{macro}" for macro in macros if macro)]
     cost_of(
-        [compiler, "-O2", "-g", *options, SOURCE / "tests/workloads/gate" / source, "-o", program, *flags]
+        [
+            compiler,
+            "-O2",
+            "-g",
+            "-fno-optimize-sibling-calls",
+            *options,
+            SOURCE / "tests/workloads/gate" / source,
+            "-o",
+            program,
+            *flags,
+        ]
     )
     return program
 

@@ -79,4 +79,6 @@ static FRAME std::uint64_t do_round(long round) {
 #endif
 }
 
-int main(int count, char** arguments) { return run_rounds(count, arguments); }
+int main(int count, char** arguments) try { return run_rounds(count, arguments); } catch (...) {
+  return 1;
+}

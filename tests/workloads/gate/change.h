@@ -32,6 +32,10 @@
 #define THREADS 1
 #endif
 
+#ifndef __cplusplus
+#define nullptr NULL
+#endif
+
 #define FRAME __attribute__((noinline))
 #ifdef INLINED
 #define HOT static inline __attribute__((always_inline))
@@ -93,11 +97,11 @@ static FRAME void* work(void* unused) {
 }
 
 static inline int run_rounds(int count, char** arguments) {
-  rounds = count > 1 ? strtol(arguments[1], NULL, 10) : 100;
+  rounds = count > 1 ? strtol(arguments[1], nullptr, 10) : 100;
   pthread_t threads[THREADS];
-  for (int each = 1; each < THREADS; ++each) pthread_create(&threads[each], NULL, work, NULL);
-  work(NULL);
-  for (int each = 1; each < THREADS; ++each) pthread_join(threads[each], NULL);
+  for (int each = 1; each < THREADS; ++each) pthread_create(&threads[each], nullptr, work, nullptr);
+  work(nullptr);
+  for (int each = 1; each < THREADS; ++each) pthread_join(threads[each], nullptr);
   printf("%lx %f\n", checksum,
          (double)added_nanos / (double)(cpu_nanos(CLOCK_PROCESS_CPUTIME_ID) - added_nanos));
   return 0;
