@@ -13,8 +13,8 @@ namespace {
 // A sum of samples is within about 1% of the CPU time that the kernel counts, however alike the runs are.
 constexpr double kSampledTotalError = 0.5;
 // The kernel maps file pages in blocks and counts resident pages in batches for each CPU, so peak memory
-// moves by this many bytes for no reason in the program.
-constexpr double kMemoryError = 128 << 10;
+// moves by about twice this many bytes for no reason in the program.
+constexpr double kMemoryError = 64 << 10;
 
 // In per cent. `least_error` is in the unit of the ratio.
 Contrast relative_contrast(const Runs& runs, const Series& values, const Series& divisors,
