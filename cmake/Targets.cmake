@@ -1,13 +1,13 @@
-# Each source folder is one target, made of the files in it.
+# Each source directory is one target, made of the files in it.
 
-# Gives `target` a folder in which only its own headers can be found, as "top/folder/file.hpp".
-# An include of a folder that a target does not link then fails to compile.
+# Gives `target` a directory in which only its own headers can be found, as "top/directory/file.hpp".
+# An include of a directory that a target does not link then fails to compile.
 function(flamewright_export_headers target scope)
-  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  file(RELATIVE_PATH directory ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   set(root ${PROJECT_BINARY_DIR}/include/${target})
-  get_filename_component(parent ${root}/${folder} DIRECTORY)
+  get_filename_component(parent ${root}/${directory} DIRECTORY)
   file(MAKE_DIRECTORY ${parent})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${directory} SYMBOLIC)
   target_include_directories(${target} ${scope} ${root})
 endfunction()
 
@@ -41,7 +41,7 @@ function(flamewright_use_precompiled target pch)
 endfunction()
 
 # flamewright_library(NAME [PUBLIC target...] [PRIVATE target...] [PCH name] [EXCEPT file...])
-# Every source below this folder, but for those named *main.cpp or after EXCEPT, which belong to programs.
+# Every source below this directory, but for those named *main.cpp or after EXCEPT, which belong to programs.
 function(flamewright_library name)
   cmake_parse_arguments(ARG "" "PCH" "PUBLIC;PRIVATE;EXCEPT" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
@@ -78,11 +78,11 @@ function(flamewright_embed target file)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 endfunction()
 
-# Adds every folder below this one that has a CMakeLists.txt.
-function(flamewright_add_folders)
+# Adds every directory below this one that has a CMakeLists.txt.
+function(flamewright_add_directories)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
   foreach(list ${lists})
-    get_filename_component(folder ${list} DIRECTORY)
-    add_subdirectory(${folder})
+    get_filename_component(directory ${list} DIRECTORY)
+    add_subdirectory(${directory})
   endforeach()
 endfunction()

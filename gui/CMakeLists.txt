@@ -13,6 +13,6 @@ flamewright_precompiled_headers(pch_qt_widgets
           <QScrollBar> <QSettings> <QSplitter> <QTableView> <QToolButton>
   LINKS fmt::fmt Qt6::Widgets)
 
-# Even with those, each file costs seconds before its first line, so one unit a folder is always quickest.
+# Even with those, each file costs seconds before its first line, so one unit a directory is always quickest.
 set(CMAKE_UNITY_BUILD ON)
-flamewright_add_folders()
+flamewright_add_directories()

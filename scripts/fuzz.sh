@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: fuzz.sh BUILD_DIR [SECONDS [NAME...]]
-# Runs the fuzz targets, one to a core. Corpora grow in the build folder from one run to the next.
+# Runs the fuzz targets, one to a core. Corpora grow in the build directory from one run to the next.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export build_dir=$1 seconds=${2:-300}

@@ -15,7 +15,7 @@ root=$scratch/root
 mounts=(proc sys dev var/cache/apt/archives)
 
 clean_up() {
-  for folder in "${mounts[@]}"; do umount --quiet --lazy "$root/$folder" || true; done
+  for directory in "${mounts[@]}"; do umount --quiet --lazy "$root/$directory" || true; done
   rm -rf --one-file-system "$scratch"
 }
 trap clean_up EXIT
@@ -49,7 +49,7 @@ make_root() {
   cp --remove-destination /etc/hosts /etc/resolv.conf "$root/etc/"
   apt-config dump | { grep -i '^Acquire::.*proxy' || true; } >"$root/etc/apt/apt.conf.d/proxy"
   mkdir -p "$cache/archives/partial" "$root/packages"
-  for folder in proc sys dev; do mount --bind "/$folder" "$root/$folder"; done
+  for directory in proc sys dev; do mount --bind "/$directory" "$root/$directory"; done
   mount --bind "$cache/archives" "$root/var/cache/apt/archives"
   cp "$build_dir"/packages/*.deb "$root/packages/"
   apt_inside update

@@ -1,1 +1,1 @@
-flamewright_add_folders()
+flamewright_add_directories()

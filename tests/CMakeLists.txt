@@ -6,7 +6,7 @@ flamewright_precompiled_headers(pch_tests
   HEADERS ${FLAMEWRIGHT_COMMON_HEADERS} <gtest/gtest.h> <gmock/gmock.h>
   LINKS fmt::fmt GTest::gmock OPTIONS -O0)
 
-# flamewright_test(NAME LINKS target... [PCH name] [MAIN target]): one GoogleTest program from this folder's *_test.cpp.
+# flamewright_test(NAME LINKS target... [PCH name] [MAIN target]): one GoogleTest program from this directory's *_test.cpp.
 function(flamewright_test name)
   cmake_parse_arguments(ARG "" "PCH;MAIN" "LINKS" ${ARGN})
   if(NOT ARG_PCH)

@@ -44,7 +44,7 @@ outputs:
     description: The gate's, which is passed, failed or undecided. Empty without a limit.
     value: ${{ steps.compare.outputs.outcome }}
   reports:
-    description: The folder that holds report.md, report.html, report.json, diff.svg and the profiles.
+    description: The directory that holds report.md, report.html, report.json, diff.svg and the profiles.
     value: ${{ steps.compare.outputs.reports }}
 
 # Inputs reach the scripts through the environment, so that none is read as shell code on the way.

@@ -38,7 +38,7 @@ bool measures_time(const Profile& profile) {
   static const Pattern kTimeLike("(?i)^(samples|wall|delay)|cpu|clock|cycles|time");
   const Metric& metric = profile.metric(profile.default_metric());
   if (nanoseconds_per(metric.unit)) return true;
-  const std::string& event = profile.facts().event;
+  const std::string& event = profile.metadata().event;
   return metric.unit != "bytes" && kTimeLike.matches(metric.name) &&
          (event.empty() || kTimeLike.matches(event));
 }
@@ -67,7 +67,7 @@ TimeSplit split_time(const Profile& profile, const RuleSet& rules, const RuleWei
   for (std::size_t row = 0; row < weights.size(); ++row)
     switching += ends_in(switches, row) ? weights[row] : 0;
   const std::string& metric = profile.metric(profile.default_metric()).name;
-  const std::string& mode = profile.facts().mode;
+  const std::string& mode = profile.metadata().mode;
   const bool all_waiting =
       mode == "off-cpu" || metric == "off-cpu" || metric == "delay" ||
       (mode.empty() && share_of(switching, profile.total(profile.default_metric())) >= kSwitchShareOfWaiting);
@@ -91,13 +91,13 @@ Finding weigh_finding(const Rule& rule, const RuleWeigher& weigher, const RowWei
   Finding finding{.rule = rule};
   if (weights.total == 0) return finding;
   const std::vector<double> costs = weigher.weigh(rule, weights.rows);
-  const auto whole = static_cast<double>(weights.total);
-  finding.share = std::accumulate(costs.begin(), costs.end(), 0.0) / whole;
+  const auto total = static_cast<double>(weights.total);
+  finding.share = std::accumulate(costs.begin(), costs.end(), 0.0) / total;
   for (std::size_t id = 0; id < costs.size(); ++id) {
     const Function& function = weigher.functions().all()[id];
     if (costs[id] > 0)
       finding.evidence.push_back(
-          {std::string(function.name), function.kind == FrameKind::kernel, costs[id] / whole});
+          {std::string(function.name), function.kind == FrameKind::kernel, costs[id] / total});
   }
   std::ranges::stable_sort(finding.evidence, std::greater(), &CostSource::share);
   finding.evidence.resize(std::min(finding.evidence.size(), kMostEvidence));
@@ -136,7 +136,7 @@ double Finding::most_throughput_gain() const {
 
 Advice advise(const Profile& profile, const RuleSet& rules) {
   if (!measures_time(profile)) {
-    const std::string& event = profile.facts().event;
+    const std::string& event = profile.metadata().event;
     return {.notes = {fmt::format("The profile measures {}, and the rules judge time.",
                                   event.empty() ? profile.metric(profile.default_metric()).name : event)}};
   }
@@ -146,7 +146,7 @@ Advice advise(const Profile& profile, const RuleSet& rules) {
   for (const Rule& rule : rules.rules) {
     Finding finding = weigh_finding(rule, weigher, rule.waiting ? split.waiting : split.busy);
     if (finding.share == 0 || finding.share < rule.least_share) continue;
-    if (recorded_on_this_machine(profile.facts())) finding.settings = read_settings(rule.settings);
+    if (recorded_on_this_machine(profile.metadata())) finding.settings = read_settings(rule.settings);
     advice.findings.push_back(std::move(finding));
   }
   std::ranges::stable_sort(advice.findings, {}, [](const Finding& finding) {

@@ -10,9 +10,9 @@
 
 namespace flamewright {
 
-bool recorded_on_this_machine(const RunFacts& facts) {
+bool recorded_on_this_machine(const Metadata& metadata) {
   utsname machine{};
-  return ::uname(&machine) == 0 && facts.host == machine.nodename && facts.kernel == machine.release;
+  return ::uname(&machine) == 0 && metadata.host == machine.nodename && metadata.kernel == machine.release;
 }
 
 std::vector<std::string> read_settings(const std::vector<std::string>& paths) {

@@ -23,8 +23,8 @@ std::string_view plain_symbol(std::string_view name) {
 struct RuleWeigher::StackState {
   enum class Counting : std::uint8_t { no, self, with_callees };
 
-  FunctionId start{};             // where the counting began
-  StackId tower = StackId::root;  // the outermost frame that is among `under`, if there is one
+  FunctionId start{};               // where the counting began
+  StackId subtree = StackId::root;  // the outermost frame that is among `under`, if there is one
   Counting counting = Counting::no;
   bool arrived = false;  // at a frame of `leading_to`
 };
@@ -71,8 +71,8 @@ std::vector<RuleWeigher::StackState> RuleWeigher::follow_stacks(const CostMatch&
     const bool inlined = profile_.frame(tree.frame(stack)).kind == FrameKind::inlined;
     if ((state.counting == Counting::self && !inlined) || excepted[id] || interrupts_[id])
       state.counting = Counting::no;
-    if (state.tower == StackId::root && bases[id]) state.tower = stack;
-    const bool allowed = match.under.empty() || state.tower != StackId::root;
+    if (state.subtree == StackId::root && bases[id]) state.subtree = stack;
+    const bool allowed = match.under.empty() || state.subtree != StackId::root;
     if (allowed && state.counting != Counting::with_callees && !excepted[id] && (whole[id] || alone[id])) {
       state.counting = whole[id] ? Counting::with_callees : Counting::self;
       state.start = function;
@@ -97,13 +97,13 @@ void RuleWeigher::charge_rows(const CostMatch& match, std::span<const std::int64
     double arrived = 0;
     double elsewhere = 0;
   };
-  absl::flat_hash_map<StackId, Traffic> towers;
+  absl::flat_hash_map<StackId, Traffic> subtrees;
   for (std::size_t row = 0; row < weights.size() && !match.leading_to.empty(); ++row) {
     const StackState& state = state_of(row);
     if (state.arrived) {
-      towers[state.tower].arrived += static_cast<double>(weights[row]);
+      subtrees[state.subtree].arrived += static_cast<double>(weights[row]);
     } else if (state.counting == StackState::Counting::no) {
-      towers[state.tower].elsewhere += static_cast<double>(weights[row]);
+      subtrees[state.subtree].elsewhere += static_cast<double>(weights[row]);
     }
   }
 
@@ -113,7 +113,7 @@ void RuleWeigher::charge_rows(const CostMatch& match, std::span<const std::int64
     if (state.counting == StackState::Counting::no) continue;
     double part = 1;
     if (!match.leading_to.empty() && !state.arrived) {
-      const Traffic& traffic = towers[state.tower];
+      const Traffic& traffic = subtrees[state.subtree];
       part = traffic.arrived == 0 ? 0 : traffic.arrived / (traffic.arrived + traffic.elsewhere);
     }
     if (part > charges[row].part) charges[row] = {state.start, part};

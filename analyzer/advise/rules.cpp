@@ -106,10 +106,10 @@ toml::table parse_rules_file(const std::string& path) {
   return file;
 }
 
-std::vector<std::string> rule_files_in(const std::filesystem::path& folder) {
+std::vector<std::string> rule_files_in(const std::filesystem::path& directory) {
   std::vector<std::string> paths;
   std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+  for (const auto& entry : std::filesystem::directory_iterator(directory, absent)) {
     if (entry.path().extension() == ".toml") paths.push_back(entry.path());
   }
   std::ranges::sort(paths);
@@ -144,10 +144,10 @@ void RuleSet::add_file(const std::string& path) {
 }
 
 RuleSet load_rules(const std::vector<std::string>& more_files) {
-  const std::string folder = data_folder() + "/rules";
-  const std::vector<std::string> bundled = rule_files_in(folder);
+  const std::string directory = data_directory() + "/rules";
+  const std::vector<std::string> bundled = rule_files_in(directory);
   if (bundled.empty())
-    throw Error(folder, "holds no rules", "Install the package flamewright again, or run ./run build.");
+    throw Error(directory, "holds no rules", "Install the package flamewright again, or run ./run build.");
   RuleSet rules;
   for (const std::vector<std::string>& paths : {bundled, users_rule_files(), more_files}) {
     for (const std::string& path : paths) rules.add_file(path);

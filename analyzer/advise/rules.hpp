@@ -15,7 +15,7 @@ struct CostMatch {
   NameList self;    // these count without it
   NameList except;  // callees that would run anyway, where counting stops
   NameList under;   // when given, counting happens only in or above one of these
-  // When given, each tower of `under` counts only by the share of its work that reaches one of these.
+  // When given, each subtree of `under` counts only by the share of its work that reaches one of these.
   NameList leading_to;
 };
 

@@ -16,12 +16,12 @@ namespace {
 
 constexpr std::size_t kOutputBufferBytes = 256 << 10;
 
-std::string folder_of(const std::string& path) { return std::filesystem::path(path).parent_path(); }
+std::string directory_of(const std::string& path) { return std::filesystem::path(path).parent_path(); }
 
-// Hidden, so that a folder of profiles never seems to hold a half-written one.
-std::string temporary_name(const std::string& folder) {
+// Hidden, so that a directory of profiles never seems to hold a half-written one.
+std::string temporary_name(const std::string& directory) {
   static std::atomic<unsigned> serial;
-  return fmt::format("{}/.flamewright-{}-{}.tmp", folder, ::getpid(), serial++);
+  return fmt::format("{}/.flamewright-{}-{}.tmp", directory, ::getpid(), serial++);
 }
 
 }  // namespace
@@ -38,12 +38,12 @@ OutputFile::OutputFile(const std::string& path) : name_(path) {
     std::error_code failure;
     destination_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path), failure);
     if (failure) throw system_error(failure.value(), name_, "cannot be written", "Check the path.");
-    open_unpublished(folder_of(destination_));
+    open_unpublished(directory_of(destination_));
     if (fd_ && exists) ::fchmod(fd_.get(), existing.st_mode & 0777);
   }
   if (!fd_) {
     throw system_error(errno, name_, "cannot be written",
-                       "Name a file in a folder that exists and that you may write to.");
+                       "Name a file in a directory that exists and that you may write to.");
   }
 }
 
@@ -52,12 +52,12 @@ OutputFile::~OutputFile() {
 }
 
 // A file with no name leaves nothing behind even after kill -9. Naming it later takes /proc.
-void OutputFile::open_unpublished(const std::string& folder) {
+void OutputFile::open_unpublished(const std::string& directory) {
   if (::access("/proc/self/fd", X_OK) == 0) {
-    fd_.reset(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+    fd_.reset(::open(directory.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
     if (fd_) return;
   }
-  const std::string name = temporary_name(folder);
+  const std::string name = temporary_name(directory);
   fd_.reset(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
   if (fd_) temporary_ = name;
 }
@@ -103,18 +103,18 @@ void OutputFile::publish() {
     if (result != 0)
       throw system_error(errno, name_, "cannot be saved", "An earlier file there is unchanged.");
   };
-  const std::string folder = folder_of(destination_);
+  const std::string directory = directory_of(destination_);
   check(::fsync(fd_.get()));
   if (temporary_.empty()) {
-    const std::string name = temporary_name(folder);
+    const std::string name = temporary_name(directory);
     const std::string unnamed = fmt::format("/proc/self/fd/{}", fd_.get());
     check(::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW));
     temporary_ = name;
   }
   check(::rename(temporary_.c_str(), destination_.c_str()));
   temporary_.clear();
-  const UniqueFd directory(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (directory) ::fsync(directory.get());
+  const UniqueFd parent(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (parent) ::fsync(parent.get());
 }
 
 void write_file(const std::string& path, std::string_view bytes) {

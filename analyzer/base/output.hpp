@@ -43,7 +43,7 @@ class OutputFile final : public Sink {
   bool is_terminal() const;
 
  private:
-  void open_unpublished(const std::string& folder);
+  void open_unpublished(const std::string& directory);
   void write_through(std::string_view bytes);
   void publish();
 

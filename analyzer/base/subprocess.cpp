@@ -51,7 +51,7 @@ int become(char* const* command, char* const* environment, const SpawnOptions& o
     if (streams[stream] >= 0 && ::dup2(streams[stream], stream) < 0) return errno;
   }
   for (const int descriptor : options.inherited) ::fcntl(descriptor, F_SETFD, 0);
-  if (!options.folder.empty() && ::chdir(options.folder.c_str()) != 0) return errno;
+  if (!options.directory.empty() && ::chdir(options.directory.c_str()) != 0) return errno;
   if (const int failure = options.prepare ? options.prepare() : 0) return failure;
   // Last, since a change of user clears it.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);

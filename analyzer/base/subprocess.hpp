@@ -19,7 +19,7 @@ struct SpawnOptions {
   int errors = -1;
   std::vector<int> inherited;            // other descriptors that stay open, under the same numbers
   std::vector<std::string> environment;  // NAME=VALUE, added to ours
-  std::string folder;
+  std::string directory;
   // Keeps the terminal's Ctrl-C from the child, and makes signal() reach its children too.
   bool own_process_group = false;
   // Runs in the child before exec, so it may only make system calls. Returns 0 or an errno.

@@ -66,7 +66,7 @@ std::int64_t parse_duration(std::string_view text) {
   throw Error({}, fmt::format("'{}' is not a duration", text), "Write it like 10s, 250ms, 1h30m or 7d.");
 }
 
-std::int64_t parse_moment(std::string_view text, std::int64_t now) {
+std::int64_t parse_timestamp(std::string_view text, std::int64_t now) {
   if (text == "now") return now;
   if (const auto time = try_unix_time(text)) return *time;
   if (const auto ago = try_duration(text)) return now - *ago;
@@ -89,8 +89,8 @@ std::string format_duration(double nanoseconds) {
   return fmt::format("{:.{}f} {}", value, decimals, kUnits[unit]);
 }
 
-std::string format_moment(std::int64_t moment) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixNanos(moment), absl::UTCTimeZone());
+std::string format_timestamp(std::int64_t timestamp) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixNanos(timestamp), absl::UTCTimeZone());
 }
 
 }  // namespace flamewright

@@ -40,7 +40,7 @@ Command advise_command() {
                   .examples = {"flamewright advise cpu.pprof",
                                "flamewright advise runs/ --rules our-service.toml --json"},
                   .run = [arguments](Observer& observer) { return run_advise(*arguments, observer); }};
-  command.option("FILE", "FILE", "Profiles in any format, or folders of them; several are added up",
+  command.option("FILE", "FILE", "Profiles in any format, or directories of them; several are added up",
                  arguments->paths);
   command.option("--rules", "FILE", "More rules, in TOML; one with the name of another replaces it",
                  arguments->rule_files);

@@ -53,7 +53,7 @@ Command convert_command() {
       .summary = "Merge profiles and translate them to another format",
       .examples = {"flamewright convert perf.data -o cpu.pprof", "flamewright convert runs/ --to folded"},
       .run = [arguments](Observer& observer) { return run_convert(*arguments, observer); }};
-  command.option("FILE", "FILE", "Profiles in any format, or folders of them; several are added up",
+  command.option("FILE", "FILE", "Profiles in any format, or directories of them; several are added up",
                  arguments->paths);
   command.option("-o,--output", "FILE", "Write here, in the format that the name's ending asks for",
                  arguments->output);

@@ -57,7 +57,7 @@ void add_kept_waits(const DiffArguments& arguments, Comparer& comparer, Observer
       !std::filesystem::is_directory(directories[1], absent))
     return;
   for (const Side side : {Side::base, Side::head}) {
-    for (const std::string& file : expand_folders({directories[index_of(side)]}, observer))
+    for (const std::string& file : expand_directories({directories[index_of(side)]}, observer))
       comparer.add_waits(side, load_profile(file, {}, observer).profile, file);
   }
 }
@@ -101,12 +101,13 @@ int run_diff(DiffArguments& arguments, Observer& observer) {
 }
 
 void add_period_options(Command& command, std::string_view name, DiffSide& side) {
-  const auto moment = [&](std::string_view edge, std::string_view help, std::optional<std::int64_t>& target) {
+  const auto timestamp = [&](std::string_view edge, std::string_view help,
+                             std::optional<std::int64_t>& target) {
     command.option(fmt::format("--{}-{}", name, edge), "TIME", fmt::format("The {} {}", name, help),
-                   [&target](const std::string& text) { target = parse_moment(text, wall_clock_now()); });
+                   [&target](const std::string& text) { target = parse_timestamp(text, wall_clock_now()); });
   };
-  moment("since", "starts then", side.since);
-  moment("until", "ends then", side.until);
+  timestamp("since", "starts then", side.since);
+  timestamp("until", "ends then", side.until);
 }
 
 }  // namespace
@@ -117,14 +118,15 @@ Command diff_command() {
       .name = "diff",
       .summary = "Compare two profiles or sets of runs, and tell change from noise",
       .description =
-          "Each file of a folder is one run. Five runs a side are enough to tell a few percent from noise;\n"
+          "Each file of a directory is one run. Five runs a side are enough to tell a few percent from "
+          "noise;\n"
           "with one, changes are shown but none is called significant.",
       .examples = {"flamewright diff before.pprof after.pprof -o diff.svg",
                    "flamewright diff base-runs/ head-runs/ --fail-above 1 -o report.md -o report.html",
                    "flamewright diff STORE --base-since 13:30 --base-until 14:00 --head-since 14:05"},
       .run = [arguments](Observer& observer) { return run_diff(*arguments, observer); }};
   command
-      .option("BASE", "FILE", "A profile in any format, a folder of repeated runs, or a store",
+      .option("BASE", "FILE", "A profile in any format, a directory of repeated runs, or a store",
               arguments->base.path)
       .required();
   command.option("HEAD", "FILE", "The same, after the change", arguments->head.path);

@@ -56,10 +56,10 @@ DiffFormat DiffOutput::format_of(const std::string& path) const {
 std::vector<std::pair<std::string, std::string>> DiffOutput::links_from(const Report& markdown) const {
   if (!flags_.pictures_url.empty()) return {{"Flame graphs and the full report", flags_.pictures_url}};
   std::vector<std::pair<std::string, std::string>> links;
-  const auto folder = std::filesystem::absolute(markdown.path).lexically_normal().parent_path();
+  const auto directory = std::filesystem::absolute(markdown.path).lexically_normal().parent_path();
   for (const Report& report : reports_) {
     const std::string path =
-        std::filesystem::absolute(report.path).lexically_normal().lexically_relative(folder);
+        std::filesystem::absolute(report.path).lexically_normal().lexically_relative(directory);
     if (report.format == DiffFormat::html) links.emplace_back("Full report", path);
     if (report.format == DiffFormat::svg) links.emplace_back("Flame graph of the change", path);
   }

@@ -150,7 +150,8 @@ void FlameArguments::follow_inferno() {
 }
 
 void FlameArguments::add_options(Command& command) {
-  command.option("FILE", "FILE", "Profiles in any format, or folders of them; several are added up", paths);
+  command.option("FILE", "FILE", "Profiles in any format, or directories of them; several are added up",
+                 paths);
   command.option("-o,--output", "FILE", "Write here instead of to standard output", output);
   command.flag("-q,--quiet", "Print no warnings and no progress", quiet);
   command.flag("-v,--verbose", "Say what was read", verbose);

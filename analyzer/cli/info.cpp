@@ -29,7 +29,7 @@ Command info_command() {
                   .summary = "Tell what a profile holds, and how far to trust it",
                   .examples = {"flamewright info cpu.pprof", "flamewright info perf.data --json"},
                   .run = [arguments](Observer& observer) { return run_info(*arguments, observer); }};
-  command.option("FILE", "FILE", "Profiles in any format, or folders of them; several are added up",
+  command.option("FILE", "FILE", "Profiles in any format, or directories of them; several are added up",
                  arguments->paths);
   command.flag("--json", "Write JSON", arguments->json);
   command.option("-o,--output", "FILE", "Write here instead of to standard output", arguments->output);

@@ -55,10 +55,10 @@ void Selection::add_filter_options(Command& command) {
       filter.space = chosen;
     });
   };
-  const auto moment = [&](std::string name, std::string help, std::int64_t TimeRange::* edge) {
+  const auto timestamp = [&](std::string name, std::string help, std::int64_t TimeRange::* edge) {
     command.option(std::move(name), "TIME", std::move(help), [this, edge](const std::string& text) {
       period = period.value_or(TimeRange{});
-      (*period).*edge = parse_moment(text, wall_clock_now());
+      (*period).*edge = parse_timestamp(text, wall_clock_now());
     });
   };
   patterns("--focus", "Keep only samples that hold a matching function", filter.focus);
@@ -69,9 +69,9 @@ void Selection::add_filter_options(Command& command) {
   patterns("--process", "Keep only processes with a matching name, or this id", filter.processes);
   command.option("--time", "FROM-TO", "Keep only this time from the start, such as 1.5s-4s",
                  [this](const std::string& text) { filter.time = parse_time_range(text); });
-  moment("--since", "Keep only samples from then on: 15m (ago), 14:00, 2026-03-01T14:00:00Z, a Unix time",
-         &TimeRange::begin);
-  moment("--until", "Keep only samples before then", &TimeRange::end);
+  timestamp("--since", "Keep only samples from then on: 15m (ago), 14:00, 2026-03-01T14:00:00Z, a Unix time",
+            &TimeRange::begin);
+  timestamp("--until", "Keep only samples before then", &TimeRange::end);
   space("--user-only", "Hide kernel frames; their cost falls to the user code that called them", Space::user);
   space("--kernel-only", "Keep only kernel frames, and the samples that have some", Space::kernel);
   command.flag("--fold-recursion", "Show a function that calls itself once", filter.fold_recursion);
@@ -102,7 +102,7 @@ LoadedProfile Selection::load(const std::vector<std::string>& files, Observer& o
     if (const auto event = filter.metric.empty() ? std::nullopt : find_event(loaded.profile, filter.metric))
       applied.metric = loaded.profile.metric(*event).name;
     if (period_left)
-      applied.time = within_period(filter.time.value_or(TimeRange{}), *period, loaded.profile.facts());
+      applied.time = within_period(filter.time.value_or(TimeRange{}), *period, loaded.profile.metadata());
     loaded.profile = apply_filter(loaded.profile, applied, detail);
   } catch (const Error& error) {
     throw Error(name_inputs(files), error.problem().what, error.problem().remedy);

@@ -13,7 +13,7 @@ namespace flamewright {
 // The part of its inputs that a command looks at, as chosen by the options that all commands share.
 struct Selection {
   Filter filter;
-  std::optional<TimeRange> period;  // --since and --until: moments, where the filter's times are offsets
+  std::optional<TimeRange> period;  // --since and --until: timestamps, where the filter's times are offsets
   std::string format;               // --format
 
   // Adds those options, under a heading of their own. Add the command's own first.

@@ -67,7 +67,7 @@ Command top_command() {
       .examples = {"flamewright top cpu.pprof", "flamewright top cpu.pprof --by module --sort total",
                    "flamewright top cpu.pprof --calls malloc"},
       .run = [arguments](Observer& observer) { return run_top(*arguments, observer); }};
-  command.option("FILE", "FILE", "Profiles in any format, or folders of them; several are added up",
+  command.option("FILE", "FILE", "Profiles in any format, or directories of them; several are added up",
                  arguments->paths);
   command.option("--by", "WHAT", "What a row is", arguments->grouping).one_of({"function", "module", "line"});
   command.option("--sort", "COST", "What rows are ranked by", arguments->order).one_of({"self", "total"});

@@ -48,7 +48,7 @@ SideSummary summarise_side(const Runs& runs, Side side, Basis basis) {
   const auto own = runs.of(side);
   SideSummary summary{.samples = count_samples(own),
                       .metric = own.front().metric,
-                      .facts = own.front().facts,
+                      .metadata = own.front().metadata,
                       .cost = total_of(runs, side, basis)};
   for (const Run& run : own) summary.runs.push_back(run.name);
   return summary;

@@ -144,7 +144,7 @@ struct SideSummary {
   std::vector<std::string> runs;        // their names
   std::optional<std::int64_t> samples;  // in all runs; empty when the weights don't tell
   Metric metric;                        // times are in nanoseconds
-  RunFacts facts;                       // of the first run
+  Metadata metadata;                    // of the first run
   Estimate cost;                        // the total, in the metric's unit: by the basis, or else by run
 };
 

@@ -84,12 +84,12 @@ void CostMatrix::check_metric(Side side, const Run& run) const {
               fmt::format("measures {} ({}), but {} on the same side measures {} ({})", run.metric.name,
                           run.metric.unit, others.front().name, others.front().metric.name,
                           others.front().metric.unit),
-              "Keep only repeats of one recording in a folder, or choose a metric with --metric.");
+              "Keep only repeats of one recording in a directory, or choose a metric with --metric.");
 }
 
 void CostMatrix::add(Side side, const Profile& profile, const std::string& name) {
   Run run = describe_run(profile, name);
-  const bool idle = run.complete || (keeps_idle_runs && run.facts.duration > 0);
+  const bool idle = run.complete || (keeps_idle_runs && run.metadata.duration > 0);
   if (run.total == 0 && !idle) {
     empty_runs.push_back(name);
     return;
@@ -99,7 +99,7 @@ void CostMatrix::add(Side side, const Profile& profile, const std::string& name)
     run.marks_kernel = run.marks_kernel || frame.kind == FrameKind::kernel;
     run.names_modules = run.names_modules || frame.module != ModuleId::none;
   }
-  origins.add_digests(side, std::exchange(run.facts.code_digests, {}));
+  origins.add_digests(side, std::exchange(run.metadata.code_digests, {}));
   runs.all.push_back(std::move(run));
 
   const WeightedStacks stacks(profile);

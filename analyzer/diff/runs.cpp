@@ -52,13 +52,13 @@ std::optional<Problem> obstacle_to(Basis basis, const Runs& runs) {
         "Use --by share, or choose a metric that both have with --metric."};
   }
   for (const Run& run : runs.all) {
-    if (basis == Basis::second && run.facts.duration <= 0)
+    if (basis == Basis::second && run.metadata.duration <= 0)
       return Problem{run.name, "does not say how long it ran", "Use --by run or --by share."};
-    if (basis == Basis::work && run.facts.work_done <= 0) {
+    if (basis == Basis::work && run.metadata.work_done <= 0) {
       return Problem{run.name, "does not say how much work was done",
                      "Record with --work or --work-file, or use --by run or --by share."};
     }
-    if (basis == Basis::work && run.facts.work_unit != runs.all.front().facts.work_unit) {
+    if (basis == Basis::work && run.metadata.work_unit != runs.all.front().metadata.work_unit) {
       return Problem{run.name, fmt::format("counts its work in another unit than {}", runs.all.front().name),
                      "Use --by run or --by share."};
     }
@@ -75,11 +75,11 @@ void add_to(Series& sum, const Series& added) {
 Run describe_run(const Profile& profile, const std::string& name) {
   const MetricId id = profile.default_metric();
   const Metric& metric = profile.metric(id);
-  const std::optional<ResourceUsage>& usage = profile.facts().usage;
+  const std::optional<ResourceUsage>& usage = profile.metadata().usage;
   Run run{
       .name = name,
       .metric = {.name = metric.name, .unit = metric.unit, .scale = metric.scale},
-      .facts = profile.facts(),
+      .metadata = profile.metadata(),
       .weight_per_value = to_real(1, metric) * static_cast<double>(nanoseconds_per(metric.unit).value_or(1)),
       .samples = metric.sample_count ? profile.total(*metric.sample_count) : infer_samples(profile),
       .exact = usage && usage->cpu_time > 0 && metric.name == "cpu" && metric.unit == kNanosecondsUnit,
@@ -127,7 +127,7 @@ Basis Runs::choose_basis(const CompareOptions& options) const {
   if (wanted || obstacle) return wanted.value_or(Basis::share);
   // `compare` stores that each run is the same work as one unit of it, called "run".
   const auto is_one_run = [](const Run& run) {
-    return run.facts.pairing && run.facts.work_done == 1 && run.facts.work_unit == "run";
+    return run.metadata.pairing && run.metadata.work_done == 1 && run.metadata.work_unit == "run";
   };
   return std::ranges::all_of(all, is_one_run) ? Basis::run : Basis::work;
 }
@@ -136,19 +136,19 @@ Design Runs::design() const {
   Design design{.paired = size() == 2 * base_count,
                 .exact = std::ranges::all_of(all, [](const Run& run) { return run.exact && run.complete; })};
   for (std::size_t run = 0; design.paired && run < base_count; ++run) {
-    const std::optional<Pairing>& base = all[run].facts.pairing;
-    design.paired = base && base == all[base_count + run].facts.pairing;
+    const std::optional<Pairing>& base = all[run].metadata.pairing;
+    design.paired = base && base == all[base_count + run].metadata.pairing;
   }
   if (design.paired) {
-    const auto number = [](const Run& run) { return run.facts.pairing->pair; };
-    const Pairing& latest = *std::ranges::max_element(all, {}, number)->facts.pairing;
+    const auto number = [](const Run& run) { return run.metadata.pairing->pair; };
+    const Pairing& latest = *std::ranges::max_element(all, {}, number)->metadata.pairing;
     design.schedule = latest.schedule;
     design.look = latest.look;
   }
   double elapsed = 0, parallel = 0;
   for (const Run& run : all) {
-    elapsed += static_cast<double>(run.facts.usage.value_or(ResourceUsage{}).elapsed);
-    parallel += static_cast<double>(run.facts.usage.value_or(ResourceUsage{}).parallel_time);
+    elapsed += static_cast<double>(run.metadata.usage.value_or(ResourceUsage{}).elapsed);
+    parallel += static_cast<double>(run.metadata.usage.value_or(ResourceUsage{}).parallel_time);
   }
   design.serial = parallel < kSerialOverlap * elapsed;
   return design;
@@ -156,18 +156,19 @@ Design Runs::design() const {
 
 Series Runs::exposures(Basis basis) const {
   Series exposures;
-  const auto first_rate = static_cast<double>(all.front().facts.frequency_hz);
+  const auto first_rate = static_cast<double>(all.front().metadata.frequency_hz);
   for (const Run& run : all) {
-    const RunFacts& facts = run.facts;
+    const Metadata& metadata = run.metadata;
     double exposure = 1;
-    if (basis == Basis::second) exposure = static_cast<double>(facts.duration) / kNanosPerSecond;
-    if (basis == Basis::work) exposure = static_cast<double>(facts.work_done);
+    if (basis == Basis::second) exposure = static_cast<double>(metadata.duration) / kNanosPerSecond;
+    if (basis == Basis::work) exposure = static_cast<double>(metadata.work_done);
     // Lost samples were time spent too.
-    if (!run.exact && facts.account && facts.account->kept > 0)
-      exposure /= 1 + static_cast<double>(facts.account->lost) / static_cast<double>(facts.account->kept);
+    if (!run.exact && metadata.counters && metadata.counters->kept > 0)
+      exposure /=
+          1 + static_cast<double>(metadata.counters->lost) / static_cast<double>(metadata.counters->kept);
     if (run.samples && run.sampled == static_cast<double>(*run.samples) && run.metric.unit == kCountUnit &&
-        first_rate > 0 && facts.frequency_hz > 0)
-      exposure *= static_cast<double>(facts.frequency_hz) / first_rate;
+        first_rate > 0 && metadata.frequency_hz > 0)
+      exposure *= static_cast<double>(metadata.frequency_hz) / first_rate;
     exposures.push_back(exposure);
   }
   return exposures;

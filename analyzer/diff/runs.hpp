@@ -22,7 +22,7 @@ void add_to(Series& sum, const Series& added);
 struct Run {
   std::string name;
   Metric metric;
-  RunFacts facts;
+  Metadata metadata;
   double weight_per_value = 1;  // turns one of the profile's values into a weight
   double sampled = 0;           // the sum of its stacks' weights
   double total = 0;             // the same, unless the kernel counted time in a run without a sample

@@ -78,12 +78,12 @@ Totals test_totals(const Runs& runs, Basis basis) {
 
   Series elapsed, blocked, work, memory;
   for (const Run& run : runs.all) {
-    const ResourceUsage& usage = *run.facts.usage;
+    const ResourceUsage& usage = *run.metadata.usage;
     // A serial command is running, blocked or waiting for a CPU. The last is up to other programs.
     elapsed.push_back(
         static_cast<double>(design.serial ? usage.cpu_time + usage.blocked_time : usage.elapsed));
     blocked.push_back(static_cast<double>(usage.blocked_time));
-    work.push_back(basis == Basis::work ? static_cast<double>(run.facts.work_done) : 1);
+    work.push_back(basis == Basis::work ? static_cast<double>(run.metadata.work_done) : 1);
     memory.push_back(static_cast<double>(usage.peak_memory));
   }
   if (basis == Basis::run || basis == Basis::work) {

@@ -35,7 +35,7 @@ void warn_of_few_runs(const Runs& runs, Sentences& warnings) {
   if (runs.single()) {
     warnings.emplace_back(
         "With one run a side, the noise between runs is unknown, and no change is called significant. Give "
-        "each side a folder of five runs, or use 'flamewright compare'.");
+        "each side a directory of five runs, or use 'flamewright compare'.");
   } else if (runs.size() < kEnoughRuns) {
     warnings.push_back(fmt::format(
         "With {} runs in all, only a gross change can be told from noise. Record five a side.", runs.size()));
@@ -60,22 +60,22 @@ void warn_of_few_samples(const Runs& runs, const CompareOptions& options, Senten
 }
 
 void warn_of_other_conditions(const Runs& runs, Sentences& warnings) {
-  const auto check = [&](std::string_view what, std::string RunFacts::* fact) {
+  const auto check = [&](std::string_view what, std::string Metadata::* field) {
     const Run* first = nullptr;
     for (const Run& run : runs.all) {
-      if ((run.facts.*fact).empty()) continue;
+      if ((run.metadata.*field).empty()) continue;
       if (first == nullptr) first = &run;
-      if (run.facts.*fact == first->facts.*fact) continue;
-      warnings.push_back(fmt::format("The {} differs: {} in {}, but {} in {}.", what, first->facts.*fact,
-                                     first->name, run.facts.*fact, run.name));
+      if (run.metadata.*field == first->metadata.*field) continue;
+      warnings.push_back(fmt::format("The {} differs: {} in {}, but {} in {}.", what, first->metadata.*field,
+                                     first->name, run.metadata.*field, run.name));
       return;
     }
   };
-  check("kernel", &RunFacts::kernel);
-  check("machine", &RunFacts::host);
-  check("machine's CPU", &RunFacts::cpu_model);
-  check("event", &RunFacts::event);
-  check("recording mode", &RunFacts::mode);
+  check("kernel", &Metadata::kernel);
+  check("machine", &Metadata::host);
+  check("machine's CPU", &Metadata::cpu_model);
+  check("event", &Metadata::event);
+  check("recording mode", &Metadata::mode);
 
   const Metric& base = runs.all.front().metric;
   const Metric& head = runs.all.back().metric;
@@ -89,10 +89,10 @@ void warn_of_damaged_stacks(const Runs& runs, Sentences& warnings) {
   Series cut, lost;
   const Series sampled = runs.each(&Run::sampled);
   for (const Run& run : runs.all) {
-    const SampleAccount account = run.facts.account.value_or(SampleAccount{});
-    cut.push_back(run.sampled * (account.kept > 0 ? 1 - account.whole_share() : run.cut_share));
-    const auto missing = static_cast<double>(account.lost);
-    lost.push_back(missing > 0 ? run.sampled * missing / (missing + static_cast<double>(account.kept)) : 0);
+    const SampleCounters counters = run.metadata.counters.value_or(SampleCounters{});
+    cut.push_back(run.sampled * (counters.kept > 0 ? 1 - counters.complete_share() : run.cut_share));
+    const auto missing = static_cast<double>(counters.lost);
+    lost.push_back(missing > 0 ? run.sampled * missing / (missing + static_cast<double>(counters.kept)) : 0);
   }
   const auto shares = [&](const Series& weights) {
     const auto of = [&](Side side) {
@@ -136,7 +136,7 @@ void pass_on_notes(const Runs& runs, Sentences& warnings) {
   };
   std::vector<LikeNotes> all;
   for (const Run& run : runs.all) {
-    for (const std::string& note : run.facts.notes) {
+    for (const std::string& note : run.metadata.notes) {
       std::string gist = gist_of(note);
       auto like = std::ranges::find(all, gist, &LikeNotes::gist);
       if (like == all.end()) like = all.insert(like, {std::move(gist), &run, &note});

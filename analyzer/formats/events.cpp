@@ -93,7 +93,7 @@ void EventMetrics::finish() {
     names.push_back(event.name);
     metrics.push_back(metric);
   }
-  reading_.builder.facts().event = fmt::to_string(fmt::join(names, ", "));
+  reading_.builder.metadata().event = fmt::to_string(fmt::join(names, ", "));
   if (metrics.size() < 2) return;
   reading_.observer.warn(
       {reading_.input.name(),
@@ -111,7 +111,7 @@ std::optional<MetricId> find_event(const Profile& profile, std::string_view even
   if (const auto exact = profile.find_metric(name)) return exact;
   const std::string_view plain = plain_event_name(name);
   // "cycles:k" must not find the metric "cycles" of "cycles:u".
-  if (plain != name && !scan::contains(", " + profile.facts().event + ", ", ", " + name + ", "))
+  if (plain != name && !scan::contains(", " + profile.metadata().event + ", ", ", " + name + ", "))
     return std::nullopt;
   if (const auto found = profile.find_metric(plain)) return found;
   if (is_clock_event(plain)) return profile.find_metric("cpu");

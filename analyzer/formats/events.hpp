@@ -30,7 +30,7 @@ class EventMetrics {
     const Event& known = event_for(event, true);
     return {known.weight, known.count};
   }
-  // Records the events among the facts, and warns when there are several.
+  // Records the events among the metadata, and warns when there are several.
   void finish();
 
  private:

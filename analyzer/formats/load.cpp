@@ -34,22 +34,24 @@ bool is_profile_or_warn(const std::string& path, Observer& observer) {
   }
 }
 
-std::vector<std::string> profiles_in(const std::string& folder, Observer& observer, bool sniff) {
+std::vector<std::string> profiles_in(const std::string& directory, Observer& observer, bool sniff) {
   std::vector<std::string> files;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+  for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
        entry.increment(error)) {
     std::error_code ignored;
     if (entry->is_regular_file(ignored) && !entry->path().filename().string().starts_with('.')) {
       files.push_back(entry->path());
     }
   }
-  if (error) throw system_error(error.value(), folder, "can't be listed", "Check the folder's permissions.");
+  if (error)
+    throw system_error(error.value(), directory, "can't be listed", "Check the directory's permissions.");
   std::ranges::sort(files);
   if (sniff)
     std::erase_if(files, [&](const std::string& file) { return !is_profile_or_warn(file, observer); });
   if (files.empty()) {
-    throw Error(folder, "holds no profiles", "Subfolders and hidden files are not read: name them yourself.");
+    throw Error(directory, "holds no profiles",
+                "Subdirectories and hidden files are not read: name them yourself.");
   }
   return files;
 }
@@ -71,8 +73,8 @@ std::vector<std::string> readable_formats() {
   return values;
 }
 
-std::vector<std::string> expand_folders(const std::vector<std::string>& paths, Observer& observer,
-                                        bool sniff) {
+std::vector<std::string> expand_directories(const std::vector<std::string>& paths, Observer& observer,
+                                            bool sniff) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     std::error_code ignored;

@@ -20,12 +20,12 @@ LoadedProfile load_bytes(const std::string& name, std::string_view bytes, const 
 // The values of ReadOptions::format.
 std::vector<std::string> readable_formats();
 
-// `paths`, with each folder replaced by the profiles in it, sorted by name. Without `sniff`, every file
+// `paths`, with each directory replaced by the profiles in it, sorted by name. Without `sniff`, every file
 // counts as one.
-std::vector<std::string> expand_folders(const std::vector<std::string>& paths, Observer& observer,
-                                        bool sniff = true);
+std::vector<std::string> expand_directories(const std::vector<std::string>& paths, Observer& observer,
+                                            bool sniff = true);
 
-// The sum of `files`, which are not folders.
+// The sum of `files`, which are not directories.
 LoadedProfile load_merged(const std::vector<std::string>& files, const ReadOptions& options,
                           Observer& observer);
 

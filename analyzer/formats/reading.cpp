@@ -55,7 +55,7 @@ StringId Reading::function_name(std::string_view symbol) {
 }
 
 void Reading::caution(const std::string& what, std::string remedy) {
-  builder.facts().notes.push_back(as_sentence(what));
+  builder.metadata().notes.push_back(as_sentence(what));
   observer.warn({input.name(), what, std::move(remedy)});
 }
 
@@ -93,7 +93,7 @@ LoadedProfile Reading::finish(std::string_view format) && {
                     "reads the rest.",
                     format_flag_value(format)));
   }
-  // A recorder's own file may well be empty, and still holds the facts of the run.
+  // A recorder's own file may well be empty, and still holds the metadata of the run.
   if (builder.peek().row_count() == 0 && format != "pprof") {
     throw Error(
         input.name(),

@@ -11,8 +11,8 @@
 #include "analyzer/formats/perf_data/perf_data.hpp"
 #include "analyzer/formats/perf_script/perf_script.hpp"
 #include "analyzer/formats/pprof/pprof.hpp"
-#include "analyzer/formats/strangers.hpp"
 #include "analyzer/formats/svg/svg.hpp"
+#include "analyzer/formats/unsupported_formats.hpp"
 
 namespace flamewright {
 namespace {
@@ -50,7 +50,7 @@ const Format& format_named(std::string_view flag_value) {
 
 const Format& format_of(Input& input, Confidence least) {
   const std::string_view head = input.head();
-  refuse_known_stranger(input.name(), head, input.stream().cut_off());
+  refuse_unsupported_format(input.name(), head, input.stream().cut_off());
   const Format* best = nullptr;
   Confidence most = Confidence::none;
   for (const Format& format : kFormats) {
@@ -62,7 +62,7 @@ const Format& format_of(Input& input, Confidence least) {
   }
   // What is left are guesses at lines of text.
   if (best == nullptr || most < least || is_binary_data(head) ||
-      (most == Confidence::doubtful && has_strangers_content(head))) {
+      (most == Confidence::doubtful && has_unsupported_content(head))) {
     throw unknown_format(input.name(), head);
   }
   return *best;

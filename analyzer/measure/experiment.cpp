@@ -62,7 +62,7 @@ class Experiment {
   void start_recorders(const std::string& mode);
   void prepare(std::size_t side, std::optional<int> cpu = {});
   void collect(std::size_t side, RecordedPair& pair);
-  void describe_work(RunFacts& facts) const;
+  void describe_work(Metadata& metadata) const;
   RecordedPair record(Schedule schedule);
   std::optional<RecordedPair> try_turns(PairOfRuns plain);
   void fall_back(const std::string& reason);
@@ -102,29 +102,29 @@ void Experiment::prepare(std::size_t side, std::optional<int> cpu) {
   recorders_[side]->discard();
 }
 
-void Experiment::describe_work(RunFacts& facts) const {
-  facts.work_done = plan_.work;
-  facts.work_unit = plan_.work_unit;
+void Experiment::describe_work(Metadata& metadata) const {
+  metadata.work_done = plan_.work;
+  metadata.work_unit = plan_.work_unit;
   if (!plan_.work_file.empty()) {
-    const bool read = absl::SimpleAtoi(try_read_file(plan_.work_file).value_or(""), &facts.work_done);
-    if (!read || facts.work_done < 0) facts.work_done = 0;
-    if (facts.work_done == 0 && plan_.options.basis == Basis::work) {
+    const bool read = absl::SimpleAtoi(try_read_file(plan_.work_file).value_or(""), &metadata.work_done);
+    if (!read || metadata.work_done < 0) metadata.work_done = 0;
+    if (metadata.work_done == 0 && plan_.options.basis == Basis::work) {
       throw Error(plan_.work_file, "does not hold a whole number above 0 after a run",
                   "Have each run write there how many units of work it did.");
     }
   } else if (plan_.work == 0 && plan_.options.basis.value_or(Basis::run) == Basis::run) {
     // So that `diff` on the kept profiles knows what `compare` does: each run is the same work.
-    facts.work_done = 1;
-    facts.work_unit = "run";
+    metadata.work_done = 1;
+    metadata.work_unit = "run";
   }
 }
 
 void Experiment::collect(std::size_t side, RecordedPair& pair) {
-  RunFacts& facts = pair.profiles[side]
-                        .emplace(profile_of_run(recorders_[side]->cut(), commands_[side], pair.runs[side]))
-                        .facts();
-  facts.commit = plan_.commits[side];
-  describe_work(facts);
+  Metadata& metadata = pair.profiles[side]
+                           .emplace(profile_of_run(recorders_[side]->cut(), commands_[side], pair.runs[side]))
+                           .metadata();
+  metadata.commit = plan_.commits[side];
+  describe_work(metadata);
 }
 
 // In turns, a failure is left in the run's status. Alone, it is an Error.
@@ -202,10 +202,10 @@ std::string Experiment::save(ProfileBuilder profile, std::size_t side, std::stri
 void Experiment::keep(RecordedPair pair) {
   const Pairing pairing{id_, rule_.pairs() + 1, schedule_, rule_.next_look(Clock::now() - pair.start)};
   for (std::size_t side = 0; side < 2; ++side) {
-    RunFacts& facts = pair.profiles[side]->facts();
-    facts.pairing = pairing;
-    facts.code_digests = digests_.of(pair.profiles[side]->peek(), pair.profiles[1 - side]->peek());
-    if (!fallback_note_.empty()) facts.notes.insert(facts.notes.begin(), fallback_note_);
+    Metadata& metadata = pair.profiles[side]->metadata();
+    metadata.pairing = pairing;
+    metadata.code_digests = digests_.of(pair.profiles[side]->peek(), pair.profiles[1 - side]->peek());
+    if (!fallback_note_.empty()) metadata.notes.insert(metadata.notes.begin(), fallback_note_);
   }
   std::array<Run, 2> runs;
   for (std::size_t side = 0; side < 2; ++side) {

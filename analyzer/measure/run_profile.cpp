@@ -76,15 +76,15 @@ ProfileBuilder profile_of_run(const Profile& recorded, const MeasuredCommand& co
                     values, recorded.has_times() ? std::optional(recorded.row_times()[row]) : std::nullopt);
   }
 
-  RunFacts& facts = builder.facts() = recorded.facts();
-  facts.command = command.text();
-  facts.usage = run.usage;
-  facts.usage->sampled = builder.peek().total(recorded.default_metric());
-  if (facts.mode != "cpu") {
-    facts.notes.emplace_back(
+  Metadata& metadata = builder.metadata() = recorded.metadata();
+  metadata.command = command.text();
+  metadata.usage = run.usage;
+  metadata.usage->sampled = builder.peek().total(recorded.default_metric());
+  if (metadata.mode != "cpu") {
+    metadata.notes.emplace_back(
         "Idle threads, and waits for child processes and for threads to end, are left out.");
   }
-  if (run.stragglers) facts.notes.emplace_back("Processes that outlived the command were ended.");
+  if (run.stragglers) metadata.notes.emplace_back("Processes that outlived the command were ended.");
   return builder;
 }
 

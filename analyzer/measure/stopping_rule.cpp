@@ -40,7 +40,7 @@ Look StoppingRule::next_look(Clock::duration duration) const {
 }
 
 void StoppingRule::add(Run base, Run head) {
-  for (Run* run : {&base, &head}) run->facts.code_digests.clear();
+  for (Run* run : {&base, &head}) run->metadata.code_digests.clear();
   runs_.all.insert(runs_.all.begin() + static_cast<std::ptrdiff_t>(runs_.base_count++), std::move(base));
   runs_.all.push_back(std::move(head));
 }
@@ -56,7 +56,7 @@ bool StoppingRule::cause_is_within_reach(const Totals& totals) const {
 
 bool StoppingRule::wants_more() const {
   if (fixed_pairs_ != 0 || pairs() == 0) return pairs() < std::max<std::int64_t>(fixed_pairs_, 1);
-  if (runs_.all.back().facts.pairing->look != Look::interim) return false;
+  if (runs_.all.back().metadata.pairing->look != Look::interim) return false;
   if (pairs() < kUsualPairs || !plan_.options.gated()) return true;
   const Totals so_far = totals();
   // Shares are tested once, so without a total there is nothing to wait for.

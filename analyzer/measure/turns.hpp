@@ -5,7 +5,7 @@
 #include <random>
 
 #include "analyzer/measure/measured_command.hpp"
-#include "analyzer/model/facts.hpp"
+#include "analyzer/model/metadata.hpp"
 
 namespace flamewright {
 

@@ -42,7 +42,7 @@ class ProfileBuilder {
   void add_row(StackId stack, ThreadId thread, std::span<const std::int64_t> values,
                std::optional<std::int64_t> time = std::nullopt);
 
-  RunFacts& facts() { return profile_.facts_; }
+  Metadata& metadata() { return profile_.metadata_; }
 
   // What has been added so far.
   const Profile& peek() const { return profile_; }

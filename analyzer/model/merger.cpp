@@ -20,23 +20,23 @@ void add_or_forget(std::int64_t& merged, std::int64_t added) {
   if (merged == 0 || added == 0 || __builtin_add_overflow(merged, added, &merged)) merged = 0;
 }
 
-void merge_facts(RunFacts& merged, const RunFacts& added) {
-  for (const auto fact : {&RunFacts::command, &RunFacts::host, &RunFacts::kernel, &RunFacts::cpu_model,
-                          &RunFacts::commit, &RunFacts::event, &RunFacts::mode, &RunFacts::work_unit}) {
-    keep_if_same(merged.*fact, added.*fact);
+void merge_metadata(Metadata& merged, const Metadata& added) {
+  for (const auto field : {&Metadata::command, &Metadata::host, &Metadata::kernel, &Metadata::cpu_model,
+                           &Metadata::commit, &Metadata::event, &Metadata::mode, &Metadata::work_unit}) {
+    keep_if_same(merged.*field, added.*field);
   }
   keep_if_same(merged.frequency_hz, added.frequency_hz);
   add_or_forget(merged.duration, added.duration);
   add_or_forget(merged.work_done, added.work_done);
-  if (merged.account && added.account) {
-    for (const auto count : {&SampleAccount::kept, &SampleAccount::truncated, &SampleAccount::incomplete,
-                             &SampleAccount::lost}) {
-      std::int64_t& sum = (*merged.account).*count;
-      if (__builtin_add_overflow(sum, (*added.account).*count, &sum))
+  if (merged.counters && added.counters) {
+    for (const auto count : {&SampleCounters::kept, &SampleCounters::truncated, &SampleCounters::incomplete,
+                             &SampleCounters::lost}) {
+      std::int64_t& sum = (*merged.counters).*count;
+      if (__builtin_add_overflow(sum, (*added.counters).*count, &sum))
         throw Error({}, "too many samples to count");
     }
   } else {
-    merged.account.reset();
+    merged.counters.reset();
   }
   // These describe one run.
   merged.usage.reset();
@@ -104,7 +104,7 @@ void ProfileMerger::count_note(const std::string& note) {
 }
 
 Profile ProfileMerger::build() && {
-  std::vector<std::string>& notes = builder_.facts().notes;
+  std::vector<std::string>& notes = builder_.metadata().notes;
   notes = std::move(own_notes_);
   for (const LikeNotes& like : notes_) {
     const bool true_of_all = like.count == added_ && !like.figures_differ;
@@ -120,14 +120,14 @@ void ProfileMerger::add(const Profile& profile) {
   const std::vector<MetricId> metrics = match_metrics(profile);
   const Profile& merged = builder_.peek();
   if (added_++ == 0) {
-    builder_.facts() = profile.facts();
+    builder_.metadata() = profile.metadata();
     builder_.set_default_metric(metrics[index_of(profile.default_metric())]);
   } else {
-    merge_facts(builder_.facts(), profile.facts());
+    merge_metadata(builder_.metadata(), profile.metadata());
   }
-  for (const std::string& note : profile.facts().notes) count_note(note);
-  const std::int64_t origin = merged.facts().start_time;
-  const std::int64_t start = profile.facts().start_time;
+  for (const std::string& note : profile.metadata().notes) count_note(note);
+  const std::int64_t origin = merged.metadata().start_time;
+  const std::int64_t start = profile.metadata().start_time;
   const std::int64_t shift = origin > 0 && start > 0 ? start - origin : 0;
 
   ProfileImporter importer(profile, builder_);

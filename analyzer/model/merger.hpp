@@ -7,7 +7,7 @@
 namespace flamewright {
 
 // Adds profiles up, one at a time, so that only the sum and the newest need be in memory.
-// Metrics are matched by name and unit; facts that differ between the profiles are dropped.
+// Metrics are matched by name and unit; metadata that differs between the profiles is dropped.
 class ProfileMerger {
  public:
   explicit ProfileMerger(RowDetail detail) : builder_(detail) {}

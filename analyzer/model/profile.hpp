@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/model/facts.hpp"
 #include "analyzer/model/frame.hpp"
+#include "analyzer/model/metadata.hpp"
 #include "analyzer/model/metric.hpp"
 #include "analyzer/model/stack_tree.hpp"
 #include "analyzer/model/string_table.hpp"
@@ -53,7 +53,7 @@ class Profile {
 
   std::int64_t total(MetricId id) const { return totals_[index_of(id)]; }
 
-  const RunFacts& facts() const { return facts_; }
+  const Metadata& metadata() const { return metadata_; }
 
  private:
   friend class ProfileBuilder;
@@ -71,7 +71,7 @@ class Profile {
   std::vector<std::int64_t> row_times_;
   std::vector<std::vector<std::int64_t>> row_values_;
   std::vector<std::int64_t> totals_;
-  RunFacts facts_;
+  Metadata metadata_;
 };
 
 }  // namespace flamewright

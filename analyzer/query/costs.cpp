@@ -83,8 +83,8 @@ std::int64_t weight_holding(const std::vector<bool>& chosen, const WeightedStack
   return weight;
 }
 
-double share_of(std::int64_t part, std::int64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+double share_of(std::int64_t part, std::int64_t total) {
+  return total == 0 ? 0 : static_cast<double>(part) / static_cast<double>(total);
 }
 
 }  // namespace flamewright

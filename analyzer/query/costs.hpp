@@ -61,7 +61,7 @@ std::vector<bool> matching_functions(const FunctionTable& functions, const Patte
 std::int64_t weight_holding(const std::vector<bool>& chosen, const WeightedStacks& stacks,
                             const FunctionTable& functions);
 
-// From 0 to 1; 0 when the whole is.
-double share_of(std::int64_t part, std::int64_t whole);
+// From 0 to 1; 0 when the total is.
+double share_of(std::int64_t part, std::int64_t total);
 
 }  // namespace flamewright

@@ -183,7 +183,7 @@ Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail det
   builder.set_default_metric(chosen_metric(profile, filter.metric));
   const std::optional<TimeSlice> slice =
       filter.time ? std::optional(TimeSlice(profile, *filter.time)) : std::nullopt;
-  builder.facts() = slice ? slice->facts() : profile.facts();
+  builder.metadata() = slice ? slice->metadata() : profile.metadata();
   ProfileImporter importer(profile, builder);
   StackRewriter rewriter(profile, of_frames, filter.fold_recursion, importer, builder);
   std::vector<std::int64_t> values(profile.metrics().size());

@@ -38,19 +38,21 @@ std::map<SourcePlace, Cost> costs_by_place(FunctionId function, const WeightedSt
   return costs;
 }
 
-std::vector<std::string> source_candidates(const std::string& file, const std::vector<std::string>& folders) {
+std::vector<std::string> source_candidates(const std::string& file,
+                                           const std::vector<std::string>& directories) {
   std::vector<std::string> paths;
-  for (const std::string& folder : folders) {
-    paths.push_back(fmt::format("{}/{}", folder, file));
+  for (const std::string& directory : directories) {
+    paths.push_back(fmt::format("{}/{}", directory, file));
     for (auto slash = file.find('/'); slash != std::string::npos; slash = file.find('/', slash + 1))
-      paths.push_back(folder + file.substr(slash));
+      paths.push_back(directory + file.substr(slash));
   }
   paths.push_back(file);
   return paths;
 }
 
-void read_source(SourceListing& listing, const std::vector<std::string>& folders, const RunFacts& facts) {
-  for (const std::string& path : source_candidates(listing.file, folders)) {
+void read_source(SourceListing& listing, const std::vector<std::string>& directories,
+                 const Metadata& metadata) {
+  for (const std::string& path : source_candidates(listing.file, directories)) {
     // The profile chose this path, so it may name a pipe, a device, or an endless file of /proc, sized 0.
     struct stat status{};
     if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
@@ -64,7 +66,7 @@ void read_source(SourceListing& listing, const std::vector<std::string>& folders
     if (listing.text.empty()) continue;
     if (listing.costs.rbegin()->first > listing.text.size()) {
       listing.caveats.push_back(fmt::format("{} is shorter than the file that was compiled.", path));
-    } else if (facts.start_time > 0 && status.st_mtime > facts.start_time / kNanosPerSecond) {
+    } else if (metadata.start_time > 0 && status.st_mtime > metadata.start_time / kNanosPerSecond) {
       listing.caveats.push_back(
           fmt::format("{} is newer than the recording, so lines may have moved.", path));
     }
@@ -77,7 +79,7 @@ void read_source(SourceListing& listing, const std::vector<std::string>& folders
 }  // namespace
 
 SourceListing list_source(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions,
-                          const std::vector<std::string>& source_folders) {
+                          const std::vector<std::string>& source_directories) {
   const std::map<SourcePlace, Cost> costs = costs_by_place(function, stacks, functions);
   std::map<StringId, double> files;
   for (const auto& [place, cost] : costs) {
@@ -99,7 +101,7 @@ SourceListing list_source(FunctionId function, const WeightedStacks& stacks, con
   }
   if (listing.costs.size() < costs.size())
     listing.caveats.emplace_back("Some of the function's samples are in other files, or have no line.");
-  read_source(listing, source_folders, stacks.profile().facts());
+  read_source(listing, source_directories, stacks.profile().metadata());
   return listing;
 }
 

@@ -16,10 +16,10 @@ struct SourceListing {
   std::vector<std::string> caveats;     // sentences: what is missing, or may not match
 };
 
-// Lists the file in which the function costs most. It is looked for under each of `source_folders` by ever
-// shorter endings of its path, and then where the profile says.
+// Lists the file in which the function costs most. It is looked for under each of `source_directories` by
+// ever shorter endings of its path, and then where the profile says.
 SourceListing list_source(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions,
-                          const std::vector<std::string>& source_folders);
+                          const std::vector<std::string>& source_directories);
 
 // The heaviest of the stacks that lead to the function, or the root when there is none.
 StackId heaviest_stack_of(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions);

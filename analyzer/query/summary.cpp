@@ -56,8 +56,8 @@ std::vector<ThreadWeight> thread_weights(const Profile& profile) {
 }
 
 // Never rounds something to nothing.
-std::string some_percent(std::int64_t part, std::int64_t whole) {
-  const double percent = 100 * share_of(part, whole);
+std::string some_percent(std::int64_t part, std::int64_t total) {
+  const double percent = 100 * share_of(part, total);
   return percent < 0.1 ? "Under 0.1%" : fmt::format("{:.1f}%", percent);
 }
 
@@ -87,9 +87,9 @@ Summary summarise(const Profile& profile) {
 
 std::vector<std::string> caveats(const Profile& profile, const Summary& summary, Grouping grouping) {
   std::vector<std::string> sentences;
-  if (const auto& account = profile.facts().account; account && account->lost > 0) {
-    sentences.push_back(fmt::format("The recording lost {} and kept {}.", counted(account->lost, "sample"),
-                                    with_commas(account->kept)));
+  if (const auto& counters = profile.metadata().counters; counters && counters->lost > 0) {
+    sentences.push_back(fmt::format("The recording lost {} and kept {}.", counted(counters->lost, "sample"),
+                                    with_commas(counters->kept)));
   }
   const auto mention = [&](std::int64_t weight, std::string_view what) {
     if (weight > 0)
@@ -110,7 +110,7 @@ std::vector<std::string> caveats(const Profile& profile, const Summary& summary,
     homonyms->what.front() = absl::ascii_toupper(homonyms->what.front());
     sentences.push_back(fmt::format("{}. {}", homonyms->what, homonyms->remedy));
   }
-  sentences.insert(sentences.end(), profile.facts().notes.begin(), profile.facts().notes.end());
+  sentences.insert(sentences.end(), profile.metadata().notes.begin(), profile.metadata().notes.end());
   return sentences;
 }
 

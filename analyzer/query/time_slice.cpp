@@ -59,7 +59,7 @@ std::int64_t TimeSlice::cut(std::size_t row, std::span<std::int64_t> values) con
   return std::max(profile_->row_times()[row], range_.begin) - origin_;
 }
 
-SampleAccount TimeSlice::account_inside(const SampleAccount& whole) const {
+SampleCounters TimeSlice::counters_inside(const SampleCounters& recorded) const {
   const std::vector<bool> is_truncated = stacks_under_marker(*profile_, kTruncatedMarker);
   const std::vector<bool> is_incomplete = stacks_under_marker(*profile_, kIncompleteMarker);
   SamplesInside kept;
@@ -78,31 +78,32 @@ SampleAccount TimeSlice::account_inside(const SampleAccount& whole) const {
     if (is_incomplete[stack]) incomplete.add(samples, inside);
   }
   // perf's frame-pointer chains have no markers, and a lost sample has no time. Those are shared out evenly.
-  SampleAccount account = whole;
-  account.kept = kept.part_of(whole.kept);
-  account.truncated = std::min(account.kept, (truncated.all > 0 ? truncated : kept).part_of(whole.truncated));
-  account.incomplete = std::min(account.kept - account.truncated,
-                                (incomplete.all > 0 ? incomplete : kept).part_of(whole.incomplete));
-  account.lost = kept.part_of(whole.lost);
-  return account;
+  SampleCounters counters = recorded;
+  counters.kept = kept.part_of(recorded.kept);
+  counters.truncated =
+      std::min(counters.kept, (truncated.all > 0 ? truncated : kept).part_of(recorded.truncated));
+  counters.incomplete = std::min(counters.kept - counters.truncated,
+                                 (incomplete.all > 0 ? incomplete : kept).part_of(recorded.incomplete));
+  counters.lost = kept.part_of(recorded.lost);
+  return counters;
 }
 
-RunFacts TimeSlice::facts() const {
-  const RunFacts& whole = profile_->facts();
-  RunFacts facts = whole;
-  facts.duration = std::max(std::min(range_.end, whole.duration), origin_) - origin_;
+Metadata TimeSlice::metadata() const {
+  const Metadata& recorded = profile_->metadata();
+  Metadata metadata = recorded;
+  metadata.duration = std::max(std::min(range_.end, recorded.duration), origin_) - origin_;
   // When in the run the work was done is not known.
-  if (facts.duration != whole.duration) facts.work_done = 0;
-  if (whole.start_time > 0 && __builtin_add_overflow(whole.start_time, origin_, &facts.start_time))
-    facts.start_time = 0;
-  if (!whole.account) return facts;
-  facts.account = account_inside(*whole.account);
-  if (whole.account->lost > 0 && facts.account->kept != whole.account->kept) {
-    facts.notes.push_back(
+  if (metadata.duration != recorded.duration) metadata.work_done = 0;
+  if (recorded.start_time > 0 && __builtin_add_overflow(recorded.start_time, origin_, &metadata.start_time))
+    metadata.start_time = 0;
+  if (!recorded.counters) return metadata;
+  metadata.counters = counters_inside(*recorded.counters);
+  if (recorded.counters->lost > 0 && metadata.counters->kept != recorded.counters->kept) {
+    metadata.notes.push_back(
         fmt::format("The whole recording lost {}. When is not known, so this part counts its share of them.",
-                    counted(whole.account->lost, "sample")));
+                    counted(recorded.counters->lost, "sample")));
   }
-  return facts;
+  return metadata;
 }
 
 }  // namespace flamewright

@@ -26,11 +26,11 @@ class TimeSlice {
   // Shortens, in the row's `values`, a wait that straddles an edge. Returns the row's time in the slice.
   std::int64_t cut(std::size_t row, std::span<std::int64_t> values) const;
   // With the slice's own start, duration and counts of samples.
-  RunFacts facts() const;
+  Metadata metadata() const;
 
  private:
   std::int64_t wait_inside(std::size_t row) const;
-  SampleAccount account_inside(const SampleAccount& whole) const;
+  SampleCounters counters_inside(const SampleCounters& recorded) const;
 
   const Profile* profile_;
   TimeRange range_;

@@ -70,7 +70,7 @@ std::int64_t heat_period(std::int64_t length) {
 
 TimeRange time_span(const Profile& profile) {
   const Waits waits(profile);
-  TimeRange span{0, std::max<std::int64_t>(bounded_time(profile.facts().duration), 1)};
+  TimeRange span{0, std::max<std::int64_t>(bounded_time(profile.metadata().duration), 1)};
   const auto times = profile.row_times();
   for (std::size_t row = 0; row < times.size(); ++row) {
     const std::int64_t time = bounded_time(times[row]);

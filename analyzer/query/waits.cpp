@@ -2,7 +2,7 @@
 
 namespace flamewright {
 
-Waits::Waits(const Profile& profile) : profile_(&profile), all_(profile.facts().mode == "off-cpu") {
+Waits::Waits(const Profile& profile) : profile_(&profile), all_(profile.metadata().mode == "off-cpu") {
   for (const std::string_view name : {"off-cpu", "wall"}) {
     const auto id = profile.find_metric(name);
     if (id && profile.metric(*id).unit == kNanosecondsUnit && profile.metric(*id).scale == 0)

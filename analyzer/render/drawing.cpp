@@ -40,11 +40,11 @@ void add_self_changes(Drawing& drawing, CallTree& after, CallTree& before) {
 }
 
 Drawing arrange_merged(const Profile& profile, const FunctionTable& functions, const FlameOptions& options,
-                       std::int64_t whole) {
+                       std::int64_t total) {
   const WeightedStacks stacks(profile);
   CallTree tree(stacks, functions, options.direction);
   const bool as_text = options.arrangement == Arrangement::as_sorted_text;
-  const double least_width = options.least_share * static_cast<double>(whole);
+  const double least_width = options.least_share * static_cast<double>(total);
   Drawing drawing;
   std::vector<NodeId> children;
   const auto for_each_child = [&](std::uint32_t node, const auto& visit) {
@@ -57,7 +57,7 @@ Drawing arrange_merged(const Profile& profile, const FunctionTable& functions, c
       visit(static_cast<std::uint32_t>(child), tree[child].total);
     }
   };
-  drawing.boxes = lay_out(std::array{static_cast<std::uint32_t>(NodeId::root)}, whole,
+  drawing.boxes = lay_out(std::array{static_cast<std::uint32_t>(NodeId::root)}, total,
                           {.least_share = options.least_share, .self_first = as_text}, for_each_child);
 
   for (const Box& box : drawing.boxes) drawing.items.push_back({tree[box.node_id()].function});
@@ -83,8 +83,8 @@ std::vector<std::size_t> rows_left_to_right(const Profile& profile, Arrangement 
 // Sweeps from left to right, keeping a box open for as long as stacks go on holding it.
 class ChartBuilder {
  public:
-  ChartBuilder(std::int64_t whole, double least_share)
-      : least_width_(least_share * static_cast<double>(whole)), drawing_{{{.width = whole}}, {{}}} {}
+  ChartBuilder(std::int64_t total, double least_share)
+      : least_width_(least_share * static_cast<double>(total)), drawing_{{{.width = total}}, {{}}} {}
 
   void add(std::span<const FunctionId> stack, std::int64_t weight, std::int64_t change) {
     std::size_t shared = 0;
@@ -131,10 +131,10 @@ class ChartBuilder {
 };
 
 Drawing arrange_chart(const Profile& profile, const FunctionTable& functions, const FlameOptions& options,
-                      std::int64_t whole) {
+                      std::int64_t total) {
   const auto weights = profile.row_values(profile.default_metric());
   const auto weights_before = profile.row_values(options.before.value_or(profile.default_metric()));
-  ChartBuilder chart(whole, options.least_share);
+  ChartBuilder chart(total, options.least_share);
   std::vector<FrameId> frames;
   std::vector<FunctionId> stack;
   for (const std::size_t row : rows_left_to_right(profile, options.arrangement)) {
@@ -151,10 +151,10 @@ Drawing arrange_chart(const Profile& profile, const FunctionTable& functions, co
 }  // namespace
 
 Drawing arrange(const Profile& profile, const FunctionTable& functions, const FlameOptions& options) {
-  const std::int64_t whole = std::max(options.least_total, profile.total(profile.default_metric()));
+  const std::int64_t total = std::max(options.least_total, profile.total(profile.default_metric()));
   const bool chart =
       options.arrangement == Arrangement::in_time || options.arrangement == Arrangement::last_row_first;
-  return (chart ? arrange_chart : arrange_merged)(profile, functions, options, whole);
+  return (chart ? arrange_chart : arrange_merged)(profile, functions, options, total);
 }
 
 }  // namespace flamewright

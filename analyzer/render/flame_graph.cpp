@@ -32,13 +32,14 @@ std::string describe_amount(std::int64_t weight, const Metric& metric, const Fla
 
 std::string describe_run(const Profile& profile, const FlameOptions& options) {
   const MetricId id = profile.default_metric();
-  const RunFacts& facts = profile.facts();
+  const Metadata& metadata = profile.metadata();
   std::vector<std::string> parts;
-  if (!facts.command.empty()) parts.push_back(elide(printable(facts.command), kCommandCharacters));
+  if (!metadata.command.empty()) parts.push_back(elide(printable(metadata.command), kCommandCharacters));
   parts.push_back(options.count_name.empty() && options.factor == 1
                       ? describe_total(profile, id)
                       : describe_amount(profile.total(id), profile.metric(id), options));
-  if (facts.duration > 0) parts.back() += " over " + format_duration(static_cast<double>(facts.duration));
+  if (metadata.duration > 0)
+    parts.back() += " over " + format_duration(static_cast<double>(metadata.duration));
   if (options.direction == Direction::bottom_up) parts.emplace_back("stacks reversed");
   return fmt::format("{}", fmt::join(parts, " · "));
 }
@@ -58,7 +59,7 @@ class Painter {
         options_(options),
         functions_(profile, Grouping::function_and_kind),
         drawing_(arrange(profile, functions_, options)),
-        whole_(drawing_.boxes.front().width),
+        total_(drawing_.boxes.front().width),
         greatest_change_(options.before ? greatest_change(profile, *options.before) : 1) {}
 
   const Drawing& drawing() const { return drawing_; }
@@ -69,9 +70,9 @@ class Painter {
       const std::int64_t change = drawing_.items[box.node].self_change * (options_.negate ? -1 : 1);
       look.fill = two_column_colour(change, greatest_change_);
       if (box.depth > 0)
-        look.details += change == 0 ? "; 0.00%" : fmt::format("; {:+.2f}%", 100 * share_of(change, whole_));
+        look.details += change == 0 ? "; 0.00%" : fmt::format("; {:+.2f}%", 100 * share_of(change, total_));
     }
-    if (options_.restyle) options_.restyle(look, share_of(box.width, whole_));
+    if (options_.restyle) options_.restyle(look, share_of(box.width, total_));
     if (box.depth == 0) look.name = "all";
     return look;
   }
@@ -102,14 +103,14 @@ class Painter {
   }
 
   FrameLook root_look() const {
-    return {.details = describe_amount(whole_, metric(), options_) + ", 100%", .fill = kRootColour};
+    return {.details = describe_amount(total_, metric(), options_) + ", 100%", .fill = kRootColour};
   }
 
   FrameLook function_look(const Box& box) const {
     const Function& function = function_of(box);
     return {.name = std::string(function.name),
             .label = options_.short_names ? short_name(function.name) : "",
-            .details = describe_weight(box.width, whole_, metric(), options_),
+            .details = describe_weight(box.width, total_, metric(), options_),
             .kind = function.kind,
             .fill = coloured_by_module(function)
                         ? module_colour(module_path(function), function.name, function.kind)
@@ -137,15 +138,15 @@ class Painter {
   const FlameOptions& options_;
   FunctionTable functions_;
   Drawing drawing_;
-  std::int64_t whole_;
+  std::int64_t total_;
   std::int64_t greatest_change_;
 };
 
 }  // namespace
 
-std::string describe_weight(std::int64_t weight, std::int64_t whole, const Metric& metric,
+std::string describe_weight(std::int64_t weight, std::int64_t total, const Metric& metric,
                             const FlameOptions& options) {
-  return fmt::format("{}, {:.2f}%", describe_amount(weight, metric, options), 100 * share_of(weight, whole));
+  return fmt::format("{}, {:.2f}%", describe_amount(weight, metric, options), 100 * share_of(weight, total));
 }
 
 void write_flame_graph(const Profile& profile, const FlameOptions& options, Sink& sink) {

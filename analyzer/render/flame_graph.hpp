@@ -11,7 +11,7 @@ namespace flamewright {
 void write_flame_graph(const Profile& profile, const FlameOptions& options, Sink& sink);
 
 // The part of a tooltip that is in brackets: "1,200 samples, 12.00%".
-std::string describe_weight(std::int64_t weight, std::int64_t whole, const Metric& metric,
+std::string describe_weight(std::int64_t weight, std::int64_t total, const Metric& metric,
                             const FlameOptions& options = {});
 
 }  // namespace flamewright

@@ -40,7 +40,7 @@ LegendEntry kind_legend(FrameKind kind);
 // A hue for each module, shaded by function. Kernel code stays red, and no other module is.
 Colour module_colour(std::string_view module_path, std::string_view name, FrameKind kind);
 
-// The change, as a share of the whole, at which a diff's colours are strongest.
+// The change, as a share of the total, at which a diff's colours are strongest.
 inline constexpr double kFullChange = 0.10;
 // In a diff the fill tells the change, so kernel frames are underlined in this colour.
 inline constexpr Colour kKernelUnderline{212, 110, 104};

@@ -120,7 +120,7 @@ std::string format_before_after(const Comparison& comparison, const Change& chan
 std::string basis_noun(const Comparison& comparison) {
   if (comparison.basis == Basis::second) return "second";
   if (comparison.basis != Basis::work) return "run";
-  return comparison.base.facts.work_unit.empty() ? "unit of work" : comparison.base.facts.work_unit;
+  return comparison.base.metadata.work_unit.empty() ? "unit of work" : comparison.base.metadata.work_unit;
 }
 
 std::string describe_side(const SideSummary& side) {

@@ -29,9 +29,9 @@ std::string_view verdict_class(Verdict verdict) {
 std::string side_card(const Comparison& comparison, std::string_view title, const SideSummary& side) {
   std::string card = fmt::format("<div class=\"card\">{}<strong>{}</strong>{}", title,
                                  escape_markup(describe_cost(comparison, side)), describe_side(side));
-  if (!side.facts.commit.empty()) card += " at " + html_code(side.facts.commit);
-  const std::string& source = side.facts.command.empty() ? side.runs.front() : side.facts.command;
-  const bool more = side.facts.command.empty() && side.runs.size() > 1;
+  if (!side.metadata.commit.empty()) card += " at " + html_code(side.metadata.commit);
+  const std::string& source = side.metadata.command.empty() ? side.runs.front() : side.metadata.command;
+  const bool more = side.metadata.command.empty() && side.runs.size() > 1;
   return card + "<br>" + html_code(elide(printable(source), 120)) + (more ? " and others" : "") + "</div>\n";
 }
 

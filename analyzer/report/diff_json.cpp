@@ -114,9 +114,9 @@ Json json_side(const SideSummary& side) {
           {"metric", valid_utf8(side.metric.name)},
           {"unit", valid_utf8(side.metric.unit)},
           {"cost", json_estimate(side.cost)},
-          {"work_unit", json_text_or_null(side.facts.work_unit)},
-          {"command", json_text_or_null(side.facts.command)},
-          {"commit", json_text_or_null(side.facts.commit)}};
+          {"work_unit", json_text_or_null(side.metadata.work_unit)},
+          {"command", json_text_or_null(side.metadata.command)},
+          {"commit", json_text_or_null(side.metadata.commit)}};
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ class Headline {
       : comparison_(comparison), quote_(quote), escape_(escape), totals_(total_rows(comparison)) {}
 
   std::string text() const {
-    const std::string command = without_directories(comparison_.head.facts.command);
+    const std::string command = without_directories(comparison_.head.metadata.command);
     return (command.empty() ? "The head" : quote_(elide(printable(command), kSubjectCharacters))) + " " +
            predicate();
   }

@@ -27,43 +27,43 @@ std::string describe_threads(const Profile& profile, const Summary& summary) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-std::string describe_account(const SampleAccount& account) {
-  if (account.kept == 0) return fmt::format("0 kept, {} lost", with_commas(account.lost));
-  return fmt::format("{} kept, {} lost; {:.2f}% whole stacks ({} truncated, {} incomplete)",
-                     with_commas(account.kept), with_commas(account.lost), 100 * account.whole_share(),
-                     with_commas(account.truncated), with_commas(account.incomplete));
+std::string describe_counters(const SampleCounters& counters) {
+  if (counters.kept == 0) return fmt::format("0 kept, {} lost", with_commas(counters.lost));
+  return fmt::format("{} kept, {} lost; {:.2f}% complete stacks ({} truncated, {} incomplete)",
+                     with_commas(counters.kept), with_commas(counters.lost), 100 * counters.complete_share(),
+                     with_commas(counters.truncated), with_commas(counters.incomplete));
 }
 
-Json facts_json(const RunFacts& facts) {
+Json metadata_json(const Metadata& metadata) {
   Json known = Json::object();
   for (const auto& [key, text] :
-       std::initializer_list<std::pair<const char*, std::string_view>>{{"command", facts.command},
-                                                                       {"host", facts.host},
-                                                                       {"kernel", facts.kernel},
-                                                                       {"cpu_model", facts.cpu_model},
-                                                                       {"commit", facts.commit},
-                                                                       {"event", facts.event},
-                                                                       {"mode", facts.mode},
-                                                                       {"work_unit", facts.work_unit}}) {
+       std::initializer_list<std::pair<const char*, std::string_view>>{{"command", metadata.command},
+                                                                       {"host", metadata.host},
+                                                                       {"kernel", metadata.kernel},
+                                                                       {"cpu_model", metadata.cpu_model},
+                                                                       {"commit", metadata.commit},
+                                                                       {"event", metadata.event},
+                                                                       {"mode", metadata.mode},
+                                                                       {"work_unit", metadata.work_unit}}) {
     if (!text.empty()) known[key] = valid_utf8(text);
   }
-  for (const auto& [key, number] : {std::pair("frequency_hz", facts.frequency_hz),
-                                    {"start_time_ns", facts.start_time},
-                                    {"duration_ns", facts.duration},
-                                    {"work_done", facts.work_done}}) {
+  for (const auto& [key, number] : {std::pair("frequency_hz", metadata.frequency_hz),
+                                    {"start_time_ns", metadata.start_time},
+                                    {"duration_ns", metadata.duration},
+                                    {"work_done", metadata.work_done}}) {
     if (number != 0) known[key] = number;
   }
-  for (const auto& [key, text] : facts.labels) known["labels"][valid_utf8(key)] = valid_utf8(text);
+  for (const auto& [key, text] : metadata.labels) known["labels"][valid_utf8(key)] = valid_utf8(text);
   return known;
 }
 
-Json account_json(const std::optional<SampleAccount>& account) {
-  if (!account) return nullptr;
-  return {{"kept", account->kept},
-          {"lost", account->lost},
-          {"truncated", account->truncated},
-          {"incomplete", account->incomplete},
-          {"whole_share", account->whole_share()}};
+Json counters_json(const std::optional<SampleCounters>& counters) {
+  if (!counters) return nullptr;
+  return {{"kept", counters->kept},
+          {"lost", counters->lost},
+          {"truncated", counters->truncated},
+          {"incomplete", counters->incomplete},
+          {"whole_share", counters->complete_share()}};
 }
 
 Json threads_json(const Profile& profile, const Summary& summary) {
@@ -81,20 +81,20 @@ Json threads_json(const Profile& profile, const Summary& summary) {
 }  // namespace
 
 std::vector<std::pair<std::string, std::string>> info_lines(const Profile& profile, const Summary& summary) {
-  const RunFacts& facts = profile.facts();
+  const Metadata& metadata = profile.metadata();
   const auto percent = [&](std::int64_t weight) { return format_percent(share_of(weight, summary.total)); };
   std::vector<std::pair<std::string, std::string>> lines;
   const auto add = [&](std::string label, std::string value) {
     if (!value.empty()) lines.emplace_back(std::move(label), std::move(value));
   };
-  add("Command", facts.command);
+  add("Command", metadata.command);
   add("Total", describe_total(profile, profile.default_metric()));
   for (std::size_t index = 0; index < profile.metrics().size(); ++index) {
     const auto id = static_cast<MetricId>(index);
     const bool told = id == profile.default_metric() || profile.metric(id).sample_count == id;
     if (!told) add("Also holds", describe_total(profile, id));
   }
-  if (facts.account) add("Samples", describe_account(*facts.account));
+  if (metadata.counters) add("Samples", describe_counters(*metadata.counters));
   if (summary.total > 0)
     add("Where",
         fmt::format("{} user, {} kernel", percent(summary.total - summary.kernel), percent(summary.kernel)));
@@ -105,18 +105,18 @@ std::vector<std::pair<std::string, std::string>> info_lines(const Profile& profi
       fmt::format("{} distinct, up to {} deep",
                   with_commas(static_cast<std::int64_t>(summary.distinct_stacks)), summary.deepest_stack));
   add("Threads", describe_threads(profile, summary));
-  add("Mode", facts.mode);
-  add("Event", facts.event);
-  if (facts.frequency_hz != 0) add("Rate", with_commas(facts.frequency_hz) + " Hz");
-  if (facts.start_time != 0) add("Started", format_moment(facts.start_time));
-  if (facts.duration != 0) add("Duration", format_duration(static_cast<double>(facts.duration)));
-  if (facts.work_done != 0)
-    add("Work done", counted(facts.work_done, facts.work_unit.empty() ? "unit" : facts.work_unit));
-  add("Commit", facts.commit);
-  add("Host", facts.host);
-  add("Kernel", facts.kernel);
-  add("Processor", facts.cpu_model);
-  for (const auto& [key, value] : facts.labels) add("Label", fmt::format("{}={}", key, value));
+  add("Mode", metadata.mode);
+  add("Event", metadata.event);
+  if (metadata.frequency_hz != 0) add("Rate", with_commas(metadata.frequency_hz) + " Hz");
+  if (metadata.start_time != 0) add("Started", format_timestamp(metadata.start_time));
+  if (metadata.duration != 0) add("Duration", format_duration(static_cast<double>(metadata.duration)));
+  if (metadata.work_done != 0)
+    add("Work done", counted(metadata.work_done, metadata.work_unit.empty() ? "unit" : metadata.work_unit));
+  add("Commit", metadata.commit);
+  add("Host", metadata.host);
+  add("Kernel", metadata.kernel);
+  add("Processor", metadata.cpu_model);
+  for (const auto& [key, value] : metadata.labels) add("Label", fmt::format("{}={}", key, value));
   return lines;
 }
 
@@ -145,8 +145,8 @@ std::string info_json(const Profile& profile, const std::string& format) {
                   {"format", format},
                   {"metric", metric_json(profile, profile.default_metric())},
                   {"metrics", std::move(metrics)},
-                  {"samples", account_json(profile.facts().account)},
-                  {"run", facts_json(profile.facts())},
+                  {"samples", counters_json(profile.metadata().counters)},
+                  {"run", metadata_json(profile.metadata())},
                   {"kernel_share", share(summary.kernel)},
                   {"off_cpu_share", share(summary.off_cpu)},
                   {"truncated_share", share(summary.truncated)},

@@ -28,12 +28,12 @@ Json function_json(const Profile& profile, const Function& function) {
 
 Json cost_json(const Profile& profile, const Function& function, const Cost& cost) {
   const Metric& metric = profile.metric(profile.default_metric());
-  const std::int64_t whole = profile.total(profile.default_metric());
+  const std::int64_t total = profile.total(profile.default_metric());
   Json entry = function_json(profile, function);
   entry["self"] = value_json(cost.self, metric);
   entry["total"] = value_json(cost.total, metric);
-  entry["self_share"] = share_of(cost.self, whole);
-  entry["total_share"] = share_of(cost.total, whole);
+  entry["self_share"] = share_of(cost.self, total);
+  entry["total_share"] = share_of(cost.total, total);
   return entry;
 }
 
@@ -95,7 +95,7 @@ std::size_t TopReport::shown(std::size_t available) const {
 
 // Of a recording: what it lost, and whatever else limits trust in the figures.
 std::string TopReport::footnotes() const {
-  if (!profile_.facts().account) return {};
+  if (!profile_.metadata().counters) return {};
   std::string text;
   for (const std::string& sentence : caveats(profile_, summarise(profile_), options_.grouping))
     text += fmt::format("- {}\n", printable(sentence));

@@ -33,9 +33,9 @@ void AddressProfile::add_row(const UnwoundSample& sample, std::span<const std::i
   rows_.add_row(sample.stack, sample.thread, values, time);
   samples_by_stack_.resize(rows_.peek().stacks().size());
   samples_by_stack_[index_of(sample.stack)] += samples;
-  account_.kept += samples;
-  if (sample.quality == StackQuality::truncated) account_.truncated += samples;
-  if (sample.quality == StackQuality::incomplete) account_.incomplete += samples;
+  counters_.kept += samples;
+  if (sample.quality == StackQuality::truncated) counters_.truncated += samples;
+  if (sample.quality == StackQuality::incomplete) counters_.incomplete += samples;
 }
 
 AddressProfile AddressProfile::successor(std::span<UnwoundSample* const> carried) const {

@@ -33,7 +33,7 @@ class AddressProfile {
   StackId under_code(StackId caller, const CodeAddress& code);
   void add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
                std::optional<std::int64_t> time, std::int64_t samples);
-  void add_note(std::string note) { rows_.facts().notes.push_back(std::move(note)); }
+  void add_note(std::string note) { rows_.metadata().notes.push_back(std::move(note)); }
 
   // One with the same metrics and no rows, to which `carried` is moved over.
   AddressProfile successor(std::span<UnwoundSample* const> carried) const;
@@ -41,7 +41,7 @@ class AddressProfile {
   RowDetail detail() const { return detail_; }
   const Profile& rows() const { return rows_.peek(); }
   std::span<const Location> locations() const { return locations_; }
-  const SampleAccount& account() const { return account_; }
+  const SampleCounters& counters() const { return counters_; }
   // How many samples have just this stack.
   std::int64_t samples_at(StackId stack) const {
     return index_of(stack) < samples_by_stack_.size() ? samples_by_stack_[index_of(stack)] : 0;
@@ -58,7 +58,7 @@ class AddressProfile {
   // Keeps each source alive for as long as an address refers to it.
   absl::flat_hash_map<const CodeSource*, std::shared_ptr<CodeSource>> sources_;
   std::vector<std::int64_t> samples_by_stack_;
-  SampleAccount account_;
+  SampleCounters counters_;
 };
 
 }  // namespace flamewright

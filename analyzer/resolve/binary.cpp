@@ -18,19 +18,19 @@ Binary::Binary(std::string path, std::string build_id, std::string trouble)
       lacks_descriptor_(trouble == kDescriptorShortageAdvice),
       trouble_(std::move(trouble)) {}
 
-std::vector<AddressNames> Binary::name(std::span<const std::uint64_t> addresses) {
+std::vector<SymbolizedAddress> Binary::name(std::span<const std::uint64_t> addresses) {
   if (reload_if_written(symbols_elf_)) {
     names_.reset();
     if (!symbols_elf_)
       trouble_ =
           "The file was overwritten during the recording. Replace files by renaming new ones over them.";
   }
-  if (!symbols_elf_) return std::vector<AddressNames>(addresses.size());
+  if (!symbols_elf_) return std::vector<SymbolizedAddress>(addresses.size());
   const DescriptorShortageWatch shortage;
-  std::vector<AddressNames> names;
+  std::vector<SymbolizedAddress> names;
   trouble_.clear();
   try {
-    if (!names_) names_ = std::make_unique<BinaryNames>(symbols_elf_, path_, search_, source_lines_);
+    if (!names_) names_ = std::make_unique<BinarySymbolizer>(symbols_elf_, path_, search_, source_lines_);
     names = names_->name(addresses);
   } catch (const std::bad_alloc&) {
     trouble_ = "Memory ran out while its symbol table was read. Allow more memory.";
@@ -44,7 +44,7 @@ std::vector<AddressNames> Binary::name(std::span<const std::uint64_t> addresses)
 
 std::string Binary::missing_lines_advice() const { return names_ ? names_->dwarf_problem() : std::string(); }
 
-std::string Binary::missing_names_advice() const {
+std::string Binary::missing_symbols_advice() const {
   if (!symbols_elf_ || !trouble_.empty()) return trouble_;
   if (path_ == "[vdso]" || !names_ || names_->has_full_symbols()) return {};
   return "Stripped files need their debug packages (on Debian, PACKAGE-dbgsym), or a server in "

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "analyzer/resolve/code_source.hpp"
-#include "analyzer/resolve/symbols/binary_names.hpp"
+#include "analyzer/resolve/symbols/binary_symbolizer.hpp"
 #include "analyzer/resolve/unwind/unwind_table.hpp"
 
 namespace flamewright {
@@ -23,8 +23,8 @@ class Binary final : public CodeSource {
   std::string_view path() const override { return path_; }
   std::string_view build_id() const override { return build_id_; }
   FrameKind kind() const override { return FrameKind::user; }
-  std::vector<AddressNames> name(std::span<const std::uint64_t> addresses) override;
-  std::string missing_names_advice() const override;
+  std::vector<SymbolizedAddress> name(std::span<const std::uint64_t> addresses) override;
+  std::string missing_symbols_advice() const override;
   std::string missing_lines_advice() const override;
   std::string doubt() const override { return doubt_; }
   void set_doubt(std::string doubt) { doubt_ = std::move(doubt); }
@@ -68,7 +68,7 @@ class Binary final : public CodeSource {
 
   // Of the thread that symbolizes, as is trouble_. Each finds out for itself that the file was overwritten.
   std::shared_ptr<const ElfFile> symbols_elf_;
-  std::unique_ptr<BinaryNames> names_;
+  std::unique_ptr<BinarySymbolizer> names_;
 };
 
 }  // namespace flamewright

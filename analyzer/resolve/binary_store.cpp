@@ -171,7 +171,7 @@ std::shared_ptr<Binary> BinaryStore::adopt(RegularFile file, const MappingEvent&
     auto elf = ElfFile::parse(std::move(file));
     if (!elf) return nullptr;
     binary = std::make_shared<Binary>(
-        path, std::move(elf), DebugSearch{options_.debug_folder, options_.build_id_cache, process.root},
+        path, std::move(elf), DebugSearch{options_.debug_directory, options_.build_id_cache, process.root},
         options_.source_lines);
   }
   if (!event.build_id.empty() && !is_same_build_id(std::string(binary->build_id()), event.build_id))

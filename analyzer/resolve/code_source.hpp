@@ -16,7 +16,7 @@ struct SourceFrame {
 };
 
 // What is at one address.
-struct AddressNames {
+struct SymbolizedAddress {
   std::vector<SourceFrame> frames;  // the function, then the calls inlined into it; empty when unknown
   std::string module;               // only when it is not the source's path()
 };
@@ -31,10 +31,10 @@ class CodeSource : public std::enable_shared_from_this<CodeSource> {
   virtual FrameKind kind() const = 0;
 
   // One result for each address, which must be in rising order. Different sources may be asked at once.
-  virtual std::vector<AddressNames> name(std::span<const std::uint64_t> addresses) = 0;
+  virtual std::vector<SymbolizedAddress> name(std::span<const std::uint64_t> addresses) = 0;
 
   // Why names are missing and how to get them, in whole sentences. Empty when nothing can be done.
-  virtual std::string missing_names_advice() const = 0;
+  virtual std::string missing_symbols_advice() const = 0;
   // Why inlined calls and lines are missing though there is DWARF, likewise.
   virtual std::string missing_lines_advice() const { return {}; }
   // Why the names and callers that it gives may be wrong, likewise.

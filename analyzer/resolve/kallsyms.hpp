@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/resolve/kernel_names.hpp"
+#include "analyzer/resolve/kernel_symbolizer.hpp"
 
 namespace flamewright {
 
 // Kernel names from text in the form of /proc/kallsyms.
-class Kallsyms final : public KernelNames {
+class Kallsyms final : public KernelSymbolizer {
  public:
   explicit Kallsyms(std::string text);
 

@@ -70,7 +70,7 @@ struct GapKind {
   double least_share;
 };
 
-constexpr GapKind kMissingSymbols{"Symbols are missing for", &CodeSource::missing_names_advice,
+constexpr GapKind kMissingSymbols{"Symbols are missing for", &CodeSource::missing_symbols_advice,
                                   kLeastUnnamedShare};
 constexpr GapKind kMissingLines{"Inlined calls or source lines are missing for",
                                 &CodeSource::missing_lines_advice, kLeastUnnamedShare};
@@ -123,7 +123,7 @@ void add_stop_notes(std::span<const ModuleGap> gaps, std::int64_t total, std::ve
 
 std::vector<std::string> notes_on_gaps(const AddressProfile& profile, const std::vector<bool>& unnamed) {
   const StackTree& stacks = profile.rows().stacks();
-  GapCounter missing_names;
+  GapCounter missing_symbols;
   GapCounter stops;
   GapCounter present;
   for (std::size_t index = 1; index < stacks.size(); ++index) {
@@ -133,7 +133,7 @@ std::vector<std::string> notes_on_gaps(const AddressProfile& profile, const std:
     for (StackId node = stack; samples != 0 && node != StackId::root; node = stacks.parent(node)) {
       const std::size_t frame = index_of(stacks.frame(node));
       const AddressProfile::Location& location = profile.locations()[frame];
-      if (unnamed[frame]) missing_names.count(location.code.source, stack, samples);
+      if (unnamed[frame]) missing_symbols.count(location.code.source, stack, samples);
       if (is_code(location.kind)) {
         // Neighbouring frames are mostly in one module, and counting takes a hash lookup.
         if (outermost != location.code.source) present.count(location.code.source, stack, samples);
@@ -145,11 +145,12 @@ std::vector<std::string> notes_on_gaps(const AddressProfile& profile, const std:
     }
   }
   std::vector<std::string> notes;
-  add_module_notes(kMissingSymbols, std::move(missing_names).largest_first(), profile.account().kept, notes);
+  add_module_notes(kMissingSymbols, std::move(missing_symbols).largest_first(), profile.counters().kept,
+                   notes);
   const std::vector<ModuleGap> modules = std::move(present).largest_first();
-  add_module_notes(kMissingLines, modules, profile.account().kept, notes);
-  add_module_notes(kDoubtfulFrames, modules, profile.account().kept, notes);
-  add_stop_notes(std::move(stops).largest_first(), profile.account().kept, notes);
+  add_module_notes(kMissingLines, modules, profile.counters().kept, notes);
+  add_module_notes(kDoubtfulFrames, modules, profile.counters().kept, notes);
+  add_stop_notes(std::move(stops).largest_first(), profile.counters().kept, notes);
   return notes;
 }
 

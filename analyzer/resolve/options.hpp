@@ -3,7 +3,7 @@
 #include <string>
 
 #include "analyzer/model/builder.hpp"
-#include "analyzer/resolve/kernel_names.hpp"
+#include "analyzer/resolve/kernel_symbolizer.hpp"
 
 namespace flamewright {
 
@@ -20,17 +20,19 @@ struct ResolverOptions {
   RowDetail detail = RowDetail::per_sample;
   // Whether pids are those of this machine's /proc, now. If not, files are found by path and build id only.
   bool live = true;
-  // When not live: whether the recording kernel is the running one, and a moment that the recording ended
+  // When not live: whether the recording kernel is the running one, and a timestamp that the recording ended
   // before, or 0. A file without a recorded build id that was written later is not used.
   bool same_kernel = true;
   std::int64_t recorded_before = 0;
-  // Whether stacks that are not whole stand under a marker. If not, call chains are kept just as they came.
+  // Whether stacks that are not complete stand under a marker. If not, call chains are kept just as they
+  // came.
   bool mark_short_stacks = true;
-  // Inlined calls, files and lines from DWARF. Without them naming takes less time and memory.
+  // Inlined calls, files and lines from DWARF. Without them symbolization takes less time and memory.
   bool source_lines = true;
-  KernelNames* kernel_names = nullptr;  // must outlive the Resolver; without it kernel frames have no names
-  std::string debug_folder = "/usr/lib/debug";
-  std::string build_id_cache;  // a folder laid out as perf's ~/.debug
+  KernelSymbolizer* kernel_symbolizer =
+      nullptr;  // must outlive the Resolver; without it kernel frames have no names
+  std::string debug_directory = "/usr/lib/debug";
+  std::string build_id_cache;  // a directory laid out as perf's ~/.debug
 };
 
 }  // namespace flamewright

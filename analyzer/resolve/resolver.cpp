@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "analyzer/base/text.hpp"
-#include "analyzer/resolve/naming.hpp"
 #include "analyzer/resolve/process_table.hpp"
+#include "analyzer/resolve/symbolize.hpp"
 #include "analyzer/resolve/symbols/kernel_code.hpp"
 #include "analyzer/resolve/unwind/walker.hpp"
 
@@ -29,7 +29,7 @@ class Resolver::State {
     if (user_address_of(sample) == 0) {
       if (sample.kernel_chain.empty()) return StackQuality::incomplete;
       return sample.kernel_chain.size() >= options.chain_limit ? StackQuality::truncated
-                                                               : StackQuality::whole;
+                                                               : StackQuality::complete;
     }
     const DescriptorShortageWatch shortage;
     const StackQuality quality = walk_user_side(sample, process);
@@ -49,7 +49,7 @@ class Resolver::State {
     if (user_frames.size() <= 1 && options.mark_short_stacks &&
         kernel->is_leaving_program(sample.kernel_chain)) {
       user_frames.clear();
-      return StackQuality::whole;
+      return StackQuality::complete;
     }
     const auto* last = user_frames.empty() ? nullptr : dynamic_cast<Binary*>(user_frames.back().source);
     const bool may_be_in_proc = process.mappings.find(user_address_of(sample)) == nullptr ||
@@ -60,7 +60,7 @@ class Resolver::State {
 
   ResolverOptions options;
   ProcessTable processes{options};
-  std::shared_ptr<KernelCode> kernel = std::make_shared<KernelCode>(options.kernel_names);
+  std::shared_ptr<KernelCode> kernel = std::make_shared<KernelCode>(options.kernel_symbolizer);
   AddressProfile profile{options.detail};
   std::vector<CodeAddress> user_frames;
   std::int64_t samples_without_descriptors = 0;
@@ -85,7 +85,7 @@ UnwoundSample Resolver::unwind(const SampleEvent& sample) {
 
   StackId stack = profile.thread_root(thread);
   if (!sample.marker.empty()) stack = profile.under_marker(stack, sample.marker);
-  if (quality != StackQuality::whole && state_->options.mark_short_stacks) {
+  if (quality != StackQuality::complete && state_->options.mark_short_stacks) {
     stack = profile.under_marker(stack,
                                  quality == StackQuality::truncated ? kTruncatedMarker : kIncompleteMarker);
   }

@@ -13,7 +13,7 @@
 namespace flamewright {
 
 // Turns raw events into profiles. Give it events in order of time, from one thread at a time.
-// Samples are unwound to addresses at once; the slow work of naming waits for finish().
+// Samples are unwound to addresses at once; the slow work of symbolization waits for finish().
 class Resolver {
  public:
   explicit Resolver(ResolverOptions options);
@@ -35,12 +35,12 @@ class Resolver {
 
   UnwoundSample unwind(const SampleEvent& sample);
 
-  // As ProfileBuilder's. `samples` is how many the row stands for in the SampleAccount.
+  // As ProfileBuilder's. `samples` is how many the row stands for in the SampleCounters.
   void add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
                std::optional<std::int64_t> time = std::nullopt, std::int64_t samples = 1);
 
   // Names the rows added since the last call and starts afresh, keeping what it knows of living processes.
-  // The result's facts hold the account (but for `lost`) and notes on missing names; the rest is the
+  // The result's metadata hold the counters (but for `lost`) and notes on missing names; the rest is the
   // caller's. Samples in `still_needed`, such as those of threads that are still blocked, are made valid
   // again.
   ProfileBuilder finish(std::span<UnwoundSample* const> still_needed = {});

@@ -7,7 +7,7 @@
 namespace flamewright {
 
 enum class StackQuality : std::uint8_t {
-  whole,       // it reaches the thread's outermost frame
+  complete,    // it reaches the thread's outermost frame
   truncated,   // cut by max_depth or by the size of the copy
   incomplete,  // the callers could not be found
 };
@@ -16,7 +16,7 @@ enum class StackQuality : std::uint8_t {
 struct UnwoundSample {
   ThreadId thread = ThreadId::none;
   StackId stack = StackId::root;
-  StackQuality quality = StackQuality::whole;
+  StackQuality quality = StackQuality::complete;
 };
 
 }  // namespace flamewright

@@ -16,21 +16,21 @@ namespace {
 
 constexpr std::string_view kSliceEnding = ".pprof";
 
-std::string moment_in_name(std::int64_t moment) {
-  return absl::FormatTime("%Y%m%dT%H%M%E3SZ", absl::FromUnixNanos(moment), absl::UTCTimeZone());
+std::string timestamp_in_name(std::int64_t timestamp) {
+  return absl::FormatTime("%Y%m%dT%H%M%E3SZ", absl::FromUnixNanos(timestamp), absl::UTCTimeZone());
 }
 
-bool read_moment_in_name(const std::string& text, std::int64_t& moment) {
+bool read_timestamp_in_name(const std::string& text, std::int64_t& timestamp) {
   absl::Time time;
   if (!absl::ParseTime("%E4Y%m%dT%H%M%E3SZ", text, &time, nullptr)) return false;
-  moment = absl::ToUnixNanos(time);
+  timestamp = absl::ToUnixNanos(time);
   return true;
 }
 
 }  // namespace
 
 std::string Slice::file_name() const {
-  return fmt::format("{}_{}_{}{}", moment_in_name(begin), moment_in_name(end), number, kSliceEnding);
+  return fmt::format("{}_{}_{}{}", timestamp_in_name(begin), timestamp_in_name(end), number, kSliceEnding);
 }
 
 std::optional<Slice> Slice::from_name(std::string_view name) {
@@ -38,8 +38,8 @@ std::optional<Slice> Slice::from_name(std::string_view name) {
   const std::string stem(name.substr(0, name.size() - kSliceEnding.size()));
   const std::vector<std::string> parts = absl::StrSplit(stem, '_');
   Slice slice;
-  const bool read = parts.size() == 3 && read_moment_in_name(parts[0], slice.begin) &&
-                    read_moment_in_name(parts[1], slice.end) && absl::SimpleAtoi(parts[2], &slice.number);
+  const bool read = parts.size() == 3 && read_timestamp_in_name(parts[0], slice.begin) &&
+                    read_timestamp_in_name(parts[1], slice.end) && absl::SimpleAtoi(parts[2], &slice.number);
   return read && slice.number > 0 && slice.file_name() == name ? std::optional(slice) : std::nullopt;
 }
 
@@ -51,20 +51,21 @@ bool is_store(const std::string& path) {
               "Use a newer Flamewright, or name the .pprof files in it yourself.");
 }
 
-std::vector<Slice> list_slices(const std::string& folder) {
+std::vector<Slice> list_slices(const std::string& directory) {
   std::vector<Slice> slices;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+  for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
        entry.increment(error)) {
     if (const auto slice = Slice::from_name(entry->path().filename().native())) slices.push_back(*slice);
   }
-  if (error) throw system_error(error.value(), folder, "can't be listed", "Check the folder's permissions.");
+  if (error)
+    throw system_error(error.value(), directory, "can't be listed", "Check the directory's permissions.");
   std::ranges::sort(slices, {}, [](const Slice& slice) { return std::pair(slice.number, slice.begin); });
   return slices;
 }
 
-std::string slice_path(const std::string& folder, const Slice& slice) {
-  return std::filesystem::path(folder) / slice.file_name();
+std::string slice_path(const std::string& directory, const Slice& slice) {
+  return std::filesystem::path(directory) / slice.file_name();
 }
 
 }  // namespace flamewright

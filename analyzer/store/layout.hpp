@@ -6,16 +6,16 @@
 #include <string_view>
 #include <vector>
 
-// A store is a folder of pprof files, one for each slice of time, that an agent fills.
+// A store is a directory of pprof files, one for each slice of time, that an agent fills.
 namespace flamewright {
 
-// The hidden file that makes a folder a store, and what it holds.
+// The hidden file that makes a directory a store, and what it holds.
 inline constexpr std::string_view kStoreStampName = ".flamewright-store";
 inline constexpr std::string_view kStoreStamp = "flamewright store 1\n";
 
 // What a slice's name says: 20260301T140000.000Z_20260301T140010.000Z_42.pprof
 struct Slice {
-  std::int64_t begin = 0;  // moments; a name keeps their whole milliseconds
+  std::int64_t begin = 0;  // timestamps; a name keeps their whole milliseconds
   std::int64_t end = 0;
   std::int64_t number = 0;  // counts up in each store, even when the clock is set back
 
@@ -27,9 +27,9 @@ struct Slice {
 // Throws Error for a store of another version.
 bool is_store(const std::string& path);
 
-// In the order in which they were written. No slice is opened. Throws Error when the folder can't be read.
-std::vector<Slice> list_slices(const std::string& folder);
+// In the order in which they were written. No slice is opened. Throws Error when the directory can't be read.
+std::vector<Slice> list_slices(const std::string& directory);
 
-std::string slice_path(const std::string& folder, const Slice& slice);
+std::string slice_path(const std::string& directory, const Slice& slice);
 
 }  // namespace flamewright

@@ -23,30 +23,30 @@ std::optional<Slice> slice_at(const std::string& path) {
   return Slice::from_name(std::filesystem::path(path).filename().native());
 }
 
-void append_slices(const std::string& folder, const TimeRange& period, std::vector<std::string>& files,
+void append_slices(const std::string& directory, const TimeRange& period, std::vector<std::string>& files,
                    Observer& observer) {
-  const std::vector<Slice> slices = list_slices(folder);
+  const std::vector<Slice> slices = list_slices(directory);
   if (slices.empty()) {
-    throw Error(folder, "the store holds no slices yet", "Wait until the agent has closed its first.");
+    throw Error(directory, "the store holds no slices yet", "Wait until the agent has closed its first.");
   }
   const std::size_t before = files.size();
   const std::int64_t future = wall_clock_now() + kClockTolerance;
   std::int64_t misdated = 0;
   for (const Slice& slice : slices) {
     if (slice.begin < period.end && slice.end + kNameRounding > period.begin) {
-      files.push_back(slice_path(folder, slice));
+      files.push_back(slice_path(directory, slice));
       misdated += slice.begin > future ? 1 : 0;
     }
   }
   if (misdated > 0 && period != TimeRange{}) {
     observer.warn(
-        {folder, fmt::format("the selection includes {} dated in the future", counted(misdated, "slice")),
+        {directory, fmt::format("the selection includes {} dated in the future", counted(misdated, "slice")),
          "A clock was wrong, so when they were recorded is not known. '--until now' leaves them out."});
   }
   if (files.size() > before) return;
-  throw Error(folder, "the store holds nothing from that time",
-              fmt::format("Its slices run from {} to {}.", format_moment(slices.front().begin),
-                          format_moment(slices.back().end)));
+  throw Error(directory, "the store holds nothing from that time",
+              fmt::format("Its slices run from {} to {}.", format_timestamp(slices.front().begin),
+                          format_timestamp(slices.back().end)));
 }
 
 // Only the slices at the edges of the period need the times of their samples.
@@ -55,7 +55,7 @@ Profile load_slice(const std::string& file, const TimeRange& period, RowDetail d
   const bool inside = period.holds(slice.begin) && period.holds(slice.end + kNameRounding);
   Profile profile = load_profile(file, {.detail = inside ? detail : RowDetail::per_sample}, observer).profile;
   if (inside) return profile;
-  return apply_filter(profile, {.time = within_period({}, period, profile.facts())}, detail);
+  return apply_filter(profile, {.time = within_period({}, period, profile.metadata())}, detail);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ std::vector<std::string> expand_inputs(const std::vector<std::string>& paths, co
     if (is_store(path)) {
       append_slices(path, period, files, observer);
     } else {
-      std::ranges::move(expand_folders({path}, observer, sniff), std::back_inserter(files));
+      std::ranges::move(expand_directories({path}, observer, sniff), std::back_inserter(files));
     }
   }
   return files;
@@ -106,14 +106,14 @@ LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange
   return {std::move(merger).build(), "pprof"};
 }
 
-TimeRange within_period(TimeRange range, const TimeRange& period, const RunFacts& facts) {
-  if (facts.start_time <= 0) {
+TimeRange within_period(TimeRange range, const TimeRange& period, const Metadata& metadata) {
+  if (metadata.start_time <= 0) {
     throw Error({}, "the profile does not say when it was recorded",
                 "Choose a range from its start with --time.");
   }
   const TimeRange open;
-  if (period.begin != open.begin) range.begin = std::max(range.begin, period.begin - facts.start_time);
-  if (period.end != open.end) range.end = std::min(range.end, period.end - facts.start_time);
+  if (period.begin != open.begin) range.begin = std::max(range.begin, period.begin - metadata.start_time);
+  if (period.end != open.end) range.end = std::min(range.end, period.end - metadata.start_time);
   return range;
 }
 

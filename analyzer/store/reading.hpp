@@ -7,10 +7,10 @@
 #include "analyzer/formats/load.hpp"
 #include "analyzer/query/filter.hpp"
 
-// Stores as inputs, read while their agents write and delete. A `period` is of moments, not offsets.
+// Stores as inputs, read while their agents write and delete. A `period` is of timestamps, not offsets.
 namespace flamewright {
 
-// As expand_folders(), but a store stands for those of its slices that reach into `period`.
+// As expand_directories(), but a store stands for those of its slices that reach into `period`.
 // Throws Error, saying what time the store does hold, when there are none.
 std::vector<std::string> expand_inputs(const std::vector<std::string>& paths, const TimeRange& period,
                                        Observer& observer, bool sniff = true);
@@ -28,8 +28,8 @@ std::string warn_of_deleted_slices(std::int64_t count, Observer& observer);
 LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange& period, RowDetail detail,
                           Observer& observer);
 
-// `range`, which is of offsets from the profile's start, narrowed to the moments in `period`.
+// `range`, which is of offsets from the profile's start, narrowed to the timestamps in `period`.
 // Throws Error, without a place, when the start is not known.
-TimeRange within_period(TimeRange range, const TimeRange& period, const RunFacts& facts);
+TimeRange within_period(TimeRange range, const TimeRange& period, const Metadata& metadata);
 
 }  // namespace flamewright

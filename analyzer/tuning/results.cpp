@@ -42,7 +42,7 @@ void each_field(Record& it, Field field) {
     FIELD(requests_per_second), FIELD(requests_per_second_interval), FIELD(cpu_us_per_request);
     FIELD(cpu_us_per_request_interval), FIELD(latency_us), FIELD(errors), FIELD(bound_by), FIELD(ceiling);
     FIELD(compared_with), FIELD(throughput_change), FIELD(cpu_change), FIELD(predicted_saving);
-    FIELD(checks), FIELD(folder), FIELD(flame_graph), FIELD(diff_graph);
+    FIELD(checks), field("folder", it.directory), FIELD(flame_graph), FIELD(diff_graph);
   } else if constexpr (std::is_same_v<Plain, Curve>) {
     FIELD(knob), FIELD(held), FIELD(steps), FIELD(shape), FIELD(best);
   } else {
@@ -111,7 +111,7 @@ bool is_results(const std::string& path) {
   return start.starts_with('{') && start.find(fmt::format("\"{}\"", kFormatName)) != std::string::npos;
 }
 
-std::string results_folder(const std::string& path) {
+std::string results_directory(const std::string& path) {
   return std::filesystem::absolute(results_file(path)).parent_path();
 }
 
@@ -131,7 +131,7 @@ Results read_results(const std::string& path) {
     decode(json.at("unmeasured"), results.steps);
   } catch (const Json::exception& error) {
     throw Error(file, fmt::format("is not a whole result of 'flamewright tune': {}", error.what()),
-                "Run the plan again, into another folder.");
+                "Run the plan again, into another directory.");
   }
   std::ranges::stable_sort(results.steps, {}, &Step::position);
   return results;

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-// What `flamewright tune` found: the results.json in its folder. docs/plans.md describes each field.
-// Paths are relative to that folder.
+// What `flamewright tune` found: the results.json in its directory. docs/plans.md describes each field.
+// Paths are relative to that directory.
 namespace flamewright::tuning {
 
 inline constexpr int kResultsVersion = 1;
@@ -75,7 +75,7 @@ struct Step {
   std::string status = "pending";  // or "measured", "skipped", or "waiting" for a manual change
   std::string reason;              // why it was skipped, or what it waits for
   std::map<std::string, std::string> knobs;
-  std::string folder;  // holds the runs' profiles and nothing else; empty when there are none
+  std::string directory;  // holds the runs' profiles and nothing else; empty when there are none
   std::string flame_graph, diff_graph;
   std::vector<Run> runs;
 
@@ -118,11 +118,11 @@ struct Results {
   const Step* find(const std::string& name) const;
 };
 
-// Whether `path` is a folder written by `flamewright tune`, or the results.json in one.
+// Whether `path` is a directory written by `flamewright tune`, or the results.json in one.
 bool is_results(const std::string& path);
 
-// The folder of such a path.
-std::string results_folder(const std::string& path);
+// The directory of such a path.
+std::string results_directory(const std::string& path);
 
 // Throws Error.
 Results read_results(const std::string& path);

@@ -38,8 +38,8 @@ std::string default_service(const AgentSettings& settings) {
   std::string name = targets.name;
   if (!targets.pids.empty()) name = short_name_of(process_of(first_process(targets)));
   if (!targets.cgroup.empty()) {
-    const std::filesystem::path folder = (std::filesystem::path(targets.cgroup) / "").parent_path();
-    name = folder.extension() == ".service" ? folder.stem() : folder.filename();
+    const std::filesystem::path directory = (std::filesystem::path(targets.cgroup) / "").parent_path();
+    name = directory.extension() == ".service" ? directory.stem() : directory.filename();
   }
   return name.empty() ? "machine" : name;
 }
@@ -183,11 +183,11 @@ void Agent::cut_slice() {
 }
 
 void Agent::close_slice(UnsymbolizedProfile slice) {
-  const SampleAccount account = slice.facts.account.value_or(SampleAccount{});
-  counters_.samples += account.kept;
-  counters_.lost_samples += account.lost;
-  if (account.lost > 0) {
-    log_.warn_sparingly("lost", {.what = fmt::format("a slice lost {} of its samples", account.lost),
+  const SampleCounters counters = slice.metadata.counters.value_or(SampleCounters{});
+  counters_.samples += counters.kept;
+  counters_.lost_samples += counters.lost;
+  if (counters.lost > 0) {
+    log_.warn_sparingly("lost", {.what = fmt::format("a slice lost {} of its samples", counters.lost),
                                  .remedy = "Raise --buffer, or lower -F."});
   }
   symbolizer_.submit(std::move(slice));

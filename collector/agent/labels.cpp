@@ -60,11 +60,11 @@ std::string shared_cgroup(const Profile& profile) {
 
 void label_slice(ProfileBuilder& slice, const Labels& labels) {
   Labels all = labels;
-  all.try_emplace("host", slice.facts().host);
+  all.try_emplace("host", slice.metadata().host);
   const std::string& cgroup = all.try_emplace("cgroup", shared_cgroup(slice.peek())).first->second;
   all.try_emplace("container", container_in(cgroup));
   std::erase_if(all, [](const auto& label) { return label.second.empty(); });
-  slice.facts().labels = std::move(all);
+  slice.metadata().labels = std::move(all);
 }
 
 }  // namespace flamewright

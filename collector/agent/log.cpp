@@ -54,7 +54,7 @@ void Log::warn_sparingly(const std::string& topic, Problem problem) {
 
 void Log::write(int priority, const std::string& text) const {
   const std::string start =
-      to_journal_ ? fmt::format("<{}>", priority) : format_moment(wall_clock_now()) + " ";
+      to_journal_ ? fmt::format("<{}>", priority) : format_timestamp(wall_clock_now()) + " ";
   std::fputs((start + printable(text) + "\n").c_str(), stderr);
 }
 

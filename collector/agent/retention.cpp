@@ -23,8 +23,8 @@ std::int64_t boot_clock_now() {
   return now.tv_sec * kNanosPerSecond + now.tv_nsec;
 }
 
-RetentionLog::RetentionLog(std::string folder, Log& log)
-    : folder_(std::move(folder)), log_(log), boot_moment_(wall_clock_now() - boot_clock_now()) {}
+RetentionLog::RetentionLog(std::string directory, Log& log)
+    : directory_(std::move(directory)), log_(log), boot_time_(wall_clock_now() - boot_clock_now()) {}
 
 void RetentionLog::deleted(std::int64_t for_age, std::int64_t for_size) {
   for_age_ += for_age;
@@ -36,14 +36,14 @@ void RetentionLog::deleted(std::int64_t for_age, std::int64_t for_size) {
 void RetentionLog::flush() {
   if (for_age_ + for_size_ == 0) return;
   log_.info(fmt::format("deleted {} from {}: {} older than --keep, {} beyond --keep-size",
-                        counted(for_age_ + for_size_, "slice"), folder_, for_age_, for_size_));
+                        counted(for_age_ + for_size_, "slice"), directory_, for_age_, for_size_));
   for_age_ = for_size_ = 0;
   last_report_ = boot_clock_now();
 }
 
 void RetentionLog::check_clock() {
-  const std::int64_t boot_moment = wall_clock_now() - boot_clock_now();
-  const std::int64_t step = boot_moment - std::exchange(boot_moment_, boot_moment);
+  const std::int64_t boot_time = wall_clock_now() - boot_clock_now();
+  const std::int64_t step = boot_time - std::exchange(boot_time_, boot_time);
   if (std::abs(step) < kLeastClockStep) return;
   log_.warn({.what = fmt::format("the clock was set {} by {} s", step > 0 ? "forward" : "back",
                                  with_commas((std::abs(step) + kNanosPerSecond / 2) / kNanosPerSecond)),

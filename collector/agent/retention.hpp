@@ -21,7 +21,7 @@ std::int64_t boot_clock_now();
 // Tells the log what retention has deleted, and when the wall clock has been set.
 class RetentionLog {
  public:
-  RetentionLog(std::string folder, Log& log);
+  RetentionLog(std::string directory, Log& log);
   RetentionLog(const RetentionLog&) = delete;
   RetentionLog& operator=(const RetentionLog&) = delete;
   ~RetentionLog() { flush(); }
@@ -34,12 +34,12 @@ class RetentionLog {
  private:
   void flush();
 
-  std::string folder_;
+  std::string directory_;
   Log& log_;
   std::int64_t for_age_ = 0;
   std::int64_t for_size_ = 0;
   std::optional<std::int64_t> last_report_;
-  std::int64_t boot_moment_;  // by the wall clock, so it moves when that is set
+  std::int64_t boot_time_;  // by the wall clock, so it moves when that is set
 };
 
 }  // namespace flamewright

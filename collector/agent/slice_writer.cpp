@@ -24,16 +24,16 @@ SliceWriter::SliceWriter(Store& store, const Retention& retention, AgentCounters
 void SliceWriter::submit(const Profile& profile) {
   StringSink encoded;
   save_profile(profile, "pprof", encoded);
-  const RunFacts& facts = profile.facts();
+  const Metadata& metadata = profile.metadata();
 
   const std::lock_guard lock(mutex_);
   waiting_bytes_ += encoded.text.size();
-  waiting_.push_back({facts.start_time, facts.start_time + facts.duration, std::move(encoded.text)});
+  waiting_.push_back({metadata.start_time, metadata.start_time + metadata.duration, std::move(encoded.text)});
   ++counters_.slices_waiting;
   while (waiting_.size() > 1 && waiting_bytes_ > kMostWaitingBytes) {
-    log_.warn_sparingly("dropped",
-                        {store_.folder(), fmt::format("the slice from {} is lost: too many wait for the disk",
-                                                      format_moment(waiting_.front().begin))});
+    log_.warn_sparingly(
+        "dropped", {store_.directory(), fmt::format("the slice from {} is lost: too many wait for the disk",
+                                                    format_timestamp(waiting_.front().begin))});
     waiting_bytes_ -= waiting_.front().bytes.size();
     waiting_.pop_front();
     --counters_.slices_waiting;
@@ -47,9 +47,9 @@ bool SliceWriter::finish() {
   thread_.request_stop();
   thread_.join();
   if (waiting_.empty()) return true;
-  log_.warn({store_.folder(),
+  log_.warn({store_.directory(),
              fmt::format("{} from {} on could not be written, and will be missing",
-                         counted(std::ssize(waiting_), "slice"), format_moment(waiting_.front().begin))});
+                         counted(std::ssize(waiting_), "slice"), format_timestamp(waiting_.front().begin))});
   return false;
 }
 
@@ -80,14 +80,14 @@ bool SliceWriter::write_oldest() {
   } catch (const Error& error) {
     failing_ = true;
     ++counters_.write_failures;
-    log_.warn_sparingly("write", {store_.folder(), error.problem().what,
+    log_.warn_sparingly("write", {store_.directory(), error.problem().what,
                                   "Recording goes on, and slices wait in memory. " + error.problem().remedy});
     lock.lock();
     waiting_bytes_ += slice.bytes.size();
     waiting_.push_front(std::move(slice));
     return false;
   }
-  if (std::exchange(failing_, false)) log_.info(fmt::format("writing to {} works again", store_.folder()));
+  if (std::exchange(failing_, false)) log_.info(fmt::format("writing to {} works again", store_.directory()));
   --counters_.slices_waiting;
   ++counters_.slices_written;
   on_written_();

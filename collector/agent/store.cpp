@@ -19,7 +19,7 @@ namespace flamewright {
 namespace {
 
 constexpr std::string_view kStateName = ".flamewright-agent";
-constexpr std::string_view kChooseStore = "Give --store a folder that this user may write to.";
+constexpr std::string_view kChooseStore = "Give --store a directory that this user may write to.";
 
 // What OutputFile calls a file until it renames it.
 bool is_leftover(const std::string& name) {
@@ -28,11 +28,11 @@ bool is_leftover(const std::string& name) {
 
 }  // namespace
 
-Store::Store(std::string folder, Log& log)
-    : folder_(std::move(folder)),
-      state_path_(std::filesystem::path(folder_) / kStateName),
+Store::Store(std::string directory, Log& log)
+    : directory_(std::move(directory)),
+      state_path_(std::filesystem::path(directory_) / kStateName),
       log_(log),
-      retention_log_(folder_, log) {
+      retention_log_(directory_, log) {
   const AsUser user;
   claim();
   read_push_mark();
@@ -40,12 +40,13 @@ Store::Store(std::string folder, Log& log)
 
 void Store::claim() {
   std::error_code error;
-  std::filesystem::create_directories(folder_, error);
-  if (error) throw system_error(error.value(), folder_, "can't be made a store", std::string(kChooseStore));
-  const bool stamped = is_store(folder_);
+  std::filesystem::create_directories(directory_, error);
+  if (error)
+    throw system_error(error.value(), directory_, "can't be made a store", std::string(kChooseStore));
+  const bool stamped = is_store(directory_);
   UniqueFd locked = lock();
   remove_leftovers();
-  if (!stamped) write_file(std::filesystem::path(folder_) / kStoreStampName, kStoreStamp);
+  if (!stamped) write_file(std::filesystem::path(directory_) / kStoreStampName, kStoreStamp);
   remember_existing();
   const std::lock_guard guard(mutex_);
   state_ = std::move(locked);
@@ -62,7 +63,7 @@ bool Store::is_claimed() const {
 // The kernel lets go of the lock however we end, so it is never stale.
 UniqueFd Store::lock() const {
   UniqueFd file(::open(state_path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
-  if (!file) throw system_error(errno, folder_, "can't be written to", std::string(kChooseStore));
+  if (!file) throw system_error(errno, directory_, "can't be written to", std::string(kChooseStore));
   struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
   if (::fcntl(file.get(), F_SETLK, &whole) == 0) return file;
   if (errno != EAGAIN && errno != EACCES) {
@@ -70,13 +71,13 @@ UniqueFd Store::lock() const {
   }
   ::fcntl(file.get(), F_GETLK, &whole);
   const std::string holder = whole.l_pid > 0 ? fmt::format(" (pid {})", whole.l_pid) : "";
-  throw Error(folder_, fmt::format("another agent{} is writing to this store", holder),
+  throw Error(directory_, fmt::format("another agent{} is writing to this store", holder),
               "Stop it, or give each agent a --store of its own.");
 }
 
 void Store::remove_leftovers() const {
   std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_, ignored)) {
+  for (const auto& entry : std::filesystem::directory_iterator(directory_, ignored)) {
     if (is_leftover(entry.path().filename())) ::unlink(entry.path().c_str());
   }
 }
@@ -84,7 +85,7 @@ void Store::remove_leftovers() const {
 // Only their dates tell how old the slices of earlier agents are. One that is dated in the future is taken to
 // be as old as the next that was written.
 void Store::remember_existing() {
-  const std::vector<Slice> slices = list_slices(folder_);
+  const std::vector<Slice> slices = list_slices(directory_);
   const std::int64_t now = wall_clock_now();
   std::vector<std::int64_t> ages(slices.size() + 1);
   for (std::size_t index = slices.size(); index-- > 0;) {
@@ -103,7 +104,7 @@ void Store::remember_existing() {
 void Store::remember(const Slice& slice, std::int64_t ended) {
   next_number_ = std::max(next_number_, slice.number + 1);
   struct stat file{};
-  if (::lstat(slice_path(folder_, slice).c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return;
+  if (::lstat(slice_path(directory_, slice).c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return;
   // Small files take whole blocks, and a limit on size is about the disk.
   const std::int64_t bytes = std::max<std::int64_t>(file.st_size, file.st_blocks * 512);
   const std::lock_guard guard(mutex_);
@@ -129,12 +130,12 @@ void Store::add(std::int64_t begin, std::int64_t end, std::string_view bytes) {
   const AsUser user;
   if (!is_claimed()) {
     claim();
-    log_.warn({folder_, "the store or its lock was deleted, and has been made again"});
+    log_.warn({directory_, "the store or its lock was deleted, and has been made again"});
     const std::lock_guard guard(mutex_);
     write_push_mark();
   }
   const Slice slice{.begin = begin, .end = end, .number = next_number_};
-  write_file(slice_path(folder_, slice), bytes);
+  write_file(slice_path(directory_, slice), bytes);
   remember(slice, boot_clock_now());
 }
 
@@ -164,7 +165,7 @@ void Store::trim(const Retention& retention) {
       take(entries_.front());
   }
   for (const Slice& slice : doomed) {
-    const std::string path = slice_path(folder_, slice);
+    const std::string path = slice_path(directory_, slice);
     if (::unlink(path.c_str()) != 0 && errno != ENOENT)
       log_.warn(system_error(errno, path, "can't be deleted", "Delete it yourself.").problem());
   }

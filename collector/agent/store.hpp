@@ -29,11 +29,11 @@ struct StoreUsage {
 // The writing side of a store, held by one agent at a time. One thread may add and trim while others read.
 class Store {
  public:
-  // Makes the folder if need be, and clears up after an agent that was killed.
+  // Makes the directory if need be, and clears up after an agent that was killed.
   // Throws Error when it can't, or when another agent has it.
-  Store(std::string folder, Log& log);
+  Store(std::string directory, Log& log);
 
-  const std::string& folder() const { return folder_; }
+  const std::string& directory() const { return directory_; }
 
   // The slice appears whole and synced, or Error is thrown and nothing is left of it. A store that has
   // been deleted is first made and locked again.
@@ -68,7 +68,7 @@ class Store {
   void write_push_mark() const;  // with mutex_ held
   std::deque<Entry>::const_iterator find_from(std::int64_t number) const;
 
-  std::string folder_;
+  std::string directory_;
   std::string state_path_;
   Log& log_;
   RetentionLog retention_log_;

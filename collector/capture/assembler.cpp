@@ -17,14 +17,14 @@
 namespace flamewright {
 namespace {
 
-ResolverOptions resolver_options(const CaptureOptions& options, KernelNames* kernel_names) {
+ResolverOptions resolver_options(const CaptureOptions& options, KernelSymbolizer* kernel_symbolizer) {
   const std::int64_t chain_limit = read_sysctl("kernel/perf_event_max_stack").value_or(FW_CHAIN_FRAMES);
   return {.unwind = options.unwind,
           .max_depth = static_cast<std::size_t>(options.max_depth),
           .chain_limit = static_cast<std::size_t>(std::min<std::int64_t>(chain_limit, FW_CHAIN_FRAMES)),
           .detail = options.detail,
           .source_lines = !options.without_lines,
-          .kernel_names = kernel_names};
+          .kernel_symbolizer = kernel_symbolizer};
 }
 
 Metric weight_metric(CaptureMode mode, const Event& event, MetricId samples) {
@@ -41,8 +41,8 @@ constexpr MetricId kSamplesMetric{0}, kWeightMetric{1};
 }  // namespace
 
 ProfileAssembler::ProfileAssembler(const CaptureOptions& options, const Event& event,
-                                   KernelNames* kernel_names, std::int64_t start)
-    : resolver_(resolver_options(options, kernel_names)),
+                                   KernelSymbolizer* kernel_symbolizer, std::int64_t start)
+    : resolver_(resolver_options(options, kernel_symbolizer)),
       marks_off_cpu_(options.mode == CaptureMode::wall),
       start_(start) {
   resolver_.add_metric({.name = "samples", .unit = std::string(kCountUnit), .sample_count = kSamplesMetric});
@@ -152,11 +152,11 @@ UnsymbolizedProfile ProfileAssembler::cut(std::int64_t time) {
     still_blocked.push_back(&block.sample);
   }
   UnsymbolizedProfile profile{.addresses = resolver_.cut(still_blocked), .default_metric = kWeightMetric};
-  profile.facts.account = profile.addresses.account();
-  profile.facts.duration = end - std::exchange(start_, end);
+  profile.metadata.counters = profile.addresses.counters();
+  profile.metadata.duration = end - std::exchange(start_, end);
   const std::int64_t preempted = std::exchange(preempted_nanos_, 0);
   if (preempted > profile.addresses.rows().total(kWeightMetric) / 20) {
-    profile.facts.notes.push_back(fmt::format(
+    profile.metadata.notes.push_back(fmt::format(
         "Of the time off the CPU, {} was spent ready to run: other work had the CPUs, or a quota ran out.",
         format_duration(static_cast<double>(preempted))));
   }

@@ -16,7 +16,7 @@ namespace flamewright {
 class ProfileAssembler final : public RawEventSink {
  public:
   // The first profile begins at `start`.
-  ProfileAssembler(const CaptureOptions& options, const Event& event, KernelNames* kernel_names,
+  ProfileAssembler(const CaptureOptions& options, const Event& event, KernelSymbolizer* kernel_symbolizer,
                    std::int64_t start);
 
   // Reads what /proc knows of a process. False when it can't.
@@ -36,7 +36,8 @@ class ProfileAssembler final : public RawEventSink {
   void on_woken(std::int32_t tid, std::int64_t since, std::int64_t time, std::int64_t blocks) override;
 
   // Ends the profile at `time`, or at its last sample if that is later, and begins the next there. Threads
-  // that are still blocked are in both, each with its part. Of the facts, sets the duration and the account.
+  // that are still blocked are in both, each with its part. Of the metadata, sets the duration and the
+  // counters.
   UnsymbolizedProfile cut(std::int64_t time);
   void release_binaries() { resolver_.release_binaries(); }
 

@@ -73,7 +73,7 @@ Attacher::Attacher(Targets targets, PerfEvents& perf, ProfileAssembler& assemble
 void Attacher::attach_command() {
   const std::int32_t pid = targets_.command_pid;
   assembler_.await_exec(pid);
-  if (proc_is_ours()) account_.add_command(pid);
+  if (proc_is_ours()) accounting_.add_command(pid);
   if (!targets_.command_cgroup.empty() && perf_.plan().samples_at_rate() && proc_is_ours()) {
     try {
       perf_.attach_cgroup(targets_.command_cgroup);
@@ -88,10 +88,10 @@ void Attacher::attach_command() {
 }
 
 void Attacher::attach_cgroup() {
-  const std::string folder = cgroup_folder(targets_.cgroup);
-  includes_idle_time_ = cgroup_path(folder) == "/";
-  perf_.attach_cgroup(folder);
-  const std::vector<std::int32_t> members = processes_in_cgroup(folder);
+  const std::string directory = cgroup_directory(targets_.cgroup);
+  includes_idle_time_ = cgroup_path(directory) == "/";
+  perf_.attach_cgroup(directory);
+  const std::vector<std::int32_t> members = processes_in_cgroup(directory);
   for (const std::int32_t pid : members) assembler_.seed(pid);
   if (block_watcher_ != nullptr) block_watcher_->adopt(members);
 }
@@ -157,7 +157,7 @@ void Attacher::take_in(const std::vector<std::int32_t>& pids) {
   }
   std::erase_if(left_out_, [this](std::int32_t pid) { return perf_.has_events(pid); });
   if (left_out_.size() > left_out_before) warn(left_out_problem());
-  account_.add_processes(pids);
+  accounting_.add_processes(pids);
 }
 
 Problem Attacher::left_out_problem() const {
@@ -219,7 +219,7 @@ void Attacher::read_cpu_time() {
   constexpr std::int64_t kPauseFactor = 1'000;
   const std::int64_t start = monotonic_now();
   // A child that is left out adds its time to its parent's when it ends.
-  account_.read(left_out_.empty());
+  accounting_.read(left_out_.empty());
   std::erase_if(left_out_, [](std::int32_t pid) { return process_of(pid) == 0; });
   next_reading_ = start + std::max(kNanosPerSecond / 4, (monotonic_now() - start) * kPauseFactor);
 }

@@ -9,7 +9,7 @@
 #include "collector/capture/assembler.hpp"
 #include "collector/capture/name_follower.hpp"
 #include "collector/capture/perf_events.hpp"
-#include "collector/capture/scheduler_account.hpp"
+#include "collector/capture/scheduler_accounting.hpp"
 
 namespace flamewright {
 
@@ -40,7 +40,7 @@ class Attacher {
   bool includes_idle_time() const { return includes_idle_time_; }
 
   // Of processes and commands, as of the last reading. 0 for a cgroup or the machine.
-  CpuTime cpu_time() const { return account_.total(); }
+  CpuTime cpu_time() const { return accounting_.total(); }
   void read_cpu_time();
 
  private:
@@ -63,7 +63,7 @@ class Attacher {
   std::optional<NameFollower> follower_;
   std::string command_cgroup_path_;  // as /proc/PID/cgroup gives it; empty unless that cgroup is sampled
   std::set<std::int32_t> left_out_;
-  SchedulerAccount account_;
+  SchedulerAccounting accounting_;
   std::vector<Problem> warnings_;
   std::vector<Problem> profiles_problems_;
   bool includes_idle_time_ = false;

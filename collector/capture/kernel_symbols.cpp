@@ -19,7 +19,7 @@ bool kernel_addresses_visible() {
   return false;
 }
 
-void LiveKernelNames::Table::add(std::string_view name, std::string_view module, std::uint64_t address) {
+void LiveKernelSymbolizer::Table::add(std::string_view name, std::string_view module, std::uint64_t address) {
   if (name == "_etext") core_end = address;
   if (name.ends_with("_text_start") || name.ends_with("_text_end")) return;  // labels on other functions
   // A function starts at its padding: one interrupted at its first instruction is looked up a byte earlier.
@@ -34,7 +34,7 @@ void LiveKernelNames::Table::add(std::string_view name, std::string_view module,
   entries.push_back({address, intern(name), in_core ? 0 : intern(module)});
 }
 
-LiveKernelNames::Table LiveKernelNames::read_table() {
+LiveKernelSymbolizer::Table LiveKernelSymbolizer::read_table() {
   Table table;
   if (!kernel_addresses_visible()) return table;
   const auto on_symbol = [](const char* name, const char* module, std::uint64_t address, void* into) {
@@ -47,14 +47,14 @@ LiveKernelNames::Table LiveKernelNames::read_table() {
   return table;
 }
 
-LiveKernelNames::LiveKernelNames() : table_(std::async(std::launch::async, read_table)) {}
+LiveKernelSymbolizer::LiveKernelSymbolizer() : table_(std::async(std::launch::async, read_table)) {}
 
-std::string LiveKernelNames::remedy() const {
-  if (!kernel_addresses_visible()) return KernelNames::remedy();
+std::string LiveKernelSymbolizer::remedy() const {
+  if (!kernel_addresses_visible()) return KernelSymbolizer::remedy();
   return "That is code which the kernel made and did not name, such as a compiled seccomp or socket filter.";
 }
 
-std::optional<KernelSymbol> LiveKernelNames::find(std::uint64_t address) {
+std::optional<KernelSymbol> LiveKernelSymbolizer::find(std::uint64_t address) {
   constexpr std::uint64_t kLongestFunction = 256 << 10;
   const Table& table = table_.get();
   if (table.without_bcc) return table.without_bcc->find(address);

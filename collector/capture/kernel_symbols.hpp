@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/resolve/kernel_names.hpp"
+#include "analyzer/resolve/kernel_symbolizer.hpp"
 
 namespace flamewright {
 
@@ -16,9 +16,9 @@ class BpfSampler;
 bool kernel_addresses_visible();
 
 // Names in the running kernel. Its table takes a while to read, so a thread does that during the recording.
-class LiveKernelNames final : public KernelNames {
+class LiveKernelSymbolizer final : public KernelSymbolizer {
  public:
-  LiveKernelNames();
+  LiveKernelSymbolizer();
 
   // Modules and BPF programs come and go, and without root the table is hidden: `bpf` answers for those.
   void also_ask(std::shared_ptr<BpfSampler> bpf) { bpf_ = std::move(bpf); }
@@ -40,7 +40,7 @@ class LiveKernelNames final : public KernelNames {
     std::string text = std::string(1, '\0');
     std::uint64_t core_end = 0;
     // BCC serves only root, while the kernel may show its addresses to others too.
-    std::unique_ptr<KernelNames> without_bcc;
+    std::unique_ptr<KernelSymbolizer> without_bcc;
   };
   static Table read_table();
 

@@ -16,7 +16,7 @@ struct Targets {
   bool children = false;           // with either: also the descendants that are running already
   std::int32_t command_pid = 0;    // a child that has yet to exec, and is sampled from then on
   std::string command_cgroup;      // the directory of a cgroup that holds only that child, if there is one
-  std::string cgroup;              // a cgroup's folder, or its path as /proc/PID/cgroup gives it
+  std::string cgroup;              // a cgroup's directory, or its path as /proc/PID/cgroup gives it
   bool whole_machine = false;
 };
 

@@ -116,12 +116,12 @@ void PerfEvents::attach_per_cpu(PerCpu target) {
   per_cpu_ = std::move(target);
 }
 
-void PerfEvents::attach_cgroup(const std::string& folder) {
-  UniqueFd cgroup(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!cgroup) throw system_error(errno, folder, "cannot be opened");
-  attach_per_cpu({.cgroup = std::move(cgroup), .where = folder});
+void PerfEvents::attach_cgroup(const std::string& directory) {
+  UniqueFd cgroup(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!cgroup) throw system_error(errno, directory, "cannot be opened");
+  attach_per_cpu({.cgroup = std::move(cgroup), .where = directory});
   if (plan_.probes.empty()) return;
-  for (const std::int32_t pid : processes_in_cgroup(folder)) probe_process(pid, 0);
+  for (const std::int32_t pid : processes_in_cgroup(directory)) probe_process(pid, 0);
 }
 
 void PerfEvents::attach_machine() {

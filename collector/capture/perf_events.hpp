@@ -35,7 +35,7 @@ class PerfEvents {
   // These throw Error. Events on a thread are inherited by the threads and processes that it starts.
   // Returns whether any of `tids`, the threads of `pid`, was not sampled yet.
   bool attach_threads(std::int32_t pid, std::span<const std::int32_t> tids, bool from_exec);
-  void attach_cgroup(const std::string& folder);
+  void attach_cgroup(const std::string& directory);
   void attach_machine();
   bool has_events(std::int32_t tid) const { return roots_.contains(tid); }
   bool follows_threads() const { return !per_cpu_; }

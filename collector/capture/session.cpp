@@ -57,8 +57,8 @@ Session::Session(const Targets& targets, CaptureOptions options)
   std::deque<PerfBuffer> buffers = load_sampler();
   const std::size_t smallest = std::ranges::min_element(buffers, {}, &PerfBuffer::size)->size();
   EventPlan plan = plan_events(event_, options_, bpf_.get(), smallest);
-  kernel_names_->also_ask(bpf_);
-  assembler_.emplace(options_, event_, kernel_names_.get(), monotonic_now());
+  kernel_symbolizer_->also_ask(bpf_);
+  assembler_.emplace(options_, event_, kernel_symbolizer_.get(), monotonic_now());
   perf_.emplace(std::move(buffers), std::move(plan), *assembler_);
   attacher_.emplace(targets, *perf_, *assembler_, watches_blocks() ? bpf_.get() : nullptr,
                     [this] { deliver_until(monotonic_now()); });
@@ -180,20 +180,20 @@ UnsymbolizedProfile Session::end_profile(bool last) {
   if (!last) perf_->release_ended(true);
 
   UnsymbolizedProfile profile = assembler_->cut(end);
-  profile.kernel_names = kernel_names_;
-  RunFacts& facts = profile.facts;
-  describe_machine(facts);
-  facts.event = event_.name;
-  facts.mode = mode_name(options_.mode);
-  facts.frequency_hz = options_.frequency_hz;
-  facts.start_time = start + epoch_offset_;
-  if (!facts.account) facts.account.emplace();
-  facts.account->lost = own.lost;
+  profile.kernel_symbolizer = kernel_symbolizer_;
+  Metadata& metadata = profile.metadata;
+  describe_machine(metadata);
+  metadata.event = event_.name;
+  metadata.mode = mode_name(options_.mode);
+  metadata.frequency_hz = options_.frequency_hz;
+  metadata.start_time = start + epoch_offset_;
+  if (!metadata.counters) metadata.counters.emplace();
+  metadata.counters->lost = own.lost;
   std::vector<std::string> notes;
   std::ranges::transform(fallbacks_, std::back_inserter(notes), as_note);
   std::ranges::transform(attacher_->take_profiles_problems(), std::back_inserter(notes), as_note);
   std::ranges::move(explain(own, options_.frequency_hz), std::back_inserter(notes));
-  facts.notes.insert(facts.notes.begin(), notes.begin(), notes.end());
+  metadata.notes.insert(metadata.notes.begin(), notes.begin(), notes.end());
   // Follow the clock when it is set or the machine has slept, but keep profiles exactly end to end otherwise.
   const std::int64_t offset = wall_clock_now() - monotonic_now();
   if (std::abs(offset - epoch_offset_) > kNanosPerSecond) epoch_offset_ = offset;

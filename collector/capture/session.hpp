@@ -47,7 +47,7 @@ class Session {
   // Unwinds what has been sampled so far.
   void poll();
 
-  // The profile from the last cut until now, with its facts; the caller may add to them before build().
+  // The profile from the last cut until now, with its metadata; the caller may add to them before build().
   // Sampling goes on meanwhile, and the next profile starts where this one ends.
   ProfileBuilder cut();
   // The last cut, after which nothing is sampled.
@@ -75,7 +75,7 @@ class Session {
   Event event_;
   std::vector<Problem> fallbacks_;
   std::shared_ptr<BpfSampler> bpf_;  // null with plain perf events
-  std::shared_ptr<LiveKernelNames> kernel_names_ = std::make_shared<LiveKernelNames>();
+  std::shared_ptr<LiveKernelSymbolizer> kernel_symbolizer_ = std::make_shared<LiveKernelSymbolizer>();
   std::optional<ProfileAssembler> assembler_;
   std::optional<PerfEvents> perf_;
   std::optional<Attacher> attacher_;

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "analyzer/resolve/address_profile.hpp"
-#include "analyzer/resolve/kernel_names.hpp"
+#include "analyzer/resolve/kernel_symbolizer.hpp"
 
 namespace flamewright {
 
@@ -11,8 +11,8 @@ namespace flamewright {
 struct UnsymbolizedProfile {
   AddressProfile addresses;
   MetricId default_metric{};
-  RunFacts facts;                             // all but the notes on missing symbols
-  std::shared_ptr<KernelNames> kernel_names;  // `addresses` points to it
+  Metadata metadata;                                    // all but the notes on missing symbols
+  std::shared_ptr<KernelSymbolizer> kernel_symbolizer;  // `addresses` points to it
 
   // Can be slow: it reads debug files, and may download them. May run on another thread while the session
   // samples, but only for one of its profiles at a time.

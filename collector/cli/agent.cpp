@@ -45,7 +45,7 @@ Option& add_size_option(Command& command, std::string names, std::string help, s
 
 void add_store_options(Command& command, AgentSettings& settings) {
   command.current_group = "The store";
-  command.option("--store", "DIR", "The folder of slices; it is made if need be", settings.store);
+  command.option("--store", "DIR", "The directory of slices; it is made if need be", settings.store);
   const auto set_slice = [&settings](const std::string& text) {
     settings.slice = parse_duration(text);
     if (settings.slice < kShortestSlice || settings.slice > kLongestSlice) {
@@ -104,7 +104,7 @@ int run_agent_command(const AgentSettings& settings) {
     throw Error({}, "the agent takes one kind of target",
                 "Give one of -p PID, --name NAME, --cgroup DIR and -a.");
   }
-  if (settings.store.empty()) throw Error({}, "no store was given", "Name a folder with --store.");
+  if (settings.store.empty()) throw Error({}, "no store was given", "Name a directory with --store.");
   SignalWatch signals;
   const auto take_signal = [&signals] { return signals.next_stop().value_or(StopRequest{}).signal; };
   const AsRoot root;  // for sampling; the store and the pusher go back to the user's rights

@@ -38,7 +38,7 @@ struct RecordArguments {
   CaptureOptions capture;
   std::int64_t duration = 0;
   std::vector<std::string> outputs;
-  RunFacts facts;  // those that the user gives
+  Metadata metadata;  // what the user gives
   std::string work_file;
   std::int64_t ready_fd = 0;
   bool quiet = false;
@@ -71,8 +71,8 @@ std::string describe_target(const RecordArguments& arguments) {
 std::vector<std::string> files_in_use(const RecordArguments& arguments) {
   std::vector<std::string> files = arguments.command;
   if (const char* search_path = std::getenv("PATH"); search_path != nullptr && !files.empty()) {
-    for (const absl::string_view folder : absl::StrSplit(search_path, ':'))
-      files.push_back(std::filesystem::path(std::string(folder)) / arguments.command.front());
+    for (const absl::string_view directory : absl::StrSplit(search_path, ':'))
+      files.push_back(std::filesystem::path(std::string(directory)) / arguments.command.front());
   }
   for (const std::int32_t pid : named_processes(arguments.targets))
     files.push_back(fmt::format("/proc/{}/exe", pid));
@@ -130,10 +130,10 @@ Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch
 }
 
 // A bad file must not cost the profile.
-void read_work_done(const std::string& path, RunFacts& facts, Observer& observer) {
+void read_work_done(const std::string& path, Metadata& metadata, Observer& observer) {
   const AsUser user;
   try {
-    facts.work_done =
+    metadata.work_done =
         parse_integer(std::string(absl::StripAsciiWhitespace(read_text_file(path))), 0, kMostWork);
   } catch (const Error&) {
     observer.warn({path, "does not hold a whole number, so the profile has no count of work",
@@ -141,17 +141,17 @@ void read_work_done(const std::string& path, RunFacts& facts, Observer& observer
   }
 }
 
-void add_users_facts(const RecordArguments& arguments, RunFacts& facts) {
-  facts.command = arguments.facts.command;
-  facts.commit = arguments.facts.commit;
-  facts.labels = arguments.facts.labels;
-  facts.work_done = arguments.facts.work_done;
-  facts.work_unit = arguments.facts.work_unit;
+void add_users_metadata(const RecordArguments& arguments, Metadata& metadata) {
+  metadata.command = arguments.metadata.command;
+  metadata.commit = arguments.metadata.commit;
+  metadata.labels = arguments.metadata.labels;
+  metadata.work_done = arguments.metadata.work_done;
+  metadata.work_unit = arguments.metadata.work_unit;
 }
 
-void explain_emptiness(RunFacts& facts) {
-  facts.notes.emplace_back(
-      facts.mode == "cpu" && facts.event == "cpu-clock"
+void explain_emptiness(Metadata& metadata) {
+  metadata.notes.emplace_back(
+      metadata.mode == "cpu" && metadata.event == "cpu-clock"
           ? "No samples: the target was idle or ended too soon. --mode wall shows waiting too."
           : "No samples: what was asked for did not happen during the recording.");
 }
@@ -163,7 +163,7 @@ int record(RecordArguments& arguments, Observer& observer) {
   const UniqueFd input = arguments.until_input_ends ? take_input() : UniqueFd();
   RecordOutputs outputs(arguments.outputs, files_in_use(arguments));
   const AsRoot root;
-  arguments.facts.command = describe_target(arguments);
+  arguments.metadata.command = describe_target(arguments);
 
   SignalWatch signals;
   std::optional<RecordedCommand> command;
@@ -190,7 +190,7 @@ int record(RecordArguments& arguments, Observer& observer) {
   ready.reset();
   if (!command && !arguments.quiet) {
     tell_user(fmt::format("Recording {}. Ctrl-C stops and keeps the profile.\n",
-                          elide(printable(arguments.facts.command), 60)));
+                          elide(printable(arguments.metadata.command), 60)));
   }
 
   const Ending ending = sample_until_done(*session, command ? &*command : nullptr, signals,
@@ -198,9 +198,9 @@ int record(RecordArguments& arguments, Observer& observer) {
   observer.progress("Recording", 1, 1);
   ProfileBuilder builder = session->finish();
   if (command && ending == Ending::time_up) command->pass_on({.signal = SIGTERM});
-  add_users_facts(arguments, builder.facts());
-  if (builder.facts().account->kept == 0 && !left_out_children) explain_emptiness(builder.facts());
-  if (!arguments.work_file.empty()) read_work_done(arguments.work_file, builder.facts(), observer);
+  add_users_metadata(arguments, builder.metadata());
+  if (builder.metadata().counters->kept == 0 && !left_out_children) explain_emptiness(builder.metadata());
+  if (!arguments.work_file.empty()) read_work_done(arguments.work_file, builder.metadata(), observer);
   const Profile profile = std::move(builder).build();
   outputs.save(profile);
   if (!arguments.quiet) tell_user(recording_summary(profile, session->fallbacks().size(), arguments.outputs));
@@ -251,15 +251,15 @@ void add_record_flags(Command& command, RecordArguments& arguments) {
   add_target_flags(command, arguments.targets);
   add_capture_flags(command, arguments.capture);
 
-  command.current_group = "Facts to store";
+  command.current_group = "Metadata to store";
   command.integer("--work", "N", "Units of work done while recording, for costs per unit",
-                  arguments.facts.work_done, 0, kMostWork);
+                  arguments.metadata.work_done, 0, kMostWork);
   command.option("--work-file", "FILE", "Read that number from here when the recording ends",
                  arguments.work_file);
   command.option("--work-unit", "NAME", "What one unit is called, such as request",
-                 arguments.facts.work_unit);
-  command.option("--commit", "ID", "The version of the code that ran", arguments.facts.commit);
-  add_label_flag(command, arguments.facts.labels);
+                 arguments.metadata.work_unit);
+  command.option("--commit", "ID", "The version of the code that ran", arguments.metadata.commit);
+  add_label_flag(command, arguments.metadata.labels);
 
   command.current_group = "Finding events";
   command.flag("--list-events", "Show the named events, and which this machine has", arguments.list_events);
@@ -277,7 +277,7 @@ Command record_command() {
       .summary = "Sample the stacks of a command, of processes, of a cgroup or of the machine",
       .description =
           "After --, the rest is a COMMAND to run and record; the exit status is then that of the command.\n"
-          "Stacks are whole without frame pointers. Ctrl-C stops the recording and keeps the profile.",
+          "Stacks are complete without frame pointers. Ctrl-C stops the recording and keeps the profile.",
       .examples = {"sudo flamewright record -o cpu.svg -- ./my-program its-arguments",
                    "sudo flamewright record --name nginx -d 5s -o nginx.pprof",
                    "sudo flamewright record --mode wall --cgroup system.slice/redis.service -d 5s",

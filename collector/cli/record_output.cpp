@@ -62,23 +62,23 @@ void RecordOutputs::save(const Profile& profile) {
 
 std::string recording_summary(const Profile& profile, std::size_t notes_told,
                               const std::vector<std::string>& paths) {
-  const RunFacts& facts = profile.facts();
-  const SampleAccount& account = *facts.account;
+  const Metadata& metadata = profile.metadata();
+  const SampleCounters& counters = *metadata.counters;
   const Metric& metric = profile.metric(profile.default_metric());
   std::string text =
-      fmt::format("Recorded {} in {}: {}{}, {} lost.\n", counted(account.kept, "sample"),
-                  format_duration(static_cast<double>(facts.duration)),
+      fmt::format("Recorded {} in {}: {}{}, {} lost.\n", counted(counters.kept, "sample"),
+                  format_duration(static_cast<double>(metadata.duration)),
                   format_value(profile.total(profile.default_metric()), metric),
                   metric.unit == kNanosecondsUnit ? fmt::format(" of {} time", metric.name) : "",
-                  with_commas(account.lost));
-  if (account.kept > 0) {
+                  with_commas(counters.lost));
+  if (counters.kept > 0) {
     // Rounded down, so that 100% means all.
-    const std::int64_t hundredths = account.whole() * 10'000 / account.kept;
-    text += fmt::format("Whole stacks: {:.2f}% ({} truncated, {} incomplete).\n",
-                        static_cast<double>(hundredths) / 100, with_commas(account.truncated),
-                        with_commas(account.incomplete));
+    const std::int64_t hundredths = counters.complete() * 10'000 / counters.kept;
+    text += fmt::format("Complete stacks: {:.2f}% ({} truncated, {} incomplete).\n",
+                        static_cast<double>(hundredths) / 100, with_commas(counters.truncated),
+                        with_commas(counters.incomplete));
   }
-  for (const std::string& note : std::span(facts.notes).subspan(notes_told))
+  for (const std::string& note : std::span(metadata.notes).subspan(notes_told))
     text += fmt::format("- {}\n", printable(note));
   for (const std::string& path : paths) {
     if (path != "-") text += fmt::format("Wrote {}\n", printable(path));

@@ -36,7 +36,7 @@ namespace {
 }  // namespace
 
 RecordedCommand::RecordedCommand(std::vector<std::string> words, bool output_to_stderr, SignalWatch& signals)
-    : program_(words.front()), signals_(signals), strangers_(children_of(::getpid())) {
+    : program_(words.front()), signals_(signals), earlier_children_(children_of(::getpid())) {
   // Orphans then become our children, so they can still be found, and their CPU time is reported to us.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   std::array<int, 2> ends{};
@@ -95,7 +95,7 @@ std::vector<std::int32_t> RecordedCommand::running_processes() const {
     return pid != pid_ && (session == ours || session == pid_) && is_running(pid);
   };
   for (const std::int32_t child : children_of(::getpid())) {
-    if (std::ranges::count(strangers_, child) == 0)
+    if (std::ranges::count(earlier_children_, child) == 0)
       std::ranges::copy_if(process_tree(child), std::back_inserter(processes), is_in_job);
   }
   return processes;

@@ -42,8 +42,8 @@ class RecordedCommand {
   std::int32_t pid_ = 0;
   UniqueFd line_;  // a byte sent lets it exec; an errno comes back if that fails
   std::optional<int> status_;
-  std::vector<std::int32_t> strangers_;  // children that we had before, as after a shell's exec
-  int signal_ = 0;                       // the last that was passed on
+  std::vector<std::int32_t> earlier_children_;  // children that we had before, as after a shell's exec
+  int signal_ = 0;                              // the last that was passed on
   std::set<std::int32_t> signalled_;
 };
 

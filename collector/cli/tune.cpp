@@ -37,9 +37,9 @@ std::string locate_plan(const std::string& name) {
   if ((type != fs::file_type::not_found && type != fs::file_type::directory) ||
       name.find('/') != std::string::npos)
     return name;
-  const std::string folder = data_folder() + "/plans";
+  const std::string directory = data_directory() + "/plans";
   std::vector<std::string> bundled;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory, ignored)) {
     const fs::path& file = entry.path();
     if (file.filename() == name || file.stem() == name) return file;
     bundled.push_back(file.stem());
@@ -51,8 +51,8 @@ std::string locate_plan(const std::string& name) {
 }
 
 lab::Plan plan_as_asked(const TuneArguments& arguments) {
-  if (arguments.plan.empty() || arguments.options.folder.empty()) {
-    throw Error({}, "a plan and a folder for its results are needed",
+  if (arguments.plan.empty() || arguments.options.directory.empty()) {
+    throw Error({}, "a plan and a directory for its results are needed",
                 "As in: flamewright tune worker-pool -o results");
   }
   lab::Plan plan = lab::read_plan(locate_plan(arguments.plan), arguments.options.overrides);
@@ -73,7 +73,7 @@ int tune(const TuneArguments& arguments, Observer& observer) {
   fmt::print(stderr, "\n");
   write_file("-", arguments.json ? tuning::results_as_json(results) : lab::text_report(results));
   fmt::print(stderr, "\nWrote {}, report.md and results.json\n",
-             printable((std::filesystem::path(arguments.options.folder) / "report.html").string()));
+             printable((std::filesystem::path(arguments.options.directory) / "report.html").string()));
   for (const tuning::Step& step : results.steps) {
     if (step.status != "waiting") continue;
     fmt::print(
@@ -89,7 +89,7 @@ void add_tune_flags(Command& command, TuneArguments& arguments) {
   command.option("PLAN", "FILE", "A plan, or a bundled one: demo, ladder, event-loops, worker-pool, nginx",
                  arguments.plan);
   command.option("-o,--output", "DIR", "Where results go. An unfinished plan there is resumed",
-                 options.folder);
+                 options.directory);
   command.flag("--restart", "Remove the results that are there, and start again", options.restart);
   command.option("--skip", "STEP", "Leave a step out; may be repeated", options.skipped);
   command.option("--confirm", "STEP", "Say that this manual step has been done", options.confirmed);
@@ -115,7 +115,7 @@ void add_tune_flags(Command& command, TuneArguments& arguments) {
                options.allow_host_changes);
   command.flag("--restore-host", "Only undo the changes that a killed plan left", arguments.restore_host);
   command.option("--host-root", "DIR",
-                 "Make them in a copy of /proc, /sys, /run and /usr/sbin below this folder",
+                 "Make them in a copy of /proc, /sys, /run and /usr/sbin below this directory",
                  [&](const std::string& text) { options.host_root = std::filesystem::absolute(text); });
 }
 

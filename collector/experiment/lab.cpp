@@ -13,12 +13,12 @@
 #include "collector/experiment/conditions/condition.hpp"
 #include "collector/experiment/measure/accounting.hpp"
 #include "collector/experiment/measure/trial.hpp"
-#include "collector/experiment/result_folder.hpp"
+#include "collector/experiment/result_directory.hpp"
 
 namespace flamewright::lab {
 namespace {
 
-// Plans name our own programs, and tools such as ip and nginx, without a folder.
+// Plans name our own programs, and tools such as ip and nginx, without a directory.
 void widen_search_path() {
   const char* path = std::getenv("PATH");
   const std::string ours = std::filesystem::read_symlink("/proc/self/exe").parent_path();
@@ -27,7 +27,7 @@ void widen_search_path() {
 }
 
 void require_step_named(const Plan& plan, const std::string& flag, const std::string& name) {
-  Words names;
+  Strings names;
   for (const PlannedStep& step : plan.steps) names.push_back(step.name);
   if (std::ranges::count(names, name) > 0) return;
   throw Error(flag, fmt::format("the plan has no step '{}'", name),
@@ -36,8 +36,12 @@ void require_step_named(const Plan& plan, const std::string& flag, const std::st
 
 class Lab {
  public:
-  Lab(const Bench& bench, const LabOptions& options, ResultFolder& folder)
-      : bench_(bench), plan_(bench.plan), options_(options), folder_(folder), steps_(folder.results.steps) {}
+  Lab(const Bench& bench, const LabOptions& options, ResultDirectory& directory)
+      : bench_(bench),
+        plan_(bench.plan),
+        options_(options),
+        directory_(directory),
+        steps_(directory.results.steps) {}
 
   // Manual steps cut the plan into stages. The machine can't be taken back to an earlier one, so runs are
   // shuffled within a stage, and a stage is closed once a later one has begun.
@@ -53,7 +57,7 @@ class Lab {
       take_up_step(index, knobs, index >= open_from);
     }
     measure_stage();
-    folder_.results.complete = true;
+    directory_.results.complete = true;
   }
 
  private:
@@ -72,7 +76,7 @@ class Lab {
     if (is_left_out(index)) return true;
     measure_stage();
     if (runs_made_ == 0 && options_.confirmed == steps_[index].name) return true;
-    folder_.results.complete = false;
+    directory_.results.complete = false;
     steps_[index].status = "waiting";
     steps_[index].reason = plan_.steps[index].manual;
     return false;
@@ -105,7 +109,7 @@ class Lab {
   void note_knobs(tuning::Step& step, const Knobs& knobs) const {
     Knobs known = cpu_counts();
     for (const std::string& name : built_in_names())
-      known.try_emplace(name, Words{fmt::format("{{{}}}", name)});
+      known.try_emplace(name, Strings{fmt::format("{{{}}}", name)});
     std::map<std::string, std::string> texts;
     for (const auto& knob : knobs) {
       const std::string text = knob_text(knobs, knob.first);
@@ -114,7 +118,7 @@ class Lab {
       texts[knob.first] = settled ? step.knobs[knob.first] : fill_in(text, known);
     }
     if (step.measured() && step.knobs != texts) {
-      throw Error(options_.folder,
+      throw Error(options_.directory,
                   fmt::format("'{}' was measured with other steps skipped than now", step.name),
                   "Give the same --skip and --allow-host-changes as before, or --restart.");
     }
@@ -166,11 +170,11 @@ class Lab {
   const tuning::Step& measure(const Task& task) {
     tuning::Step& step = steps_[task.step];
     const int repeat = static_cast<int>(step.runs.size()) + 1;
-    const std::string folder = plan_.timing.frequency > 0 ? ResultFolder::folder_of(step) : "";
-    const std::string profile = folder.empty() ? "" : fmt::format("{}/run-{}.pprof", folder, repeat);
+    const std::string directory = plan_.timing.frequency > 0 ? ResultDirectory::directory_of(step) : "";
+    const std::string profile = directory.empty() ? "" : fmt::format("{}/run-{}.pprof", directory, repeat);
     tuning::Run run;
     try {
-      run = Trial(bench_, task.knobs).measure(profile.empty() ? "" : folder_.path() + '/' + profile);
+      run = Trial(bench_, task.knobs).measure(profile.empty() ? "" : directory_.path() + '/' + profile);
     } catch (const Error& error) {
       throw_if_interrupted();
       const Problem& problem = error.problem();
@@ -181,16 +185,16 @@ class Lab {
     }
     run.repeat = repeat;
     run.profile = profile;
-    step.folder = folder;
+    step.directory = directory;
     ++runs_made_;
-    folder_.add_run(step, std::move(run));
+    directory_.add_run(step, std::move(run));
     return step;
   }
 
   const Bench& bench_;
   const Plan& plan_;
   const LabOptions& options_;
-  ResultFolder& folder_;
+  ResultDirectory& directory_;
   std::vector<tuning::Step>& steps_;
   std::vector<Task> stage_;
   int runs_made_ = 0;
@@ -204,16 +208,16 @@ tuning::Results run_plan(const Plan& plan, const LabOptions& options, Observer& 
   widen_search_path();
   const Host host(options.host_root, options.allow_host_changes, observer);
   const Guardian guardian(host);
-  ResultFolder folder(options.folder, plan, options.overrides, options.restart);
+  ResultDirectory directory(options.directory, plan, options.overrides, options.restart);
   catch_interruptions();
   try {
-    Lab({plan, host, guardian, folder.scratch(), options.sudo_recorder}, options, folder).run();
+    Lab({plan, host, guardian, directory.scratch(), options.sudo_recorder}, options, directory).run();
   } catch (const Interrupted&) {
     throw Error({}, "interrupted",
                 "The runs so far are kept. The same command, without --restart, goes on from here.");
   }
-  folder.publish(observer);
-  const tuning::Results& results = folder.results;
+  directory.publish(observer);
+  const tuning::Results& results = directory.results;
   if (results.complete && std::ranges::none_of(results.steps, &tuning::Step::measured)) {
     throw Error(plan.path, "no step can run here", results.steps.front().reason);
   }

@@ -9,17 +9,17 @@
 namespace flamewright::lab {
 
 struct LabOptions {
-  std::string folder;
-  Words overrides;  // as given to read_plan()
+  std::string directory;
+  Strings overrides;  // as given to read_plan()
   bool restart = false;
-  Words skipped;
+  Strings skipped;
   std::string confirmed;  // the manual step that has been done
   bool allow_host_changes = false;
   std::string host_root;
   bool sudo_recorder = false;
 };
 
-// Makes the runs that the folder still lacks, up to the next manual step, and writes the reports.
+// Makes the runs that the directory still lacks, up to the next manual step, and writes the reports.
 // Tells of each run on standard error. Throws Error; the runs made by then are kept.
 tuning::Results run_plan(const Plan& plan, const LabOptions& options, Observer& observer);
 

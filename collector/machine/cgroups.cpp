@@ -11,17 +11,17 @@
 namespace flamewright {
 namespace {
 
-bool is_cgroup(const std::filesystem::path& folder) {
+bool is_cgroup(const std::filesystem::path& directory) {
   std::error_code absent;
-  return std::filesystem::exists(folder / "cgroup.procs", absent);
+  return std::filesystem::exists(directory / "cgroup.procs", absent);
 }
 
 // Empty when there is none.
-std::string find_cgroup_folder(const std::string& name) {
+std::string find_cgroup_directory(const std::string& name) {
   if (name.empty()) return {};
   for (const char* root : {"", "/sys/fs/cgroup/", "/sys/fs/cgroup/perf_event/", "/sys/fs/cgroup/unified/"}) {
-    const std::filesystem::path folder = std::filesystem::path(root + name).lexically_normal();
-    if (is_cgroup(folder)) return folder;
+    const std::filesystem::path directory = std::filesystem::path(root + name).lexically_normal();
+    if (is_cgroup(directory)) return directory;
   }
   return {};
 }
@@ -35,28 +35,29 @@ std::string cgroup_of(std::int32_t pid) {
   return {};
 }
 
-std::string cgroup_folder(const std::string& name) {
-  if (std::string folder = find_cgroup_folder(name); !folder.empty()) return folder;
-  throw Error(name, "no such cgroup",
-              "Name a folder under /sys/fs/cgroup. 'cat /proc/PID/cgroup' shows a process's, after \"0::\".");
+std::string cgroup_directory(const std::string& name) {
+  if (std::string directory = find_cgroup_directory(name); !directory.empty()) return directory;
+  throw Error(
+      name, "no such cgroup",
+      "Name a directory under /sys/fs/cgroup. 'cat /proc/PID/cgroup' shows a process's, after \"0::\".");
 }
 
 std::string cgroup_path(const std::string& name) {
-  const std::filesystem::path folder = std::filesystem::canonical(cgroup_folder(name));
-  std::filesystem::path root = folder;
+  const std::filesystem::path directory = std::filesystem::canonical(cgroup_directory(name));
+  std::filesystem::path root = directory;
   while (root.has_relative_path() && is_cgroup(root.parent_path())) root = root.parent_path();
-  return root == folder ? "/" : "/" + folder.lexically_relative(root).string();
+  return root == directory ? "/" : "/" + directory.lexically_relative(root).string();
 }
 
 std::uint64_t cgroup_id(const std::string& name) {
-  struct stat folder{};
-  return ::stat(find_cgroup_folder(name).c_str(), &folder) == 0 ? folder.st_ino : 0;
+  struct stat directory{};
+  return ::stat(find_cgroup_directory(name).c_str(), &directory) == 0 ? directory.st_ino : 0;
 }
 
-std::vector<std::int32_t> processes_in_cgroup(const std::string& folder) {
+std::vector<std::int32_t> processes_in_cgroup(const std::string& directory) {
   std::vector<std::int32_t> pids;
   std::error_code gone;
-  for (std::filesystem::recursive_directory_iterator entry(folder, gone), end; entry != end;
+  for (std::filesystem::recursive_directory_iterator entry(directory, gone), end; entry != end;
        entry.increment(gone)) {
     if (entry->path().filename() != "cgroup.procs") continue;
     for (const std::string& line : read_kernel_lines(entry->path())) {

@@ -45,9 +45,9 @@ void write_kernel_file(const std::string& path, const std::string& value) {
 }
 
 // Not std::filesystem, which makes a path of each entry: the agent lists all of /proc twice a second.
-std::vector<std::int32_t> numbered_entries(const std::string& folder) {
+std::vector<std::int32_t> numbered_entries(const std::string& directory) {
   std::vector<std::int32_t> numbers;
-  const std::unique_ptr<DIR, int (*)(DIR*)> entries(::opendir(folder.c_str()), ::closedir);
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(::opendir(directory.c_str()), ::closedir);
   while (const dirent* const entry = entries ? ::readdir(entries.get()) : nullptr) {
     if (std::int32_t number = 0; absl::SimpleAtoi(entry->d_name, &number)) numbers.push_back(number);
   }

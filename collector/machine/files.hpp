@@ -19,8 +19,8 @@ std::string read_kernel_field(const std::string& path, std::string_view key);
 // Throws Error.
 void write_kernel_file(const std::string& path, const std::string& value);
 
-// The entries of a folder that are named by a number, such as pids, in rising order.
-std::vector<std::int32_t> numbered_entries(const std::string& folder);
+// The entries of a directory that are named by a number, such as pids, in rising order.
+std::vector<std::int32_t> numbered_entries(const std::string& directory);
 
 // 0 for anything but a number.
 std::int32_t number_or_zero(std::string_view text);

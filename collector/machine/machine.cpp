@@ -36,11 +36,11 @@ std::optional<std::int64_t> read_sysctl(std::string_view name) {
 
 std::string kernel_release() { return system_names().release; }
 
-void describe_machine(RunFacts& facts) {
+void describe_machine(Metadata& metadata) {
   static const std::string cpu_model = read_kernel_field("/proc/cpuinfo", "model name");
-  facts.host = system_names().nodename;
-  facts.kernel = kernel_release();
-  facts.cpu_model = cpu_model;
+  metadata.host = system_names().nodename;
+  metadata.kernel = kernel_release();
+  metadata.cpu_model = cpu_model;
 }
 
 std::vector<int> parse_cpu_list(const std::string& text) {

@@ -23,10 +23,11 @@ ExportWork writing(const Session& session, const std::string& path, const std::f
   };
 }
 
-std::string describe_lens(const Lens& lens) {
+std::string describe_filter_state(const FilterState& filter_state) {
   std::string text;
-  for (const FilterStep& step : lens.steps) text += ". " + step.label;
-  return lens.range && !lens.baseline ? text + ". " + describe_range(*lens.range) : text;
+  for (const FilterStep& step : filter_state.steps) text += ". " + step.label;
+  return filter_state.range && !filter_state.baseline ? text + ". " + describe_range(*filter_state.range)
+                                                      : text;
 }
 
 std::function<void(Sink&)> svg_writer(const Session& session, const GraphPane& pane) {
@@ -34,7 +35,7 @@ std::function<void(Sink&)> svg_writer(const Session& session, const GraphPane& p
   const SideView& side = pane.view().role() == GraphRole::before ? *snapshot.base : snapshot.head;
   const SvgOptions options{
       .title = pane.view().role() == GraphRole::diff ? snapshot.document->title() : side.title,
-      .subtitle = pane.heading() + describe_lens(snapshot.lens),
+      .subtitle = pane.heading() + describe_filter_state(snapshot.filter_state),
       .inverted = session.appearance().icicle};
   return [options, scene = pane.view().scene(), profile = side.analysis->profile](Sink& sink) {
     SvgOptions complete = options;

@@ -65,8 +65,8 @@ MainWindow::MainWindow(QSettings& settings)
   connect(&session_, &Session::opened, this, [this] { remember_recent(); });
   connect(findChild<QLineEdit*>("search"), &QLineEdit::returnPressed, this,
           [this] { workspace_->current_page().setFocus(); });
-  for (const auto change : {&Session::lens_changed, &Session::zoom_changed, &Session::selection_changed,
-                            &Session::appearance_changed})
+  for (const auto change : {&Session::filter_state_changed, &Session::zoom_changed,
+                            &Session::selection_changed, &Session::appearance_changed})
     connect(&session_, change, this, [this] { update_actions(); });
   workspace_->on_tab_changed = [this] { update_actions(); };
   session_.show_failures_of(exporting_);
@@ -112,11 +112,11 @@ void MainWindow::compare_with(const std::vector<std::string>& base) {
     session_.rearrange({session_.snapshot()->document->head.paths, base, session_.request().period});
 }
 
-void MainWindow::choose_files(const QString& title, bool folder,
+void MainWindow::choose_files(const QString& title, bool directory,
                               const std::function<void(const std::vector<std::string>&)>& use) {
   auto* dialog = new QFileDialog(this, title, QFileInfo(recent_paths().value(0, "./")).path());
   dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(folder ? QFileDialog::Directory : QFileDialog::ExistingFiles);
+  dialog->setFileMode(directory ? QFileDialog::Directory : QFileDialog::ExistingFiles);
   connect(dialog, &QFileDialog::filesSelected, this, [use](const QStringList& files) {
     std::vector<std::string> paths;
     for (const QString& file : files) paths.push_back(file.toStdString());

@@ -47,7 +47,7 @@ class MainWindow final : public QMainWindow {
   void update_actions();
   void escape();
 
-  void choose_files(const QString& title, bool folder,
+  void choose_files(const QString& title, bool directory,
                     const std::function<void(const std::vector<std::string>&)>& use);
   void choose_export(const QStringList& endings,
                      const std::function<ExportWork(const std::string&)>& prepare);

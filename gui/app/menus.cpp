@@ -76,8 +76,8 @@ void MainWindow::add_file_menu() {
       menu, "&Open…", QKeySequence::Open, [this, open] { choose_files("Open profiles", false, open); },
       always);
   first_steps_ << add_action(
-      menu, "Open &folder…", {"Ctrl+Shift+O"}, [this, open] { choose_files("Open a folder", true, open); },
-      always);
+      menu, "Open &directory…", {"Ctrl+Shift+O"},
+      [this, open] { choose_files("Open a directory", true, open); }, always);
   QMenu* recent = menu.addMenu("Open &recent");
   connect(&menu, &QMenu::aboutToShow, this, [this, recent] {
     recent->clear();
@@ -96,7 +96,7 @@ void MainWindow::add_file_menu() {
       menu, "&Compare with a baseline…", {"Ctrl+D"},
       [this, compare] { choose_files("Choose the baseline", false, compare); }, plain);
   add_action(
-      menu, "Compare with a folder of r&uns…", {"Ctrl+Shift+D"},
+      menu, "Compare with a directory of r&uns…", {"Ctrl+Shift+D"},
       [this, compare] { choose_files("Choose the baseline", true, compare); }, plain);
   add_action(
       menu, "&Swap before and after", {},
@@ -125,14 +125,14 @@ void MainWindow::add_file_menu() {
 void MainWindow::add_edit_menu() {
   QMenu& menu = *menuBar()->addMenu("&Edit");
   add_action(
-      menu, "&Undo filter", QKeySequence::Undo, [this] { session_.move_lens(-1); },
-      [this] { return session_.lenses().can_move(-1); });
+      menu, "&Undo filter", QKeySequence::Undo, [this] { session_.move_filter_state(-1); },
+      [this] { return session_.filter_states().can_move(-1); });
   add_action(
-      menu, "&Redo filter", {"Ctrl+Shift+Z"}, [this] { session_.move_lens(1); },
-      [this] { return session_.lenses().can_move(1); });
+      menu, "&Redo filter", {"Ctrl+Shift+Z"}, [this] { session_.move_filter_state(1); },
+      [this] { return session_.filter_states().can_move(1); });
   add_action(
-      menu, "Remove &all filters", {"Ctrl+Shift+Backspace"}, [this] { session_.set_lens({}); },
-      [this] { return session_.lenses().now() != Lens{}; });
+      menu, "Remove &all filters", {"Ctrl+Shift+Backspace"}, [this] { session_.set_filter_state({}); },
+      [this] { return session_.filter_states().now() != FilterState{}; });
   menu.addSeparator();
   add_action(
       menu, "&Copy name", QKeySequence::Copy, [this] { copy_selected_name(session_); },

@@ -33,7 +33,7 @@ OpenRequest request_of(const ViewArguments& arguments) {
   if (!arguments.diff) return {.head = arguments.files, .period = arguments.period};
   if (arguments.files.size() != 2)
     throw Error("--diff", "takes two profiles",
-                "Give the base, then the head. Each may be a folder of repeated runs.");
+                "Give the base, then the head. Each may be a directory of repeated runs.");
   return {.head = {arguments.files[1]}, .base = {arguments.files[0]}, .period = arguments.period};
 }
 
@@ -140,15 +140,15 @@ Command view_command() {
                   .run = [arguments](Observer& observer) { return run_view(*arguments, observer); }};
   command.option(
       "FILE", "FILE",
-      "Profiles in any format, folders of them, a store or a result of 'tune'; - is standard input",
+      "Profiles in any format, directories of them, a store or a result of 'tune'; - is standard input",
       arguments->files);
   command.flag("--diff", "Compare two, given as BASE HEAD", arguments->diff);
   command.option("--since", "TIME", "Read a store from then on: 15m (ago), 14:00",
                  [arguments](const std::string& text) {
-                   arguments->period.begin = parse_moment(text, wall_clock_now());
+                   arguments->period.begin = parse_timestamp(text, wall_clock_now());
                  });
   command.option("--until", "TIME", "Read a store up to then", [arguments](const std::string& text) {
-    arguments->period.end = parse_moment(text, wall_clock_now());
+    arguments->period.end = parse_timestamp(text, wall_clock_now());
   });
 
   command.current_group = "What to show first";

@@ -20,7 +20,7 @@ WelcomePage::WelcomePage(const QList<QAction*>& actions, std::function<void(cons
       "<h2>Where does the time go?</h2>"
       "<p>Drop a profile here, or two to compare them.</p>"
       "<p>pprof, perf.data, perf script, folded stacks, speedscope and flame-graph SVGs all open,<br>"
-      "and so does a folder of repeated runs, an agent's store or a result of <tt>tune</tt>.</p>");
+      "and so does a directory of repeated runs, an agent's store or a result of <tt>tune</tt>.</p>");
   words->setWordWrap(true);
   auto* buttons = new QHBoxLayout;
   buttons->addStretch();

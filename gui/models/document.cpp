@@ -103,17 +103,18 @@ using SideReader = std::function<ReadSide(const std::vector<std::string>& paths)
 Document load_step(const OpenRequest& request, const SideReader& side) {
   const std::string& path = request.head.front();
   Document document{.results = std::make_shared<tuning::Results>(tuning::read_results(path)),
-                    .results_folder = tuning::results_folder(path)};
+                    .results_directory = tuning::results_directory(path)};
   const auto runs_of = [&](const tuning::Step& step) {
-    Runs runs = step.folder.empty() ? Runs{.sum = std::make_shared<Profile>(ProfileBuilder().build())}
-                                    : side({document.results_folder + "/" + step.folder}).runs;
+    Runs runs = step.directory.empty() ? Runs{.sum = std::make_shared<Profile>(ProfileBuilder().build())}
+                                       : side({document.results_directory + "/" + step.directory}).runs;
     runs.title = step.name;
     return runs;
   };
   const tuning::Step& step = chosen_step(*document.results, request);
   const tuning::Step* before = document.results->find(step.compared_with);
   document.head = runs_of(step);
-  if (before != nullptr && !before->folder.empty() && !step.folder.empty()) document.base = runs_of(*before);
+  if (before != nullptr && !before->directory.empty() && !step.directory.empty())
+    document.base = runs_of(*before);
   return document;
 }
 
@@ -126,7 +127,7 @@ std::string Document::title() const {
 std::vector<std::string> Document::files() const {
   std::vector<std::string> all = head.files;
   if (base) all.insert(all.end(), base->files.begin(), base->files.end());
-  if (results) all.push_back(results_folder + '/' + tuning::kResultsFile);
+  if (results) all.push_back(results_directory + '/' + tuning::kResultsFile);
   return all;
 }
 

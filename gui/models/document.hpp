@@ -11,7 +11,7 @@
 
 namespace flamewright::gui {
 
-// One side of what is open: a file, a folder of repeats, or a store.
+// One side of what is open: a file, a directory of repeats, or a store.
 struct Runs {
   struct Run {
     std::string name;
@@ -33,7 +33,7 @@ struct Document {
   std::optional<Runs> base;
   // For a result of `tune`, whose step of the same name is the head.
   std::shared_ptr<const tuning::Results> results;
-  std::string results_folder;
+  std::string results_directory;
 
   std::string title() const;
   // All that it was read from.
@@ -43,7 +43,7 @@ struct Document {
 struct OpenRequest {
   std::vector<std::string> head;
   std::vector<std::string> base;  // empty unless comparing
-  TimeRange period;               // which moments of a store to read
+  TimeRange period;               // which timestamps of a store to read
   std::string step;               // which step of a `tune` result; by default its last
 };
 

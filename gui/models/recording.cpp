@@ -22,8 +22,9 @@ struct ProcessRow {
   std::string command;
 };
 
-QByteArray read_process_file(const QFileInfo& folder, const char* name) {
-  return QByteArray::fromStdString(try_read_file(folder.filePath().toStdString() + "/" + name).value_or(""));
+QByteArray read_process_file(const QFileInfo& directory, const char* name) {
+  return QByteArray::fromStdString(
+      try_read_file(directory.filePath().toStdString() + "/" + name).value_or(""));
 }
 
 double cpu_seconds_of(const QByteArray& stat) {
@@ -67,11 +68,11 @@ QStringList recorder_command(const RecordRequest& request) {
 
 SharedTable process_table() {
   const auto rows = std::make_shared<std::vector<ProcessRow>>();
-  for (const QFileInfo& folder : QDir("/proc").entryInfoList({"[0-9]*"}, QDir::Dirs)) {
-    const QByteArray command = read_process_file(folder, "cmdline").replace('\0', ' ').trimmed();
+  for (const QFileInfo& directory : QDir("/proc").entryInfoList({"[0-9]*"}, QDir::Dirs)) {
+    const QByteArray command = read_process_file(directory, "cmdline").replace('\0', ' ').trimmed();
     if (command.isEmpty()) continue;  // a kernel thread, or gone
-    rows->push_back({folder.fileName().toInt(), folder.owner().toStdString(),
-                     cpu_seconds_of(read_process_file(folder, "stat")), command.toStdString()});
+    rows->push_back({directory.fileName().toInt(), directory.owner().toStdString(),
+                     cpu_seconds_of(read_process_file(directory, "stat")), command.toStdString()});
   }
   std::stable_sort(rows->begin(), rows->end(),
                    [](const auto& one, const auto& other) { return one.cpu_seconds > other.cpu_seconds; });

@@ -49,15 +49,17 @@ void Session::reload() {
 
 void Session::load(const OpenRequest& request, std::shared_ptr<const Document> reusable, bool keep_view) {
   // Ranges are left behind, since other files have other times.
-  const Lens lens = keep_view ? Lens{.steps = lenses_.now().steps} : Lens{};
+  const FilterState filter_state =
+      keep_view ? FilterState{.steps = filter_states_.now().steps} : FilterState{};
   loading_.cancel();
-  loading_.start([this, request, reusable = std::move(reusable), keep_view, lens](Observer& observer) {
+  loading_.start([this, request, reusable = std::move(reusable), keep_view,
+                  filter_state](Observer& observer) {
     const auto document = std::make_shared<const Document>(load_document(request, reusable.get(), observer));
-    return [this, request, keep_view, next = take_snapshot(document, lens, nullptr, observer)] {
+    return [this, request, keep_view, next = take_snapshot(document, filter_state, nullptr, observer)] {
       filtering_.cancel();
       if (!keep_view) forget_view();
-      lenses_ = {};
-      lenses_.push(next->lens);
+      filter_states_ = {};
+      filter_states_.push(next->filter_state);
       request_ = request;
       show(next);
       emit opened();
@@ -68,7 +70,7 @@ void Session::load(const OpenRequest& request, std::shared_ptr<const Document> r
 }
 
 void Session::forget_view() {
-  lenses_ = {};
+  filter_states_ = {};
   zooms_ = {};
   selection_.reset();
 }
@@ -88,42 +90,46 @@ void Session::cancel() {
 }
 
 void Session::give_up() {
-  if (!filtering_.busy()) lenses_ = shown_lenses_;
-  emit lens_changed();
+  if (!filtering_.busy()) filter_states_ = shown_filter_states_;
+  emit filter_state_changed();
   if (!busy()) emit settled();
 }
 
-void Session::set_lens(const Lens& lens) {
-  if (snapshot_ && lenses_.push(lens)) apply_lens();
+void Session::set_filter_state(const FilterState& filter_state) {
+  if (snapshot_ && filter_states_.push(filter_state)) apply_filter_state();
 }
 
 void Session::add_filter(const FilterStep& step) {
-  Lens lens = lenses_.now();
-  if (std::find(lens.steps.begin(), lens.steps.end(), step) != lens.steps.end()) return;
+  FilterState filter_state = filter_states_.now();
+  if (std::find(filter_state.steps.begin(), filter_state.steps.end(), step) != filter_state.steps.end())
+    return;
   if (!step.filter.metric.empty())
-    std::erase_if(lens.steps, [](const FilterStep& earlier) { return !earlier.filter.metric.empty(); });
-  lens.steps.push_back(step);
-  set_lens(lens);
+    std::erase_if(filter_state.steps,
+                  [](const FilterStep& earlier) { return !earlier.filter.metric.empty(); });
+  filter_state.steps.push_back(step);
+  set_filter_state(filter_state);
 }
 
-void Session::move_lens(int step) {
-  if (lenses_.move(step)) apply_lens();
+void Session::move_filter_state(int step) {
+  if (filter_states_.move(step)) apply_filter_state();
 }
 
-void Session::apply_lens() {
-  filtering_.start([this, previous = snapshot_, lens = lenses_.now()](Observer& observer) {
-    return [this, next = take_snapshot(previous->document, lens, previous.get(), observer)] { show(next); };
+void Session::apply_filter_state() {
+  filtering_.start([this, previous = snapshot_, filter_state = filter_states_.now()](Observer& observer) {
+    return [this, next = take_snapshot(previous->document, filter_state, previous.get(), observer)] {
+      show(next);
+    };
   });
-  emit lens_changed();
+  emit filter_state_changed();
   emit progressed("Filtering", -1);
 }
 
 void Session::show(SharedSnapshot snapshot) {
   snapshot_ = std::move(snapshot);
-  shown_lenses_ = lenses_;
+  shown_filter_states_ = filter_states_;
   count_matches();
   emit changed();
-  emit lens_changed();
+  emit filter_state_changed();
   if (!busy()) emit settled();
 }
 

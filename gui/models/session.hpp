@@ -60,10 +60,10 @@ class Session : public QObject {
   void show_failures_of(Job& job);
 
   // The snapshot follows these a little later.
-  const History<Lens>& lenses() const { return lenses_; }
-  void set_lens(const Lens& lens);
+  const History<FilterState>& filter_states() const { return filter_states_; }
+  void set_filter_state(const FilterState& filter_state);
   void add_filter(const FilterStep& step);
-  void move_lens(int step);
+  void move_filter_state(int step);
 
   // All graphs of one direction zoom together.
   const History<SymbolPath>& zooms(Direction direction) const { return zooms_[index_of(direction)]; }
@@ -84,7 +84,7 @@ class Session : public QObject {
   void opening();
   void opened();  // after changed(), when it is for other files
   void changed();
-  void lens_changed();
+  void filter_state_changed();
   void zoom_changed();
   void selection_changed();
   void search_changed();
@@ -99,15 +99,15 @@ class Session : public QObject {
  private:
   void load(const OpenRequest& request, std::shared_ptr<const Document> reusable, bool keep_view);
   void forget_view();
-  void apply_lens();
+  void apply_filter_state();
   void show(SharedSnapshot snapshot);
   void give_up();
   void count_matches();
 
   OpenRequest request_;
   SharedSnapshot snapshot_;
-  History<Lens> lenses_;
-  History<Lens> shown_lenses_;  // to go back to when a filter fails
+  History<FilterState> filter_states_;
+  History<FilterState> shown_filter_states_;  // to go back to when a filter fails
   std::array<History<SymbolPath>, 2> zooms_;
   std::optional<Selection> selection_;
   Search search_;

@@ -28,25 +28,25 @@ SideView view_of(std::string title, const SharedProfile& profile) {
 
 // The head before any range, from the last snapshot's when the steps have only grown.
 SharedProfile filtered_head(const Snapshot& next, const Snapshot* previous, Observer& observer) {
-  const std::span<const FilterStep> steps = next.lens.steps;
+  const std::span<const FilterStep> steps = next.filter_state.steps;
   if (previous != nullptr && previous->document == next.document) {
-    const std::vector<FilterStep>& done = previous->lens.steps;
+    const std::vector<FilterStep>& done = previous->filter_state.steps;
     const SharedProfile& result =
-        previous->lens.range ? previous->timeline : previous->head.analysis->profile;
+        previous->filter_state.range ? previous->timeline : previous->head.analysis->profile;
     if (result && done.size() <= steps.size() && std::equal(done.begin(), done.end(), steps.begin()))
       return through_steps(result, steps.subspan(done.size()), observer);
   }
   return through_steps(next.document->head.sum, steps, observer);
 }
 
-void add_runs(Comparer& comparer, Side side, const Runs& runs, const SideView& view, const Lens& lens,
-              Observer& observer) {
-  if (runs.each.size() == 1 || lens.baseline) {
+void add_runs(Comparer& comparer, Side side, const Runs& runs, const SideView& view,
+              const FilterState& filter_state, Observer& observer) {
+  if (runs.each.size() == 1 || filter_state.baseline) {
     comparer.add(side, *view.analysis->profile, view.title);
     return;
   }
   for (const Runs::Run& run : runs.each)
-    comparer.add(side, *through_steps(run.profile, lens.steps, observer), run.name);
+    comparer.add(side, *through_steps(run.profile, filter_state.steps, observer), run.name);
 }
 
 void compare_sides(Snapshot& snapshot, Observer& observer) {
@@ -54,8 +54,8 @@ void compare_sides(Snapshot& snapshot, Observer& observer) {
   const Document& document = *snapshot.document;
   Comparer comparer({.slices = document.base && document.base->from_store && document.head.from_store});
   add_runs(comparer, Side::base, document.base ? *document.base : document.head, *snapshot.base,
-           snapshot.lens, observer);
-  add_runs(comparer, Side::head, document.head, snapshot.head, snapshot.lens, observer);
+           snapshot.filter_state, observer);
+  add_runs(comparer, Side::head, document.head, snapshot.head, snapshot.filter_state, observer);
   snapshot.comparison = make_large<Comparison>(std::move(comparer).finish());
   for (const DiffView view : {DiffView::before, DiffView::after, DiffView::both})
     snapshot.diff_graphs[index_of(view)] = make_large<DiffGraph>(*snapshot.comparison, view);
@@ -63,22 +63,24 @@ void compare_sides(Snapshot& snapshot, Observer& observer) {
 
 }  // namespace
 
-SharedSnapshot take_snapshot(std::shared_ptr<const Document> document, const Lens& lens,
+SharedSnapshot take_snapshot(std::shared_ptr<const Document> document, const FilterState& filter_state,
                              const Snapshot* previous, Observer& observer) {
-  const auto snapshot = std::make_shared<Snapshot>(Snapshot{.document = std::move(document), .lens = lens});
+  const auto snapshot =
+      std::make_shared<Snapshot>(Snapshot{.document = std::move(document), .filter_state = filter_state});
   const Document& open = *snapshot->document;
   const SharedProfile head = filtered_head(*snapshot, previous, observer);
   if (!open.base && open.head.sum->has_times()) snapshot->timeline = head;
 
   observer.progress("Adding up", 0, 0);
-  snapshot->head =
-      view_of(lens.baseline ? describe_range(*lens.range) : open.head.title, within_range(head, lens.range));
+  snapshot->head = view_of(filter_state.baseline ? describe_range(*filter_state.range) : open.head.title,
+                           within_range(head, filter_state.range));
   for (const Direction direction : {Direction::top_down, Direction::bottom_up})
     snapshot->graphs[index_of(direction)] = make_large<ProfileGraph>(snapshot->head.analysis, direction);
   if (open.base) {
-    snapshot->base = view_of(open.base->title, through_steps(open.base->sum, lens.steps, observer));
-  } else if (lens.baseline) {
-    snapshot->base = view_of(describe_range(*lens.baseline), within_range(head, lens.baseline));
+    snapshot->base = view_of(open.base->title, through_steps(open.base->sum, filter_state.steps, observer));
+  } else if (filter_state.baseline) {
+    snapshot->base =
+        view_of(describe_range(*filter_state.baseline), within_range(head, filter_state.baseline));
   }
   if (snapshot->base) compare_sides(*snapshot, observer);
   return snapshot;

@@ -22,12 +22,12 @@ struct FilterStep {
 };
 
 // How the user has narrowed a document.
-struct Lens {
+struct FilterState {
   std::vector<FilterStep> steps;  // each applies to the result of the one before
   std::optional<TimeRange> range;
   std::optional<TimeRange> baseline;  // a second range, with which the first is compared
 
-  bool operator==(const Lens&) const = default;
+  bool operator==(const FilterState&) const = default;
 };
 
 struct SideView {
@@ -37,10 +37,10 @@ struct SideView {
 
 using SharedComparison = std::shared_ptr<const Comparison>;
 
-// A document seen through a lens: all that the views show. Threads may share it.
+// A document seen through its filters: all that the views show. Threads may share it.
 struct Snapshot {
   std::shared_ptr<const Document> document;
-  Lens lens;
+  FilterState filter_state;
   // Filtered but for the range, so that the timeline keeps its context. Null when there is none to show.
   SharedProfile timeline;
   SideView head;
@@ -55,7 +55,7 @@ struct Snapshot {
 using SharedSnapshot = std::shared_ptr<const Snapshot>;
 
 // Takes long, less so for what it can keep of `previous`, which may be null. Throws Error.
-SharedSnapshot take_snapshot(std::shared_ptr<const Document> document, const Lens& lens,
+SharedSnapshot take_snapshot(std::shared_ptr<const Document> document, const FilterState& filter_state,
                              const Snapshot* previous, Observer& observer);
 
 // "1.20 s to 1.85 s", with as many decimals as its length calls for.

@@ -44,11 +44,11 @@ QString describe_matches(const Search& search) {
   return *search.head_share == 0 ? "No match" : plain_text("Matched " + format_share(*search.head_share));
 }
 
-void add_chip(QHBoxLayout& row, Session& session, const std::string& label, const Lens& without) {
+void add_chip(QHBoxLayout& row, Session& session, const std::string& label, const FilterState& without) {
   QToolButton* chip = small_button(menu_text(plain_text(label)) + "  ×", "Remove this filter");
   chip->setMinimumWidth(30);
   QObject::connect(
-      chip, &QToolButton::clicked, &session, [&session, without] { session.set_lens(without); },
+      chip, &QToolButton::clicked, &session, [&session, without] { session.set_filter_state(without); },
       Qt::QueuedConnection);
   row.addWidget(chip);
 }
@@ -58,20 +58,21 @@ void fill_filter_bar(QHBoxLayout& row, Session& session) {
     delete item->widget();
     delete item;
   }
-  const Lens& lens = session.lenses().now();
+  const FilterState& filter_state = session.filter_states().now();
   row.addWidget(new QLabel("Filters:"));
-  for (std::size_t index = 0; index < lens.steps.size(); ++index) {
-    Lens without = lens;
+  for (std::size_t index = 0; index < filter_state.steps.size(); ++index) {
+    FilterState without = filter_state;
     without.steps.erase(without.steps.begin() + static_cast<std::ptrdiff_t>(index));
-    add_chip(row, session, lens.steps[index].label, without);
+    add_chip(row, session, filter_state.steps[index].label, without);
   }
-  if (lens.range)
-    add_chip(row, session, describe_range(*lens.range), {lens.steps, lens.baseline, std::nullopt});
-  if (lens.baseline)
-    add_chip(row, session, "Against " + describe_range(*lens.baseline),
-             {lens.steps, lens.range, std::nullopt});
+  if (filter_state.range)
+    add_chip(row, session, describe_range(*filter_state.range),
+             {filter_state.steps, filter_state.baseline, std::nullopt});
+  if (filter_state.baseline)
+    add_chip(row, session, "Against " + describe_range(*filter_state.baseline),
+             {filter_state.steps, filter_state.range, std::nullopt});
   row.addStretch();
-  row.parentWidget()->setVisible(lens != Lens{});
+  row.parentWidget()->setVisible(filter_state != FilterState{});
 }
 
 }  // namespace
@@ -118,7 +119,7 @@ QWidget* filter_bar(Session& session) {
   bar->setObjectName("filters");
   bar->hide();
   QHBoxLayout* row = row_in(bar, 3);
-  QObject::connect(&session, &Session::lens_changed, bar,
+  QObject::connect(&session, &Session::filter_state_changed, bar,
                    [row, &session] { fill_filter_bar(*row, session); });
   return bar;
 }

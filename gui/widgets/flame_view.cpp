@@ -170,7 +170,7 @@ void FlameView::paintEvent(QPaintEvent* /*event*/) {
   if (!scene_ || scene_->row(0).front()->weight == 0) {
     painter.fillRect(viewport()->rect(), palette().base());
     painter.setPen(muted_text(palette()));
-    const bool filtered = session_.lenses().now() != Lens{};
+    const bool filtered = session_.filter_states().now() != FilterState{};
     const char* empty =
         filtered ? "The filters leave no samples. Ctrl+Z undoes the last." : "The profile holds no samples.";
     if (scene_) painter.drawText(viewport()->rect(), Qt::AlignCenter, empty);

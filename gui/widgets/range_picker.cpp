@@ -17,26 +17,26 @@ RangePicker::RangePicker(Session& session) : session_(session) {
   viewport()->setMouseTracking(true);
   viewport()->setCursor(Qt::CrossCursor);
   refresher_.follow(session, {&Session::changed});
-  connect(&session, &Session::lens_changed, this, [this] { viewport()->update(); });
+  connect(&session, &Session::filter_state_changed, this, [this] { viewport()->update(); });
 }
 
-Lens RangePicker::lens_with_drag() const {
-  Lens lens = session_.lenses().now();
-  if (!dragged_) return lens;
+FilterState RangePicker::filter_state_with_drag() const {
+  FilterState filter_state = session_.filter_states().now();
+  if (!dragged_) return filter_state;
   if (!comparing_) {
-    lens.baseline.reset();
-  } else if (!lens.baseline) {
-    lens.baseline = lens.range;
+    filter_state.baseline.reset();
+  } else if (!filter_state.baseline) {
+    filter_state.baseline = filter_state.range;
   }
-  lens.range = dragged_;
-  return lens;
+  filter_state.range = dragged_;
+  return filter_state;
 }
 
 void RangePicker::paint_ranges(QPainter& painter, const QRect& area) const {
-  const Lens lens = lens_with_drag();
-  if (!lens.range) return;
-  const QRegion chosen = region_of(*lens.range) & area;
-  const QRegion baseline = lens.baseline ? region_of(*lens.baseline) & area : QRegion();
+  const FilterState filter_state = filter_state_with_drag();
+  if (!filter_state.range) return;
+  const QRegion chosen = region_of(*filter_state.range) & area;
+  const QRegion baseline = filter_state.baseline ? region_of(*filter_state.baseline) & area : QRegion();
   QColor veil = palette().color(QPalette::Base);
   veil.setAlpha(170);
   for (const QRect& part : QRegion(area) - chosen - baseline) painter.fillRect(part, veil);
@@ -44,7 +44,7 @@ void RangePicker::paint_ranges(QPainter& painter, const QRect& area) const {
   const auto mark = [&](const QRegion& region, const QString& label) {
     const QRegion inside = region & region.translated(1, 1) & region.translated(-1, -1);
     for (const QRect& edge : region - inside) painter.fillRect(edge, palette().text());
-    if (!lens.baseline || region.isEmpty()) return;
+    if (!filter_state.baseline || region.isEmpty()) return;
     const QRect tag(region.begin()->topLeft(), fontMetrics().size(0, label) + QSize(8, 0));
     painter.fillRect(tag, palette().text());
     painter.setPen(palette().color(QPalette::Base));
@@ -74,35 +74,35 @@ void RangePicker::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void RangePicker::mouseReleaseEvent(QMouseEvent* /*event*/) {
-  const Lens lens = lens_with_drag();
+  const FilterState filter_state = filter_state_with_drag();
   pressed_at_.reset();
   dragged_.reset();
-  session_.set_lens(lens);
+  session_.set_filter_state(filter_state);
   viewport()->update();
 }
 
 void RangePicker::keyPressEvent(QKeyEvent* event) {
-  Lens lens = session_.lenses().now();
+  FilterState filter_state = session_.filter_states().now();
   const std::int64_t tenth = std::max<std::int64_t>((span_.end - span_.begin) / 10, 1);
   const int sign = event->key() == Qt::Key_Left ? -1 : 1;
   if (event->key() == Qt::Key_Delete || event->key() == Qt::Key_Backspace) {
-    lens.range.reset();
-    lens.baseline.reset();
+    filter_state.range.reset();
+    filter_state.baseline.reset();
   } else if (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right && event->key() != Qt::Key_C) {
     QAbstractScrollArea::keyPressEvent(event);
-  } else if (!lens.range) {
-    lens.range = TimeRange{span_.begin, span_.begin + tenth};
+  } else if (!filter_state.range) {
+    filter_state.range = TimeRange{span_.begin, span_.begin + tenth};
   } else if (event->modifiers().testFlag(Qt::ShiftModifier)) {
-    lens.range->end =
-        std::max(lens.range->begin + 1, std::min(lens.range->end + sign * tenth / 2, span_.end));
+    filter_state.range->end = std::max(filter_state.range->begin + 1,
+                                       std::min(filter_state.range->end + sign * tenth / 2, span_.end));
   } else {
-    if (event->key() == Qt::Key_C) lens.baseline = lens.range;
-    const std::int64_t length = lens.range->end - lens.range->begin;
+    if (event->key() == Qt::Key_C) filter_state.baseline = filter_state.range;
+    const std::int64_t length = filter_state.range->end - filter_state.range->begin;
     const std::int64_t begin =
-        std::max(span_.begin, std::min(lens.range->begin + sign * length, span_.end - length));
-    lens.range = TimeRange{begin, begin + length};
+        std::max(span_.begin, std::min(filter_state.range->begin + sign * length, span_.end - length));
+    filter_state.range = TimeRange{begin, begin + length};
   }
-  session_.set_lens(lens);
+  session_.set_filter_state(filter_state);
 }
 
 }  // namespace flamewright::gui

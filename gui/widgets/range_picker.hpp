@@ -31,7 +31,7 @@ class RangePicker : public QAbstractScrollArea {
   Refresher refresher_{this, [this] { refresh(); }};
 
  private:
-  Lens lens_with_drag() const;
+  FilterState filter_state_with_drag() const;
 
   std::optional<QPoint> pressed_at_;
   std::optional<TimeRange> dragged_;

@@ -14,7 +14,7 @@
 namespace flamewright::gui {
 namespace {
 
-constexpr const char* kSourceFoldersKey = "source/folders";
+constexpr const char* kSourceDirectoriesKey = "source/folders";
 
 int hottest_row(const Table& table) {
   std::size_t hottest = 0;
@@ -44,7 +44,7 @@ SourcePage::SourcePage(Session& session, QSettings& settings)
   column->addLayout(top);
   column->addWidget(lines_, 1);
   setFocusProxy(lines_);
-  connect(find_, &QPushButton::clicked, this, [this] { ask_for_folder(); });
+  connect(find_, &QPushButton::clicked, this, [this] { ask_for_directory(); });
   connect(&lines_->rows(), &TableModel::modelReset, this, [this] {
     lines_->doItemsLayout();
     lines_->scrollTo(lines_->rows().index(hottest_row_, 0), QAbstractItemView::PositionAtCenter);
@@ -63,11 +63,11 @@ void SourcePage::refresh() {
     lines_->rows().load([] { return std::make_shared<Table>(); });
     return;
   }
-  std::vector<std::string> folders;
-  for (const QString& folder : settings_.value(kSourceFoldersKey).toStringList())
-    folders.push_back(folder.toStdString());
-  job_.start([this, analysis, function = *function, folders](Observer&) {
-    SourceListing listing = list_source(function, analysis->stacks, analysis->functions, folders);
+  std::vector<std::string> directories;
+  for (const QString& directory : settings_.value(kSourceDirectoriesKey).toStringList())
+    directories.push_back(directory.toStdString());
+  job_.start([this, analysis, function = *function, directories](Observer&) {
+    SourceListing listing = list_source(function, analysis->stacks, analysis->functions, directories);
     QString heading = brief_name(analysis->functions[function].name, 100);
     const bool has_file = !listing.file.empty();
     if (has_file) heading += " in " + plain_text(listing.file);
@@ -82,13 +82,13 @@ void SourcePage::refresh() {
   });
 }
 
-void SourcePage::ask_for_folder() {
-  const QString folder = QFileDialog::getExistingDirectory(this, "The folder that holds the sources");
-  if (folder.isEmpty()) return;
-  QStringList folders = settings_.value(kSourceFoldersKey).toStringList();
-  folders.removeAll(folder);
-  folders.prepend(folder);
-  settings_.setValue(kSourceFoldersKey, folders.mid(0, 10));
+void SourcePage::ask_for_directory() {
+  const QString directory = QFileDialog::getExistingDirectory(this, "The directory that holds the sources");
+  if (directory.isEmpty()) return;
+  QStringList directories = settings_.value(kSourceDirectoriesKey).toStringList();
+  directories.removeAll(directory);
+  directories.prepend(directory);
+  settings_.setValue(kSourceDirectoriesKey, directories.mid(0, 10));
   refresh();
 }
 

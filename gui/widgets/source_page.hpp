@@ -19,7 +19,7 @@ class SourcePage final : public QWidget {
 
  private:
   void refresh();
-  void ask_for_folder();
+  void ask_for_directory();
 
   Session& session_;
   QSettings& settings_;

@@ -32,7 +32,7 @@ class SummaryWriter {
     write_trust();
     write_hottest();
     write_advice();
-    write_facts();
+    write_metadata();
   }
 
   QString html;
@@ -98,11 +98,11 @@ class SummaryWriter {
   void write_trust() {
     const Profile& profile = *analysis_->profile;
     std::vector<std::string> sentences = caveats(profile, summary_);
-    if (!profile.facts().account) {
+    if (!profile.metadata().counters) {
       sentences.emplace_back("The file does not say whether samples were lost or stacks were cut.");
     } else if (sentences.empty()) {
       sentences.emplace_back(
-          "No sample was lost, every stack is whole, and every sample fell in a named function.");
+          "No sample was lost, every stack is complete, and every sample fell in a named function.");
     }
     if (snapshot_.comparison)
       sentences.insert(sentences.end(), snapshot_.comparison->warnings.begin(),
@@ -150,7 +150,7 @@ class SummaryWriter {
     html += "</table>";
   }
 
-  void write_facts() {
+  void write_metadata() {
     const Runs& runs = snapshot_.document->head;
     auto lines = info_lines(*analysis_->profile, summary_);
     if (runs.each.size() > 1) lines.emplace_back("Runs", std::to_string(runs.each.size()) + ", added up");

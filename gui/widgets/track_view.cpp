@@ -189,7 +189,7 @@ void TrackView::keyPressEvent(QKeyEvent* event) {
     RangePicker::keyPressEvent(event);
     return;
   }
-  const TimeRange middle = session_.lenses().now().range.value_or(shown_);
+  const TimeRange middle = session_.filter_states().now().range.value_or(shown_);
   magnify(event->key() == Qt::Key_Plus ? 2 : 0.5, middle.begin + (middle.end - middle.begin) / 2);
 }
 

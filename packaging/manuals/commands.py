@@ -28,9 +28,9 @@ class Option:
 
     @property
     def path_kind(self) -> str:
-        """Whether the value completes as a "file", a "folder" or neither."""
+        """Whether the value completes as a "file", a "directory" or neither."""
         if self.value == "DIR":
-            return "folder"
+            return "directory"
         return "file" if self.value == "FILE" else ""
 
 

@@ -17,7 +17,7 @@ def bash_words(words: list[str]) -> str:
 def bash_value(option: Option) -> str:
     if option.choices:
         return bash_words(option.choices)
-    return {"file": "compopt -o default", "folder": "compopt -o dirnames", "": ":"}[option.path_kind]
+    return {"file": "compopt -o default", "directory": "compopt -o dirnames", "": ":"}[option.path_kind]
 
 
 def bash_function(command: Command) -> str:
@@ -61,7 +61,7 @@ def zsh_escape(text: str) -> str:
 
 
 def zsh_value(option: Option) -> str:
-    action = {"file": "_files", "folder": "_files -/", "": " "}[option.path_kind]
+    action = {"file": "_files", "directory": "_files -/", "": " "}[option.path_kind]
     if option.choices:
         action = f"({' '.join(option.choices)})"
     return f":{zsh_escape(option.value or option.names)}:{action}"

@@ -1,6 +1,6 @@
-"""usage: generate.py FOLDER VERSION COMPONENT=PROGRAM...
+"""usage: generate.py DIRECTORY VERSION COMPONENT=PROGRAM...
 
-Writes the programs' man pages and completions into FOLDER/COMPONENT, laid out as under share/.
+Writes the programs' man pages and completions into DIRECTORY/COMPONENT, laid out as under share/.
 """
 
 import gzip
@@ -31,11 +31,11 @@ def save_completions(share: Path, program: Command, subcommands: list[Command]) 
     save(share / f"zsh/vendor-completions/_{program.words}", zsh_completion(program, subcommands).encode())
 
 
-def main(folder: str, version: str, *arguments: str) -> None:
+def main(directory: str, version: str, *arguments: str) -> None:
     paths, shares = {}, {}
     for component, _, path in (argument.partition("=") for argument in arguments):
         paths[Path(path).name] = Path(path)
-        shares[Path(path).name] = Path(folder, component)
+        shares[Path(path).name] = Path(directory, component)
 
     front = from_help(paths["flamewright"])
     subcommands = []

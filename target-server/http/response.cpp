@@ -35,9 +35,9 @@ std::string_view status_line(int status) {
 
 }  // namespace
 
-std::string format_date(std::time_t moment) {
+std::string format_date(std::time_t timestamp) {
   std::tm parts{};
-  gmtime_r(&moment, &parts);
+  gmtime_r(&timestamp, &parts);
   std::array<char, 64> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", &parts)};
 }

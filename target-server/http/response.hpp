@@ -31,6 +31,6 @@ class ResponseWriter {
 };
 
 // "Sun, 06 Nov 1994 08:49:37 GMT"
-std::string format_date(std::time_t moment);
+std::string format_date(std::time_t timestamp);
 
 }  // namespace flamewright::http

@@ -110,9 +110,9 @@ def row_for(name: str, readings: list[Reading]) -> Words:
 
 
 def run(rounds: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        readings = soak(Path(folder))
-        subprocess.run([BIN / "flamewright", "top", folder, "-n", "3"], check=True)
+    with tempfile.TemporaryDirectory() as directory:
+        readings = soak(Path(directory))
+        subprocess.run([BIN / "flamewright", "top", directory, "-n", "3"], check=True)
     edges = [(len(readings) - 1) * quarter // 4 for quarter in range(5)]
     rows = [row_for(f"quarter {n + 1}", readings[edges[n] : edges[n + 1] + 1]) for n in range(4)]
     rows.append(row_for(f"all {SECONDS:.0f} s, the start included", readings))

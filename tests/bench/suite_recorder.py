@@ -61,11 +61,11 @@ def deep_program(scale: float) -> Program:
     return Program([BUILD / "workloads" / "recursion", 150, -int(3000 * scale)])
 
 
-def programs(folder: Path) -> dict[str, Program]:
-    address = folder / "redis.socket"
+def programs(directory: Path) -> dict[str, Program]:
+    address = directory / "redis.socket"
     return {
         "redis": Program(
-            [peer("redis-server"), "--port", 0, "--unixsocket", address, "--save", "", "--dir", folder],
+            [peer("redis-server"), "--port", 0, "--unixsocket", address, "--save", "", "--dir", directory],
             partial(redis_client, address),
         ),
         "python": Program(["/usr/bin/python3", "-c", PYTHON_WORK, int(6000 * SCALE)]),
@@ -73,54 +73,54 @@ def programs(folder: Path) -> dict[str, Program]:
     }
 
 
-def under(recorder: Words, program: Program, folder: Path) -> Run:
-    script = f'TIMEFORMAT="%3U %3S"; {{ time "$@" </dev/null; }} 2>{folder}/times'
+def under(recorder: Words, program: Program, directory: Path) -> Run:
+    script = f'TIMEFORMAT="%3U %3S"; {{ time "$@" </dev/null; }} 2>{directory}/times'
     with program.company():
         cost = cost_of([*recorder, "bash", "-c", script, "bash", *program.command])
-    return Run(cost, sum(map(float, (folder / "times").read_text().split()[-2:])))
+    return Run(cost, sum(map(float, (directory / "times").read_text().split()[-2:])))
 
 
-def ours(rate: int | None, program: Program, folder: Path, mode: str = "cpu") -> Run:
-    profile = folder / "ours.pprof"
-    flags = ["--mode", mode, "-o", profile, "-o", folder / "ours.svg", *(["-F", rate] if rate else [])]
-    recorded = under([BIN / "flamewright", "record", "--stay-root", *flags, "--"], program, folder)
+def ours(rate: int | None, program: Program, directory: Path, mode: str = "cpu") -> Run:
+    profile = directory / "ours.pprof"
+    flags = ["--mode", mode, "-o", profile, "-o", directory / "ours.svg", *(["-F", rate] if rate else [])]
+    recorded = under([BIN / "flamewright", "record", "--stay-root", *flags, "--"], program, directory)
     samples = json.loads(subprocess.check_output([BIN / "flamewright", "info", profile, "--json"]))["samples"]
     return replace(
         recorded, file_bytes=profile.stat().st_size, whole_share=samples["whole_share"], lost=samples["lost"]
     )
 
 
-def perf_record(rate: int, program: Program, folder: Path) -> Run:
-    data = folder / "perf.data"
+def perf_record(rate: int, program: Program, directory: Path) -> Run:
+    data = directory / "perf.data"
     data.unlink(missing_ok=True)
     flags = ["-e", "cpu-clock", "-F", rate, "--call-graph", "dwarf,16384", "-o", data]
     recorded = under(
-        [peer("perf"), "--buildid-dir", folder / "cache", "record", *flags, "--"], program, folder
+        [peer("perf"), "--buildid-dir", directory / "cache", "record", *flags, "--"], program, directory
     )
     return replace(recorded, file_bytes=data.stat().st_size)
 
 
-def perf_to_picture(program: Program, folder: Path) -> Run:
-    recorded = perf_record(PICTURE_HZ, program, folder)
+def perf_to_picture(program: Program, directory: Path) -> Run:
+    recorded = perf_record(PICTURE_HZ, program, directory)
     stages = [
-        f"{peer('perf')} --buildid-dir {folder}/cache script -i {folder}/perf.data",
+        f"{peer('perf')} --buildid-dir {directory}/cache script -i {directory}/perf.data",
         str(peer("inferno-collapse-perf")),
         str(peer("inferno-flamegraph")),
     ]
-    drawn = cost_of(["bash", "-o", "pipefail", "-c", " | ".join(stages)], folder / "perf.svg")
+    drawn = cost_of(["bash", "-o", "pipefail", "-c", " | ".join(stages)], directory / "perf.svg")
     return replace(recorded, cost=recorded.cost.then(drawn))
 
 
-def measure(name: str, program: Program, folder: Path, rounds: int) -> tuple[Words, Words]:
+def measure(name: str, program: Program, directory: Path, rounds: int) -> tuple[Words, Words]:
     """A row for each table. Each figure is the best of the rounds, since a machine's noise only adds."""
     runs = interleave(
         {
-            "alone": partial(under, [], program, folder),
-            "default": partial(ours, None, program, folder),
-            "picture": partial(ours, PICTURE_HZ, program, folder),
-            "fast": partial(ours, FAST_HZ, program, folder),
-            "perf picture": partial(perf_to_picture, program, folder),
-            "perf fast": partial(perf_record, FAST_HZ, program, folder),
+            "alone": partial(under, [], program, directory),
+            "default": partial(ours, None, program, directory),
+            "picture": partial(ours, PICTURE_HZ, program, directory),
+            "fast": partial(ours, FAST_HZ, program, directory),
+            "perf picture": partial(perf_to_picture, program, directory),
+            "perf fast": partial(perf_record, FAST_HZ, program, directory),
         },
         rounds,
     )
@@ -141,12 +141,12 @@ def measure(name: str, program: Program, folder: Path, rounds: int) -> tuple[Wor
     return picture, target
 
 
-def measure_switching(folder: Path, rounds: int) -> list[Words]:
+def measure_switching(directory: Path, rounds: int) -> list[Words]:
     switches = int(200_000 * SCALE)
     cpu = min(os.sched_getaffinity(0))
     program = Program([peer("taskset"), "-c", cpu, BUILD / "workloads" / "pingpong", switches // 2])
-    modes = {mode: partial(ours, None, program, folder, mode) for mode in ("cpu", "off-cpu", "wall")}
-    runs = interleave({"alone": partial(under, [], program, folder), **modes}, rounds)
+    modes = {mode: partial(ours, None, program, directory, mode) for mode in ("cpu", "off-cpu", "wall")}
+    runs = interleave({"alone": partial(under, [], program, directory), **modes}, rounds)
     best = {key: min(each.own_cpu_seconds for each in group) for key, group in runs.items()}
     return [
         [
@@ -166,10 +166,10 @@ def run(rounds: int) -> None:
     for name in ("perf", "inferno-collapse-perf", "inferno-flamegraph", "redis-benchmark", "redis-cli"):
         peer(name)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        rows = [measure(name, program, folder, rounds) for name, program in programs(folder).items()]
-        lengths = [ours(FAST_HZ, deep_program(SCALE * times), folder) for times in (1, 10)]
-        switching = measure_switching(folder, rounds)
+        directory = Path(scratch)
+        rows = [measure(name, program, directory, rounds) for name, program in programs(directory).items()]
+        lengths = [ours(FAST_HZ, deep_program(SCALE * times), directory) for times in (1, 10)]
+        switching = measure_switching(directory, rounds)
     print(f"From start to finished SVG, at {PICTURE_HZ} Hz:")
     print_table(
         ["program", "alone", "we add", "perf adds", "ratio", "our file", "perf.data", "ratio"],
@@ -182,7 +182,7 @@ def run(rounds: int) -> None:
             "default rate",
             f"{FAST_HZ} Hz",
             f"perf, {FAST_HZ} Hz",
-            "whole stacks",
+            "complete stacks",
             "lost",
             "our memory",
         ],

@@ -9,7 +9,7 @@ from pathlib import Path
 from measure import BIN, DATA, Words, cost_of, interleave, median_cost, print_table
 
 OURS = BIN / "flamewright"
-FOLDER = DATA / "scaling"
+DIRECTORY = DATA / "scaling"
 COMMANDS = {
     "top": ["top"],
     "flame": ["flame"],
@@ -39,8 +39,8 @@ folded = as_text(lambda _, stack: ";".join(stack) + " 3\n")
 
 def converted(*command: str) -> Maker:
     def make(path: Path, count: int) -> None:
-        folded(FOLDER / "source", count)
-        cost_of([OURS, *command, FOLDER / "source"], path)
+        folded(DIRECTORY / "source", count)
+        cost_of([OURS, *command, DIRECTORY / "source"], path)
 
     return make
 
@@ -93,9 +93,9 @@ SHAPES: dict[str, tuple[Maker, int]] = {
 
 
 def row_for(name: str, make: Maker, count: int, rounds: int) -> Words:
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir()
-    paths = {size: FOLDER / str(size) for size in (count, 10 * count)}
+    shutil.rmtree(DIRECTORY, ignore_errors=True)
+    DIRECTORY.mkdir()
+    paths = {size: DIRECTORY / str(size) for size in (count, 10 * count)}
     for size, path in paths.items():
         make(path, size)
     row = [f"{10 * count:,} {name}"]
@@ -111,5 +111,5 @@ def row_for(name: str, make: Maker, count: int, rounds: int) -> Words:
 
 def run(rounds: int) -> None:
     rows = [row_for(name, make, count, rounds) for name, (make, count) in SHAPES.items()]
-    shutil.rmtree(FOLDER)
+    shutil.rmtree(DIRECTORY)
     print_table(["CPU time, and against a tenth of the input", *COMMANDS], rows)

@@ -38,23 +38,23 @@ http {
 Figures = tuple[float, float]
 
 
-def ours(flags: Words, port: int, folder: Path) -> Words:
+def ours(flags: Words, port: int, directory: Path) -> Words:
     return [BIN / "flamewright-server", "--port", port, *flags]
 
 
-def nginx(port: int, folder: Path) -> Words:
-    (folder / "nginx.conf").write_text(NGINX_CONFIGURATION % (CPUS, port))
-    return [peer("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+def nginx(port: int, directory: Path) -> Words:
+    (directory / "nginx.conf").write_text(NGINX_CONFIGURATION % (CPUS, port))
+    return [peer("nginx"), "-p", directory, "-c", "nginx.conf", "-e", "stderr"]
 
 
 @contextmanager
 def started(command: Callable[[int, Path], Words]) -> Iterator[tuple[int, str, Path]]:
-    """A running server's pid and URL, and a scratch folder."""
+    """A running server's pid and URL, and a scratch directory."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as directory:
         with subprocess.Popen(
-            list(map(str, command(port, Path(folder)))), stdout=subprocess.DEVNULL
+            list(map(str, command(port, Path(directory)))), stdout=subprocess.DEVNULL
         ) as server:
             try:
                 while server.poll() is None:
@@ -62,7 +62,7 @@ def started(command: Callable[[int, Path], Words]) -> Iterator[tuple[int, str, P
                         if client.connect_ex(("127.0.0.1", port)) == 0:
                             break
                     time.sleep(0.05)
-                yield server.pid, f"http://127.0.0.1:{port}/json", Path(folder)
+                yield server.pid, f"http://127.0.0.1:{port}/json", Path(directory)
             finally:
                 server.terminate()
 
@@ -74,25 +74,25 @@ def cpu_seconds(pid: int) -> float:
     return own + sum(cpu_seconds(int(child)) for child in (tasks / f"{pid}/children").read_text().split())
 
 
-def send_load(client: Words, url: str, folder: Path) -> tuple[int, float]:
+def send_load(client: Words, url: str, directory: Path) -> tuple[int, float]:
     """Requests answered, and the client's CPU seconds."""
-    cost = cost_of([*client, "-t", CPUS, "-c", CONNECTIONS, "-d", f"{SECONDS}s", url], folder / "report")
-    report = (folder / "report").read_text()
+    cost = cost_of([*client, "-t", CPUS, "-c", CONNECTIONS, "-d", f"{SECONDS}s", url], directory / "report")
+    report = (directory / "report").read_text()
     if by_wrk := re.search(r"(\d+) requests in", report):
         return int(by_wrk[1]), cost.cpu_seconds
     return json.loads(report)["total_requests"], cost.cpu_seconds
 
 
 def server_cost(command: Callable[[int, Path], Words]) -> Figures:
-    with started(command) as (pid, url, folder):
+    with started(command) as (pid, url, directory):
         before = cpu_seconds(pid)
-        requests, _ = send_load([BIN / "flamewright-load", "--json", "--pin"], url, folder)
+        requests, _ = send_load([BIN / "flamewright-load", "--json", "--pin"], url, directory)
         return (cpu_seconds(pid) - before) * 1e6 / requests, requests / SECONDS
 
 
 def client_cost(client: Words) -> Figures:
-    with started(partial(ours, TUNED)) as (_, url, folder):
-        requests, seconds = send_load(client, url, folder)
+    with started(partial(ours, TUNED)) as (_, url, directory):
+        requests, seconds = send_load(client, url, directory)
         return seconds * 1e6 / requests, requests / SECONDS
 
 

@@ -100,13 +100,13 @@ class Agent:
 class Stage(ExitStack):
     """Starts programs and agents, and ends them with the test."""
 
-    def __init__(self, folder):
+    def __init__(self, directory):
         super().__init__()
         needs_root()
-        self.folder, self.store = folder, folder / "store"
+        self.directory, self.store = directory, directory / "store"
         # No other process has this name, which is longer than the kernel keeps.
         self.name = f"{uuid.uuid4().hex[:12]}-busy-program"
-        (folder / self.name).symlink_to(BUILD / "workloads/ratio")
+        (directory / self.name).symlink_to(BUILD / "workloads/ratio")
 
     def start(self, *command, **options):
         process = self.enter_context(subprocess.Popen([str(word) for word in command], **options))
@@ -114,13 +114,13 @@ class Stage(ExitStack):
         return process
 
     def busy_program(self, *prefix):
-        command = [*prefix, "nice", "-n", "5", self.folder / self.name, 600_000]
+        command = [*prefix, "nice", "-n", "5", self.directory / self.name, 600_000]
         process = self.start(*command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
         assert process.stdout.readline() == b"ready\n"
         return process
 
     def launch(self, *flags, prefix=(), environment=()):
-        log_path = self.folder / f"{uuid.uuid4().hex}.log"
+        log_path = self.directory / f"{uuid.uuid4().hex}.log"
         variables = {**os.environ, "no_proxy": "*", **dict(environment)}
         with log_path.open("w") as log:
             process = self.start(*prefix, BIN / "flamewright-agent", *flags, stderr=log, env=variables)

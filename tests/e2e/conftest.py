@@ -12,11 +12,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(scope="session", autouse=SANITIZED)
 def sanitizer_reports():
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        os.chmod(folder, 0o1777)
+    with tempfile.TemporaryDirectory() as directory, pytest.MonkeyPatch.context() as patch:
+        os.chmod(directory, 0o1777)
         for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
-            patch.setenv(variable, f"log_path={folder}/report", prepend=":")
-        yield Path(folder)
+            patch.setenv(variable, f"log_path={directory}/report", prepend=":")
+        yield Path(directory)
 
 
 @pytest.fixture(autouse=SANITIZED)

@@ -1,4 +1,4 @@
-"""Folders of made-up runs, and their comparison."""
+"""Directories of made-up runs, and their comparison."""
 
 import json
 import random
@@ -19,25 +19,25 @@ AWKWARD_NAMES = [
 ]
 
 
-def write_runs(folder, weights, runs=5, factor=1):
+def write_runs(directory, weights, runs=5, factor=1):
     """Runs whose lengths swing by a tenth, and whose stacks by a fiftieth more."""
-    folder.mkdir()
-    noise = random.Random(folder.name)
+    directory.mkdir()
+    noise = random.Random(directory.name)
     for run in range(runs):
         length = noise.uniform(0.9, 1.1)
         lines = (
             f"{stack} {round(weight * length * noise.uniform(0.98, 1.02)) * factor}\n"
             for stack, weight in weights.items()
         )
-        (folder / f"{run}.folded").write_text("".join(lines), errors="surrogateescape")
-    return folder
+        (directory / f"{run}.folded").write_text("".join(lines), errors="surrogateescape")
+    return directory
 
 
-def sides(folder, base=None, head=None, runs=5):
+def sides(directory, base=None, head=None, runs=5):
     """The server twice, with these stacks added or changed."""
     return (
-        write_runs(folder / "base", {**SERVER, **(base or {})}, runs),
-        write_runs(folder / "head", {**SERVER, **(head or {})}, runs),
+        write_runs(directory / "base", {**SERVER, **(base or {})}, runs),
+        write_runs(directory / "head", {**SERVER, **(head or {})}, runs),
     )
 
 

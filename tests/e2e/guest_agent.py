@@ -12,20 +12,20 @@ from serving import wait_until
 
 # A systemd of its own, which knows only the units in $0.
 BOOT = """
-for folder in /var /tmp; do mount -t tmpfs tmpfs $folder; done
+for directory in /var /tmp; do mount -t tmpfs tmpfs $directory; done
 mkdir /var/lib /var/tmp
 SYSTEMD_UNIT_PATH=$0 container=test exec /lib/systemd/systemd --system --unit=test.target --log-target=console
 """
 
 
-def write_units(folder, settings, log):
+def write_units(directory, settings, log):
     # The service sees neither /etc/flamewright, which can't be made here, nor a build under /tmp.
     agent, program, jit = (
-        shutil.copy(path, folder)
+        shutil.copy(path, directory)
         for path in (BIN / "flamewright-agent", BUILD / "workloads/ratio", BUILD / "workloads/jit")
     )
     service = (SOURCE / "packaging/flamewright-agent.service").read_text()
-    service = service.replace("=flamewright-agent ", f"={agent} ").replace("/etc/flamewright", str(folder))
+    service = service.replace("=flamewright-agent ", f"={agent} ").replace("/etc/flamewright", str(directory))
     units = {
         "agent.toml": settings,
         "flamewright-agent.service": f"{service}[Service]\nStandardOutput=append:{log}\n",
@@ -35,7 +35,7 @@ def write_units(folder, settings, log):
         "sysinit.target": "[Unit]\nDefaultDependencies=no\n",
     }
     for name, text in units.items():
-        (folder / name).write_text(text)
+        (directory / name).write_text(text)
 
 
 @pytest.mark.parametrize("paranoid", [2, 3])
@@ -43,7 +43,7 @@ def test_the_service_records_the_machine_and_pushes(stage, paranoid):
     run(tool("ip"), "link", "set", "lo", "up")
     server = stage.enter_context(Pyroscope())
     settings = f'all = true\nstore = "/var/lib/flamewright"\nslice = "1s"\npush = "{server.url}"\n'
-    log = stage.folder / "log"
+    log = stage.directory / "log"
     units = Path(f"/run/test-units-{paranoid}")
     units.mkdir()
     write_units(units, settings, log)

@@ -24,18 +24,18 @@ def write(path: Path, text: str, mode: int = 0o644) -> None:
     path.chmod(mode)
 
 
-def write_programs(folder: Path) -> None:
+def write_programs(directory: Path) -> None:
     for name, steps in {"my-program": 50_000, "old/bench": 20_000, "new/bench": 10_000}.items():
-        write(folder / name, f"#!/bin/sh\ni=0\nwhile [ $i -lt {steps} ]; do i=$((i + 1)); done\n", 0o755)
-    write(folder / "app.py", "import gc\n\nfor _ in range(20):\n    gc.collect()\n")
+        write(directory / name, f"#!/bin/sh\ni=0\nwhile [ $i -lt {steps} ]; do i=$((i + 1)); done\n", 0o755)
+    write(directory / "app.py", "import gc\n\nfor _ in range(20):\n    gc.collect()\n")
 
 
-def write_profiles(folder: Path) -> None:
+def write_profiles(directory: Path) -> None:
     for name, parsing in {"stacks": 100, "before": 100, "after": 60}.items():
-        write(folder / f"{name}.folded", stacks(parsing))
+        write(directory / f"{name}.folded", stacks(parsing))
     for runs, parsing in {"base-runs": 100, "head-runs": 60, "runs/before": 100, "runs/after": 60}.items():
         for number in range(5):
-            write(folder / runs / f"{number}.folded", stacks(parsing + number))
+            write(directory / runs / f"{number}.folded", stacks(parsing + number))
     for source, target in [
         ("stacks.folded", "cpu.pprof"),
         ("stacks.folded", "runs/1.pprof"),
@@ -43,22 +43,22 @@ def write_profiles(folder: Path) -> None:
         ("before.folded", "before.pprof"),
         ("after.folded", "after.pprof"),
     ]:
-        flamewright("convert", source, "-o", target, cwd=folder)
-    (folder / "script.txt.gz").write_bytes(gzip.compress(CYCLES.encode()))
-    run(tool("perf"), "record", "--no-buildid-cache", "-g", "-o", "perf.data", "./my-program", cwd=folder)
+        flamewright("convert", source, "-o", target, cwd=directory)
+    (directory / "script.txt.gz").write_bytes(gzip.compress(CYCLES.encode()))
+    run(tool("perf"), "record", "--no-buildid-cache", "-g", "-o", "perf.data", "./my-program", cwd=directory)
 
 
-def write_settings(folder: Path) -> None:
+def write_settings(directory: Path) -> None:
     """The pages' own TOML, so that it is tried too."""
-    write(folder / "my-server.toml", code_blocks(SOURCE / "docs/plans.md", "toml")[0])
-    write(folder / "our-service.toml", code_blocks(SOURCE / "docs/advice.md", "toml")[0])
+    write(directory / "my-server.toml", code_blocks(SOURCE / "docs/plans.md", "toml")[0])
+    write(directory / "our-service.toml", code_blocks(SOURCE / "docs/advice.md", "toml")[0])
 
 
-def write_build(folder: Path) -> None:
+def write_build(directory: Path) -> None:
     """What `./run demo` leaves. Installing from it writes its manifest here, and not in the real build."""
     script = (BUILD / "cmake_install.cmake").read_text()
-    write(folder / "build/cmake_install.cmake", script.replace(f'WRITE "{BUILD}/', 'WRITE "build/'))
-    flamewright("tune", "demo", "-o", folder / "build/demo", "-d", "500ms", "--warm-up", 0, "--repeats", 1)
+    write(directory / "build/cmake_install.cmake", script.replace(f'WRITE "{BUILD}/', 'WRITE "build/'))
+    flamewright("tune", "demo", "-o", directory / "build/demo", "-d", "500ms", "--warm-up", 0, "--repeats", 1)
 
 
 def write_store(store: Path, program: Path) -> None:
@@ -77,7 +77,7 @@ def write_store(store: Path, program: Path) -> None:
 
 
 def prepare(props: Path) -> None:
-    """Fills `home`, the reader's folder, and what is laid over the machine's `usr`, `etc` and `var/lib`."""
+    """Fills `home`, the reader's directory, and what is laid over the machine's `usr`, `etc` and `var/lib`."""
     home = props / "home"
     write_programs(home)
     write_profiles(home)

@@ -41,12 +41,12 @@ def call(*command: object) -> None:
 
 def overlay_system(props: Path, cgroup: Path) -> None:
     call("mount", "-t", "tmpfs", "-o", "mode=755", "run", "/run")
-    for folder in ("usr", "etc", "var/lib"):
-        upper, work = Path("/run/upper", folder), Path("/run/work", folder)
+    for directory in ("usr", "etc", "var/lib"):
+        upper, work = Path("/run/upper", directory), Path("/run/work", directory)
         upper.mkdir(parents=True)
         work.mkdir(parents=True)
-        layers = f"lowerdir={props / folder}:/{folder},upperdir={upper},workdir={work}"
-        call("mount", "-t", "overlay", "-o", layers, "overlay", f"/{folder}")
+        layers = f"lowerdir={props / directory}:/{directory},upperdir={upper},workdir={work}"
+        call("mount", "-t", "overlay", "-o", layers, "overlay", f"/{directory}")
     call("mount", "--bind", cgroup, "/sys/fs/cgroup")
     call("ip", "link", "set", "lo", "up")
     Path("/etc/hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")

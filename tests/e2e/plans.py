@@ -21,7 +21,7 @@ def pretended_load(latency="8.00ms", first="pass"):
     return [sys.executable, "-S", "-c", f"import os, time\n{first}\nprint({report!r})", "{seconds}"]
 
 
-def write_plan(folder, rest=ONE_STEP, server=SERVER, load=None, top="", counted=True):
+def write_plan(directory, rest=ONE_STEP, server=SERVER, load=None, top="", counted=True):
     """`rest` may go on with keys of [server]."""
     lines = [
         top,
@@ -32,26 +32,26 @@ def write_plan(folder, rest=ONE_STEP, server=SERVER, load=None, top="", counted=
     ]
     if counted:
         lines += ['stats = "http://{host}:{port}/stats"', 'requests = "/requests"']
-    path = folder / "plan.toml"
+    path = directory / "plan.toml"
     path.write_text("\n".join([*lines, rest]))
     return path
 
 
-def tune_command(plan, folder, *flags):
+def tune_command(plan, directory, *flags):
     kept = [word for pair in zip(BRIEFLY[::2], BRIEFLY[1::2]) if pair[0] not in flags for word in pair]
-    return [str(word) for word in (BIN / "flamewright", "tune", plan, "-o", folder / "out", *kept, *flags)]
+    return [str(word) for word in (BIN / "flamewright", "tune", plan, "-o", directory / "out", *kept, *flags)]
 
 
-def tune(plan, folder, *flags, **options):
-    return run(*tune_command(plan, folder, *flags), timeout=600, **options)
+def tune(plan, directory, *flags, **options):
+    return run(*tune_command(plan, directory, *flags), timeout=600, **options)
 
 
-def results_in(folder):
-    return json.loads((folder / "out/results.json").read_text())
+def results_in(directory):
+    return json.loads((directory / "out/results.json").read_text())
 
 
-def steps_in(folder):
-    results = results_in(folder)
+def steps_in(directory):
+    results = results_in(directory)
     return {step["name"]: step for step in results["steps"] + results["unmeasured"]}
 
 

@@ -9,25 +9,25 @@ def zstd(content):
     return subprocess.run([tool("zstd"), "-1"], input=content, capture_output=True, check=True).stdout
 
 
-def written(folder, content, name="input"):
-    path = folder / name
+def written(directory, content, name="input"):
+    path = directory / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode(errors="surrogateescape"))
     return path
 
 
-def convert(folder, content, *options, exits=0):
-    return flamewright("convert", written(folder, content), "--to", "folded", *options, exits=exits)
+def convert(directory, content, *options, exits=0):
+    return flamewright("convert", written(directory, content), "--to", "folded", *options, exits=exits)
 
 
-def read_cleanly(folder, content, *options):
+def read_cleanly(directory, content, *options):
     """The stacks in `content`, which must give no warning."""
-    done = convert(folder, content, *options)
+    done = convert(directory, content, *options)
     assert done.stderr == ""
     return parse_folded(done.stdout)
 
 
-def refusal(folder, content):
+def refusal(directory, content):
     """The error that `content` gives, which must name the file."""
-    done = convert(folder, content, exits=2)
-    assert done.stdout == "" and str(folder / "input") in done.stderr
+    done = convert(directory, content, exits=2)
+    assert done.stdout == "" and str(directory / "input") in done.stderr
     return done.stderr

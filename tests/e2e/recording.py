@@ -53,9 +53,9 @@ class Recording:
     __repr__ = __str__
 
 
-def record(folder, *arguments, launcher=(), program=RECORD, **options):
+def record(directory, *arguments, launcher=(), program=RECORD, **options):
     needs_root()
-    path = folder / "recorded.pprof"
+    path = directory / "recorded.pprof"
     return Recording(path, run(*launcher, program, "-o", path, *arguments, **options))
 
 
@@ -106,9 +106,9 @@ def finish(process, signal=None, exits=0):
     return messages
 
 
-def record_running(folder, workload, *arguments, **options):
+def record_running(directory, workload, *arguments, **options):
     """Attaches to a waiting workload, and records it to its end. `done` is what it printed."""
-    path = folder / "recorded.pprof"
+    path = directory / "recorded.pprof"
     with recorder(path, "-p", workload.pid, *arguments, **options) as process:
         printed = go(workload)
         finish(process)

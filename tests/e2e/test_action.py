@@ -16,10 +16,10 @@ MARK = "<!-- flamewright-report: flamewright -->"
 class Job:
     """Runs the steps of action.yml as a runner would."""
 
-    def __init__(self, folder, github):
-        self.folder, self.github = folder, github
+    def __init__(self, directory, github):
+        self.directory, self.github = directory, github
         self.action = yaml.safe_load((ACTION / "action.yml").read_text())
-        self.outputs = {"reports": str(folder)}
+        self.outputs = {"reports": str(directory)}
 
     def step(self, name, inputs, pull_request=PULL_REQUEST, exits=0):
         step = next(step for step in self.action["runs"]["steps"] if step["name"] == name)
@@ -32,33 +32,35 @@ class Job:
             for key, value in step.get("env", {}).items()
         }
         for file in ("summary", "output"):
-            (self.folder / file).write_text("")
+            (self.directory / file).write_text("")
         environment |= self.runner_variables()
         done = run(
-            "bash", "-e", "-c", step["run"], env=environment, cwd=self.folder, exits=exits, timeout=600
+            "bash", "-e", "-c", step["run"], env=environment, cwd=self.directory, exits=exits, timeout=600
         )
-        self.outputs |= dict(line.split("=", 1) for line in (self.folder / "output").read_text().splitlines())
+        self.outputs |= dict(
+            line.split("=", 1) for line in (self.directory / "output").read_text().splitlines()
+        )
         return done.stdout
 
     def runner_variables(self):
         return {
             "PATH": f"{BIN}:{os.environ['PATH']}",
-            "HOME": str(self.folder),
+            "HOME": str(self.directory),
             "GH_NO_UPDATE_NOTIFIER": "1",
             "GITHUB_ACTION_PATH": str(ACTION),
             "GITHUB_API_URL": self.github.url,
             "GITHUB_SERVER_URL": self.github.url,
             "GITHUB_REPOSITORY": REPOSITORY,
             "GITHUB_RUN_ID": "42",
-            "GITHUB_OUTPUT": str(self.folder / "output"),
-            "GITHUB_STEP_SUMMARY": str(self.folder / "summary"),
-            "RUNNER_TEMP": str(self.folder),
+            "GITHUB_OUTPUT": str(self.directory / "output"),
+            "GITHUB_STEP_SUMMARY": str(self.directory / "summary"),
+            "RUNNER_TEMP": str(self.directory),
         }
 
     def publish(self, text, token="workflow", pull_request=PULL_REQUEST, **inputs):
-        (self.folder / "report.md").write_text(text)
+        (self.directory / "report.md").write_text(text)
         log = self.step("Publish the report", {"token": token, **inputs}, pull_request)
-        assert (self.folder / "summary").read_text() == text
+        assert (self.directory / "summary").read_text() == text
         return log
 
     def bodies(self):

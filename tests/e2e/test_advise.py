@@ -72,7 +72,7 @@ CASES = {
         },
         {"audit": 6},
     ),
-    "several towers, without an interrupt that landed on one": (
+    "several subtrees, without an interrupt that landed on one": (
         {
             "ip_rcv;nf_hook_slow;ipt_do_table": 30,
             "ip_output;nf_hook_slow": 20,
@@ -186,9 +186,9 @@ def test_no_finding_is_said_plainly():
 def test_users_add_replace_and_disable_rules(config):
     weights = {"log::debug(char const*);format": 30, "log::debug(char const*);write": 10, "malloc": 50}
     assert counts(weights, "--rules", SAMPLE_RULES) == {"debug-logging": 30, "allocator": 50}
-    folder = config / "flamewright/rules"
-    folder.mkdir(parents=True)
-    (folder / "mine.toml").write_text(SAMPLE_RULES.read_text().replace("debug-logging", "allocator"))
+    directory = config / "flamewright/rules"
+    directory.mkdir(parents=True)
+    (directory / "mine.toml").write_text(SAMPLE_RULES.read_text().replace("debug-logging", "allocator"))
     assert counts(weights) == {"allocator": 30}
     (config / "off.toml").write_text('version = 1\n[[rule]]\nname = "allocator"\nenabled = false\n')
     assert counts(weights, "--rules", config / "off.toml") == {}

@@ -162,7 +162,7 @@ def test_slices_dated_in_the_future_hold_up_no_retention(stage):
 
 @pytest.mark.parametrize("step, word", [(8 * DAY, "forward"), (-8 * DAY, "back")])
 def test_a_clock_that_steps_costs_no_slice(stage, step, word):
-    library, offset = stage.folder / "clock.so", stage.folder / "offset"
+    library, offset = stage.directory / "clock.so", stage.directory / "offset"
     run(tool("cc"), "-shared", "-fPIC", "-o", library, SOURCE / "tests/e2e/stepped_clock.c")
     variables = {"LD_PRELOAD": str(library), "CLOCK_OFFSET_LINK": str(offset)}
     variables["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
@@ -188,7 +188,7 @@ def test_a_clock_that_steps_costs_no_slice(stage, step, word):
 def test_a_store_that_is_deleted_is_made_and_locked_again(stage):
     first = stage.agent()
     first.wait_for_metric("slices_written_total", 2)
-    stage.store.rename(stage.folder / "gone")
+    stage.store.rename(stage.directory / "gone")
     first.wait_for_line("has been made again")
     first.wait_for(lambda: slice_files(stage.store))
     second = flamewright("agent", "--name", stage.name, "--store", stage.store, exits=2)
@@ -200,7 +200,7 @@ def test_a_store_that_is_deleted_is_made_and_locked_again(stage):
 def test_an_agent_leaves_alone_a_store_that_another_has_made_in_its_place(stage):
     first = stage.agent()
     first.process.send_signal(signal.SIGSTOP)
-    stage.store.rename(stage.folder / "gone")
+    stage.store.rename(stage.directory / "gone")
     second = stage.agent(period="1h")
     first.process.send_signal(signal.SIGCONT)
     first.wait_for_line(f"another agent (pid {second.process.pid})")
@@ -263,7 +263,7 @@ def test_the_journal_gets_priorities_in_place_of_times(stage):
 
 
 def test_flags_win_over_the_file(stage):
-    config = stage.folder / "agent.toml"
+    config = stage.directory / "agent.toml"
     config.write_text(
         f'name = "{stage.name}"\nstore = "{stage.store}"\nslice = "1h"\nfrequency = 7\nlines = true\n'
         '[labels]\nregion = "eu"\nshard = 4\n'

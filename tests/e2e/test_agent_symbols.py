@@ -37,14 +37,14 @@ def debuginfod():
 
 
 def test_a_slow_debug_file_costs_no_samples(stage, debuginfod):
-    program, debug = stripped_ratio(stage.folder)
+    program, debug = stripped_ratio(stage.directory)
     debuginfod.files[f"/buildid/{build_id_of(program)}/debuginfo"] = debug.read_bytes()
     debug.unlink()
     target = stage.start(program, 600_000, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
     assert target.stdout.readline() == b"ready\n"
     settings = {
         "DEBUGINFOD_URLS": f"http://127.0.0.1:{debuginfod.server_port}",
-        "DEBUGINFOD_CACHE_PATH": str(stage.folder / "cache"),
+        "DEBUGINFOD_CACHE_PATH": str(stage.directory / "cache"),
     }
     agent = stage.agent(target=["-p", target.pid], environment=settings)
     agent.wait_for(debuginfod.asked.is_set)

@@ -14,30 +14,30 @@ STEPS = ["steps/00-read-write", "steps/01-recv-send"]
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """Its folder and its output. The viewer is a stand-in that notes its arguments."""
+    """Its directory and its output. The viewer is a stand-in that notes its arguments."""
     needs_root()
-    folder = tmp_path_factory.mktemp("demo")
-    (folder / "flamewright").symlink_to(BIN / "flamewright")
-    (folder / "flamewright-gui").write_text('#!/bin/sh\necho "$@"\n')
-    (folder / "flamewright-gui").chmod(0o755)
+    directory = tmp_path_factory.mktemp("demo")
+    (directory / "flamewright").symlink_to(BIN / "flamewright")
+    (directory / "flamewright-gui").write_text('#!/bin/sh\necho "$@"\n')
+    (directory / "flamewright-gui").chmod(0o755)
     flags = ["-d", "600ms", "--warm-up", "0", "--repeats", "3", "-F", "4999"]
     done = run(
-        SOURCE / "scripts/demo.sh", folder, folder / "out", *flags, env=os.environ | {"DISPLAY": "none"}
+        SOURCE / "scripts/demo.sh", directory, directory / "out", *flags, env=os.environ | {"DISPLAY": "none"}
     )
-    return folder / "out", done
+    return directory / "out", done
 
 
 def test_it_shows_progress_and_figures_writes_graphs_and_opens_the_viewer(demo):
-    folder, done = demo
+    directory, done = demo
     assert "[6/6]" in done.stderr
-    for step in results_in(folder.parent)["steps"]:
+    for step in results_in(directory.parent)["steps"]:
         assert f"{step['cpu_us_per_request']:.2f}" in done.stdout
     graphs = [word for word in done.stdout.split() if word.endswith(".svg")]
     assert len(graphs) == 3 and all(
         ElementTree.parse(graph).getroot().tag.endswith("svg") for graph in graphs
     )
-    opened = wait_until((folder / "viewer.log").read_text)
-    assert opened.split() == ["--diff", *(str(folder / step) for step in STEPS)]
+    opened = wait_until((directory / "viewer.log").read_text)
+    assert opened.split() == ["--diff", *(str(directory / step) for step in STEPS)]
 
 
 @pytest.mark.parametrize("step, call", zip(STEPS, ["write", "send"]))

@@ -36,9 +36,9 @@ def test_shares_rule_no_regression_out(tmp_path):
     assert "compare --interleave" in flamewright("diff", *arguments, "--require-decision", exits=3).stdout
 
 
-def runs_with_modules(folder, weights):
+def runs_with_modules(directory, weights):
     """Five runs as perf script text, in which functions that start with _ are the C library's."""
-    folder.mkdir()
+    directory.mkdir()
     for run_number in range(5):
         text = ""
         for stack, weight in weights.items():
@@ -47,8 +47,8 @@ def runs_with_modules(folder, weights):
                 for name in reversed(stack.split(";"))
             )
             text += f"app 41 1.000000: 1 cycles:\n{frames}\n" * (weight + run_number)
-        (folder / str(run_number)).write_text(text)
-    return folder
+        (directory / str(run_number)).write_text(text)
+    return directory
 
 
 def test_a_cause_deep_in_a_library_is_shown_with_the_programs_own_caller(tmp_path):
@@ -121,7 +121,7 @@ def test_kept_runs_of_format_1_1_give_their_report():
 
 
 def test_one_run_a_side_fails_no_gate_unless_asked(tmp_path):
-    base, head = (folder / "0.folded" for folder in sides(tmp_path, head=ADDED))
+    base, head = (directory / "0.folded" for directory in sides(tmp_path, head=ADDED))
     report = diff_json(base, head, "--fail-above", 1)
     assert report["verdict"] == "inconclusive" and not significant(report)
     assert report["causes"][0]["name"] == "validate"

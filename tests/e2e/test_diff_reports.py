@@ -13,9 +13,9 @@ SVG = "{http://www.w3.org/2000/svg}"
 GREY = "rgb(217,219,223)"
 
 
-def report(folder, name, *flags, **changes):
-    flamewright("diff", *sides(folder, **changes), "-o", folder / name, *flags)
-    return folder / name
+def report(directory, name, *flags, **changes):
+    flamewright("diff", *sides(directory, **changes), "-o", directory / name, *flags)
+    return directory / name
 
 
 def frames_of(path):

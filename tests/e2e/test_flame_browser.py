@@ -22,12 +22,12 @@ return Array.from(document.querySelectorAll(`#${arguments[1]}frames > *`))
 
 
 class Page:
-    def __init__(self, browser, folder):
-        self.browser, self.folder = browser, folder
+    def __init__(self, browser, directory):
+        self.browser, self.directory = browser, directory
 
     def open(self, stacks=STACKS, *flags):
-        flamewright("flame", "-o", self.folder / "graph.svg", *flags, input=stacks)
-        self.visit((self.folder / "graph.svg").as_uri())
+        flamewright("flame", "-o", self.directory / "graph.svg", *flags, input=stacks)
+        self.visit((self.directory / "graph.svg").as_uri())
 
     def visit(self, address):
         self.browser.get("about:blank")
@@ -179,10 +179,10 @@ def test_graphs_of_a_page_zoom_and_search_together(page):
         )
         graphs += svg + "</svg>"
     script = script.partition("<![CDATA[")[2].partition("]]>")[0]
-    (page.folder / "page.html").write_text(
+    (page.directory / "page.html").write_text(
         f"<!doctype html><meta charset=utf-8>{graphs}<script>{script}</script>"
     )
-    page.visit((page.folder / "page.html").as_uri())
+    page.visit((page.directory / "page.html").as_uri())
     page.click("send", "one-")
     assert page.share("x", "two-") == 1
     page.click("all", "two-")

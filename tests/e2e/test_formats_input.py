@@ -114,7 +114,7 @@ def test_what_cannot_be_read_is_named(tmp_path, content, message):
     assert message in refusal(tmp_path, content)
 
 
-def test_a_folder_stands_for_its_profiles(tmp_path):
+def test_a_directory_stands_for_its_profiles(tmp_path):
     written(tmp_path, "a 1\n", "one")
     written(tmp_path, gzip.compress(b"a 2\n"), "two.gz")
     written(tmp_path, "a 40\n", ".hidden")

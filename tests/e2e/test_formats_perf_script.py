@@ -20,11 +20,13 @@ def sample(header, *frames):
 def script(request, tmp_path_factory):
     """Runs real perf script on one recording, and returns the path of its output."""
     needs_root()
-    folder = tmp_path_factory.mktemp("perf")
-    perf, data = tool("perf"), folder / "perf.data"
+    directory = tmp_path_factory.mktemp("perf")
+    perf, data = tool("perf"), directory / "perf.data"
     options = "record -q -N -e cpu-clock -c 2000000".split()
     run(perf, *options, request.param, "-o", data, sys.executable, "-c", WORK)
-    return lambda *options: written(folder, run(perf, "script", "-i", data, "--no-inline", *options).stdout)
+    return lambda *options: written(
+        directory, run(perf, "script", "-i", data, "--no-inline", *options).stdout
+    )
 
 
 def plain(stacks, with_thread, period):

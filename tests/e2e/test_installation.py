@@ -10,9 +10,9 @@ from harness import BUILD, run, tool
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("a prefix")
-    run(tool("cmake"), "--install", BUILD, "--prefix", folder)
-    return folder
+    directory = tmp_path_factory.mktemp("a prefix")
+    run(tool("cmake"), "--install", BUILD, "--prefix", directory)
+    return directory
 
 
 def commands_of(prefix):

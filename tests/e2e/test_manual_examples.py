@@ -70,8 +70,8 @@ def cgroups():
     service = top / "system.slice/redis.service"
     service.mkdir(parents=True)
     yield top
-    for folder in (service, service.parent, top):
-        folder.rmdir()
+    for directory in (service, service.parent, top):
+        directory.rmdir()
 
 
 @pytest.fixture(scope="module")

@@ -24,8 +24,8 @@ def own_caches(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-def build(folder, *flags):
-    program = folder / "busy"
+def build(directory, *flags):
+    program = directory / "busy"
     program.unlink(missing_ok=True)
     flags = ["-O2", "-g", "-fno-optimize-sibling-calls", "-pthread", "-Wl,--build-id", *flags]
     run(tool("cc"), *flags, PROGRAMS / "busy.c", "-o", program)

@@ -27,8 +27,8 @@ layouts = pytest.mark.parametrize("layout", [as_file, as_pipe])
 START = [name("app", 1), mapping("/gone/first.so", 0x1000, 2)]
 
 
-def written(folder, content):
-    path = folder / "perf.data"
+def written(directory, content):
+    path = directory / "perf.data"
     path.write_bytes(content)
     return path
 

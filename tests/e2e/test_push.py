@@ -69,7 +69,7 @@ def test_every_slice_arrives_once_despite_an_outage(stage, kind, mode, name):
 def test_parca_gets_a_series_for_each_process(stage):
     server = stage.enter_context(Parca())
     pids = [stage.busy_program().pid]
-    (stage.folder / "other").symlink_to((stage.folder / stage.name).resolve())
+    (stage.directory / "other").symlink_to((stage.directory / stage.name).resolve())
     first, stage.name = stage.name[:15], "other"
     pids.append(stage.busy_program().pid)
     flags = ["--push", server.url, "--push-server", "parca"]
@@ -220,15 +220,23 @@ def test_off_cpu_is_renamed_and_a_web_page_is_no_success(stage):
 @pytest.fixture(scope="module")
 def certificates(tmp_path_factory):
     """A CA of our own, and its certificates for this address and for another name."""
-    folder = tmp_path_factory.mktemp("tls")
+    directory = tmp_path_factory.mktemp("tls")
     new = [tool("openssl"), *"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2".split()]
-    run(*new, "-subj", "/CN=Test CA", "-keyout", "ca.key", "-out", "ca.pem", cwd=folder)
+    run(*new, "-subj", "/CN=Test CA", "-keyout", "ca.key", "-out", "ca.pem", cwd=directory)
     for name, subject in (("right", "IP:127.0.0.1"), ("wrong", "DNS:other.invalid")):
         signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", f"subjectAltName={subject}"]
         run(
-            *new, *signed, "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem", cwd=folder
+            *new,
+            *signed,
+            "-subj",
+            f"/CN={name}",
+            "-keyout",
+            f"{name}.key",
+            "-out",
+            f"{name}.pem",
+            cwd=directory,
         )
-    return folder
+    return directory
 
 
 @pytest.mark.parametrize("name, trusted", [("right", True), ("right", False), ("wrong", True)])
@@ -249,7 +257,7 @@ def test_tls_is_verified(stage, certificates, name, trusted):
 def test_tokens_are_sent_but_never_logged(stage, basic):
     server = stage.enter_context(Pyroscope())
     plant_slice(stage.store, 1, "a 1")
-    token_file = stage.folder / "token"
+    token_file = stage.directory / "token"
     token_file.write_text(TOKEN + "\n")
     secret = base64.b64encode(f"me:{TOKEN}".encode()).decode() if basic else TOKEN
 

@@ -38,7 +38,7 @@ def test_the_default_output_and_the_summary(tmp_path):
     profile = Recording(tmp_path / "flamewright.pprof")
     assert done.stdout == "ready\n"
     assert f"Recorded {profile.samples['kept']} samples" in done.stderr
-    assert "0 lost" in done.stderr and "Whole stacks: " in done.stderr
+    assert "0 lost" in done.stderr and "Complete stacks: " in done.stderr
 
 
 def test_the_facts_of_the_run_are_kept(tmp_path):
@@ -77,9 +77,9 @@ def test_streaming_moves_the_commands_output_aside(tmp_path):
 
 
 def test_a_files_name_chooses_its_format_in_dev_shm_too(tmp_path):
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        record(tmp_path, "-o", f"{folder}/a.svg", "--", WORKLOADS / "ratio", 50)
-        assert ElementTree.parse(f"{folder}/a.svg").getroot().tag.endswith("svg")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        record(tmp_path, "-o", f"{directory}/a.svg", "--", WORKLOADS / "ratio", 50)
+        assert ElementTree.parse(f"{directory}/a.svg").getroot().tag.endswith("svg")
 
 
 def test_closed_pipes_cost_neither_the_other_outputs_nor_the_exit_status(tmp_path):

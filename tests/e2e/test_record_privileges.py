@@ -28,18 +28,18 @@ def needs_plain_perf_events():
 
 @pytest.fixture(scope="module")
 def home():
-    """A folder of nobody's with the programs in it, since the build folder may be closed to that user."""
+    """A directory of nobody's with the programs in it, since the build directory may be closed to that user."""
     needs_root()
-    with tempfile.TemporaryDirectory() as folder:
-        os.chown(folder, NOBODY, NOBODY)
+    with tempfile.TemporaryDirectory() as directory:
+        os.chown(directory, NOBODY, NOBODY)
         for program in (
             BIN / "flamewright-record",
             BIN / "flamewright-doctor",
             WORKLOADS / "ratio",
             WORKLOADS / "waits",
         ):
-            shutil.copy(program, folder)
-        yield Path(folder)
+            shutil.copy(program, directory)
+        yield Path(directory)
 
 
 def test_two_capabilities_suffice_for_ones_own_process(home):

@@ -139,9 +139,9 @@ def test_inlined_calls_are_frames_with_file_and_line(tmp_path):
         assert any(caller in row and f"inlined.cpp:{line}" in row for row in listing.splitlines()), listing
 
 
-def stripped_ratio(folder):
+def stripped_ratio(directory):
     """The workload without symbols, and the file that has them."""
-    program, debug = folder / "stripped", folder / "stripped.debug"
+    program, debug = directory / "stripped", directory / "stripped.debug"
     run(tool("objcopy"), "--only-keep-debug", WORKLOADS / "ratio", debug)
     run(tool("objcopy"), "--strip-all", WORKLOADS / "ratio", program)
     return program, debug
@@ -176,10 +176,10 @@ def test_names_from_minidebuginfo(tmp_path):
 def test_names_from_a_debug_file_found_by_build_id(tmp_path):
     program, debug = stripped_ratio(tmp_path)
     build_id = build_id_of(program)
-    folder = tmp_path / "lib" / "debug" / ".build-id" / build_id[:2]
-    folder.mkdir(parents=True)
-    debug.rename(folder / f"{build_id[2:]}.debug")
-    # Only inside a mount namespace of its own does the recorder see this folder as the system's.
+    directory = tmp_path / "lib" / "debug" / ".build-id" / build_id[:2]
+    directory.mkdir(parents=True)
+    debug.rename(directory / f"{build_id[2:]}.debug")
+    # Only inside a mount namespace of its own does the recorder see this directory as the system's.
     script = f'mount --bind {tmp_path}/lib/debug /usr/lib/debug && exec "$@"'
     profile = record(tmp_path, "--", program, launcher=[tool("unshare"), "--mount", "sh", "-c", script, "sh"])
     assert profile.share("main;(three_parts|one_part)") > 0.9
@@ -187,9 +187,9 @@ def test_names_from_a_debug_file_found_by_build_id(tmp_path):
 
 def test_names_from_debuginfod(tmp_path):
     program, debug = stripped_ratio(tmp_path)
-    folder = tmp_path / "served" / "buildid" / build_id_of(program)
-    folder.mkdir(parents=True)
-    debug.rename(folder / "debuginfo")
+    directory = tmp_path / "served" / "buildid" / build_id_of(program)
+    directory.mkdir(parents=True)
+    debug.rename(directory / "debuginfo")
     settings = {"DEBUGINFOD_URLS": f"file://{tmp_path}/served", "DEBUGINFOD_CACHE_PATH": f"{tmp_path}/cache"}
     profile = record(tmp_path, "--", program, env={**os.environ, **settings})
     assert profile.share("main;(three_parts|one_part)") > 0.9

@@ -53,9 +53,9 @@ def test_a_pid_that_has_ended_is_a_warning(tmp_path):
 
 
 @contextlib.contextmanager
-def prefork_server(folder):
+def prefork_server(directory):
     """An idle master with a busy child and a busy grandchild. Gives its pid, their name and their pids."""
-    worker = folder / f"ratio{uuid.uuid4().hex[:8]}"
+    worker = directory / f"ratio{uuid.uuid4().hex[:8]}"
     worker.symlink_to(WORKLOADS / "ratio")
     start = f"{worker} 100000 >/dev/null & echo $!"
     with running("sh", "-c", f"{start}; ({start}; wait) & wait", start_new_session=True) as master:
@@ -90,7 +90,7 @@ def test_workers_are_found_as_children_or_by_name(tmp_path, by_name):
 
 @pytest.mark.parametrize("children", [False, True])
 def test_the_agent_takes_children_or_reports_them(stage, children):
-    master, _, workers = stage.enter_context(prefork_server(stage.folder))
+    master, _, workers = stage.enter_context(prefork_server(stage.directory))
     agent = stage.agent(target=["-p", master, *["--children"] * children])
     if children:
         stage.wait_for_samples(agent, 3)
@@ -104,10 +104,10 @@ def test_the_agent_takes_children_or_reports_them(stage, children):
 
 @pytest.fixture
 def cgroup():
-    folder = cgroup_root() / f"flamewright-test-{os.getpid()}"
-    folder.mkdir()
-    yield folder
-    folder.rmdir()
+    directory = cgroup_root() / f"flamewright-test-{os.getpid()}"
+    directory.mkdir()
+    yield directory
+    directory.rmdir()
 
 
 @pytest.mark.parametrize("mode", ["cpu", "wall"])
@@ -129,9 +129,9 @@ def test_a_cgroup_with_a_member_from_before_and_one_that_joins(tmp_path, cgroup,
         assert profile.weight(r"^ratio;\[off-cpu\];.*main;.*read") > 0.09e9
 
 
-def container(folder):
+def container(directory):
     """A command that runs the workload in new mount and PID namespaces, at a path that exists only there."""
-    inside = folder / "inside"
+    inside = directory / "inside"
     inside.mkdir()
     script = f"mount -t tmpfs none {inside} && cp {WORKLOADS}/ratio {inside} && {inside}/ratio"
     return [tool("unshare"), "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", script]

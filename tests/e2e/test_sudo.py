@@ -19,30 +19,30 @@ ONE_RUN = ["--base", "true", "--head", "true", "--runs", 1, "--warm-up", 0]
 
 @pytest.fixture(scope="module")
 def programs():
-    """A copy that anyone may run, since the build folder may be closed to other users."""
+    """A copy that anyone may run, since the build directory may be closed to other users."""
     needs_root()
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        shutil.copytree(BIN, f"{folder}/bin", symlinks=True)
-        shutil.copytree(BUILD / "share", f"{folder}/share")
-        yield Path(folder, "bin")
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        shutil.copytree(BIN, f"{directory}/bin", symlinks=True)
+        shutil.copytree(BUILD / "share", f"{directory}/share")
+        yield Path(directory, "bin")
 
 
 @pytest.fixture
 def home():
-    """The user's folder. In it, `closed` is root's alone, and each `link*` points into that."""
+    """The user's directory. In it, `closed` is root's alone, and each `link*` points into that."""
     needs_root()
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "mine.folded").write_text("main;work 3\n")
-        (folder / "closed").mkdir(mode=0o700)
-        shutil.copytree(SOURCE / "tests/samples/store-1", folder / "closed/store")
+        directory = Path(name)
+        (directory / "mine.folded").write_text("main;work 3\n")
+        (directory / "closed").mkdir(mode=0o700)
+        shutil.copytree(SOURCE / "tests/samples/store-1", directory / "closed/store")
         for ending in ("folded", "svg", "md", "png"):
-            (folder / f"closed/file.{ending}").write_text(SECRET)
-            (folder / f"link.{ending}").symlink_to(f"closed/file.{ending}")
-        (folder / "link").symlink_to("closed")
-        os.chown(folder, NOBODY, NOBODY)
-        yield folder
+            (directory / f"closed/file.{ending}").write_text(SECRET)
+            (directory / f"link.{ending}").symlink_to(f"closed/file.{ending}")
+        (directory / "link").symlink_to("closed")
+        os.chown(directory, NOBODY, NOBODY)
+        yield directory
 
 
 @pytest.fixture
@@ -54,12 +54,12 @@ def sudo(programs, home):
     return start
 
 
-def owners_below(folder):
-    return {path.lstat().st_uid for path in [folder, *folder.rglob("*")]}
+def owners_below(directory):
+    return {path.lstat().st_uid for path in [directory, *directory.rglob("*")]}
 
 
-def contents_of(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+def contents_of(directory):
+    return {path: path.is_file() and path.read_bytes() for path in directory.rglob("*")}
 
 
 REFUSED = [

@@ -79,8 +79,8 @@ def test_a_sound_pool_sweep(tmp_path):
         assert check_of(step, name)["status"] == "passed"
 
 
-def fails(folder, name):
-    return check_of(next(iter(steps_in(folder).values())), name)["status"] == "failed"
+def fails(directory, name):
+    return check_of(next(iter(steps_in(directory).values())), name)["status"] == "failed"
 
 
 def test_a_knob_that_never_moves_is_caught_twice_and_leads_the_reports(tmp_path):

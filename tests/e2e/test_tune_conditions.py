@@ -21,9 +21,9 @@ from plans import (
 from serving import wait_until
 
 
-def observed(folder, script):
+def observed(directory, script):
     """A server command that first notes what a shell script sees in its place."""
-    return ["sh", "-c", f'({script}) > {folder}/seen; exec "$@"', "sh", *SERVER]
+    return ["sh", "-c", f'({script}) > {directory}/seen; exec "$@"', "sh", *SERVER]
 
 
 def test_network_conditions_reach_the_servers_side_of_a_veth_pair(tmp_path):

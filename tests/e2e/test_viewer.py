@@ -62,7 +62,7 @@ def test_says_what_is_wrong(home, tmp_path, arguments, words):
     assert not (tmp_path / "s.png").exists()
 
 
-def test_a_screenshot_never_replaces_a_file_of_an_open_folder(home, tmp_path):
+def test_a_screenshot_never_replaces_a_file_of_an_open_directory(home, tmp_path):
     done = run(VIEWER, ".", "--screenshot", "a.folded", env=home, cwd=tmp_path, exits=2)
     assert "is also an input" in done.stderr and (tmp_path / "a.folded").read_text() == STACKS
 

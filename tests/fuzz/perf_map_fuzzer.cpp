@@ -23,7 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto at_once = PerfMap(owner, std::make_shared<TargetRoot>()).name(kAddresses);
   ::unlink(path.c_str());
 
-  const auto name_in = [](const AddressNames& names) {
+  const auto name_in = [](const SymbolizedAddress& names) {
     return names.frames.empty() ? "" : names.frames[0].function;
   };
   for (std::size_t index = 0; index < kAddresses.size(); ++index) {

@@ -1,4 +1,4 @@
-// Stands in for libFuzzer: gives a target every file in a folder.
+// Stands in for libFuzzer: gives a target every file in a directory.
 
 #include <cstdint>
 #include <cstdio>
@@ -19,6 +19,6 @@ int main(int argc, char** argv) {
     LLVMFuzzerTestOneInput(bytes.data(), bytes.size());
     ++replayed;
   }
-  if (replayed == 0) std::fputs("name one folder that holds inputs\n", stderr);
+  if (replayed == 0) std::fputs("name one directory that holds inputs\n", stderr);
   return replayed == 0 ? 1 : 0;
 }

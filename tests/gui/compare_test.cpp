@@ -35,7 +35,7 @@ TEST_F(Viewer, ADiffColoursOnlyWhatChangedAndListsItFirst) {
 
 TEST_F(Viewer, SwappingSidesTurnsARegressionIntoAnImprovementWithoutReadingAgain) {
   open({{write_runs(scratch, "head", "app", true)}, {write_runs(scratch, "base", "app", false)}});
-  for (const char* folder : {"head", "base"}) std::filesystem::remove_all(scratch / folder);
+  for (const char* directory : {"head", "base"}) std::filesystem::remove_all(scratch / directory);
   pick_in_file_menu("&Swap before and after");
   EXPECT_EQ(window->windowTitle(), "base against head");
   EXPECT_THAT(label("graph heading"), HasSubstr("Cause: validate (gone)"));
@@ -60,7 +60,7 @@ TEST_F(Viewer, TheSlicesOfAStoreAreRepeatedRunsInAComparison) {
   EXPECT_NE(visible<TrackView>(), nullptr);
 }
 
-TEST_F(Viewer, AnExportNeverReplacesAFileOfAnOpenFolder) {
+TEST_F(Viewer, AnExportNeverReplacesAFileOfAnOpenDirectory) {
   const std::string head = write_runs(scratch, "head", "app", true);
   const std::string run = scratch.write("head/5.json", "app;main;parse 4000\n");
   open({{head}, {write_runs(scratch, "base", "app", false)}});

@@ -52,7 +52,7 @@ TEST_F(Viewer, OpensWhatIsDroppedAndRemembersItWithTheLayout) {
   EXPECT_EQ(visible<QWidget>("inspector"), nullptr);
 }
 
-TEST_F(Viewer, AFolderOfRepeatsIsAddedUpAndItsStraysAreReported) {
+TEST_F(Viewer, ADirectoryOfRepeatsIsAddedUpAndItsStraysAreReported) {
   std::filesystem::create_directory(scratch / "runs");
   for (const char* name : {"runs/1.folded", "runs/2.folded"}) scratch.write(name, kServerStacks);
   scratch.write("runs/README", "Two runs.\n");

@@ -10,28 +10,28 @@
 
 namespace flamewright::gui {
 
-std::string write_runs(const test::ScratchDir& scratch, const std::string& folder, const std::string& program,
-                       bool validates) {
-  std::filesystem::create_directory(scratch / folder);
+std::string write_runs(const test::ScratchDir& scratch, const std::string& directory,
+                       const std::string& program, bool validates) {
+  std::filesystem::create_directory(scratch / directory);
   for (int run = 0; run < 5; ++run) {
     std::string stacks =
         fmt::format("{0};main;parse {1}\n{0};main;send {2}\n", program, 4000 + 11 * run, 6003 - 7 * run);
     if (validates) stacks += fmt::format("{};main;validate {}\n", program, 2000 + 5 * run);
-    scratch.write(fmt::format("{}/{}.folded", folder, run), stacks);
+    scratch.write(fmt::format("{}/{}.folded", directory, run), stacks);
   }
-  return scratch / folder;
+  return scratch / directory;
 }
 
-std::string write_store(const test::ScratchDir& scratch, const std::string& folder,
+std::string write_store(const test::ScratchDir& scratch, const std::string& directory,
                         std::int64_t parse_samples) {
-  std::filesystem::create_directory(scratch / folder);
-  scratch.write(fmt::format("{}/{}", folder, kStoreStampName), kStoreStamp);
+  std::filesystem::create_directory(scratch / directory);
+  scratch.write(fmt::format("{}/{}", directory, kStoreStampName), kStoreStamp);
   for (std::int64_t number = 1; number <= 5; ++number) {
     const Slice slice{(1000 + number) * kNanosPerSecond, (1001 + number) * kNanosPerSecond, number};
     ProfileBuilder builder(RowDetail::per_sample);
     builder.add_metric({.name = "samples", .unit = std::string(kCountUnit), .sample_count = MetricId{0}});
-    builder.facts().start_time = slice.begin;
-    builder.facts().duration = kNanosPerSecond;
+    builder.metadata().start_time = slice.begin;
+    builder.metadata().duration = kNanosPerSecond;
     for (const auto& [name, samples] :
          {std::pair<const char*, std::int64_t>("parse", parse_samples + 11 * number),
           {"send", 6000 - 7 * number}})
@@ -39,9 +39,9 @@ std::string write_store(const test::ScratchDir& scratch, const std::string& fold
                       0);
     StringSink bytes;
     save_profile(std::move(builder).build(), "pprof", bytes);
-    write_file(slice_path(scratch / folder, slice), bytes.text);
+    write_file(slice_path(scratch / directory, slice), bytes.text);
   }
-  return scratch / folder;
+  return scratch / directory;
 }
 
 std::string write_phases(const test::ScratchDir& scratch) {
@@ -59,7 +59,7 @@ std::string write_tuning_results(const test::ScratchDir& scratch) {
     return tuning::Step{.position = position,
                         .name = name,
                         .status = "measured",
-                        .folder = name,
+                        .directory = name,
                         .runs = {{}},
                         .requests_per_second = rate,
                         .cpu_us_per_request = 1e6 / rate,

@@ -9,10 +9,10 @@
 namespace flamewright::gui {
 
 // Five runs that vary a little.
-std::string write_runs(const test::ScratchDir& scratch, const std::string& folder, const std::string& program,
-                       bool validates);
+std::string write_runs(const test::ScratchDir& scratch, const std::string& directory,
+                       const std::string& program, bool validates);
 // Five slices of a second each.
-std::string write_store(const test::ScratchDir& scratch, const std::string& folder,
+std::string write_store(const test::ScratchDir& scratch, const std::string& directory,
                         std::int64_t parse_samples);
 // Four seconds: two in `early`, then two in `late`.
 std::string write_phases(const test::ScratchDir& scratch);

@@ -72,7 +72,7 @@ TEST_F(Recorder, PicksAProcessAndStopsWhenAsked) {
   ASSERT_TRUE(log_says("Recording sleep"));
   click(&the<QPushButton>("record"));
   ASSERT_TRUE(opens());
-  EXPECT_EQ(window->session().snapshot()->head.analysis->profile->facts().command, "sleep " + seconds);
+  EXPECT_EQ(window->session().snapshot()->head.analysis->profile->metadata().command, "sleep " + seconds);
 }
 
 TEST_F(Recorder, TakesTheChildrenOfAProcessToo) {

@@ -26,7 +26,7 @@ std::filesystem::path build_dir();
 
 std::string read_file(const std::filesystem::path& path);
 
-// A new folder, removed with all in it.
+// A new directory, removed with all in it.
 class ScratchDir {
  public:
   ScratchDir();

@@ -21,10 +21,10 @@ FrameId frame_from_text(ProfileBuilder& builder, std::string_view name) {
 
 }  // namespace
 
-Profile profile_of(const Weights& weights, RunFacts facts) {
+Profile profile_of(const Weights& weights, Metadata metadata) {
   ProfileBuilder builder;
   builder.add_metric({.name = "samples", .unit = "count", .sample_count = MetricId{0}});
-  builder.facts() = std::move(facts);
+  builder.metadata() = std::move(metadata);
   for (const auto& [path, weight] : weights) {
     StackId stack = StackId::root;
     ThreadId thread = ThreadId::none;

@@ -13,7 +13,7 @@ namespace flamewright::test {
 using Weights = std::map<std::string, std::int64_t>;
 
 // A profile whose one metric is a count of samples. A name that starts with '@' is a thread's.
-Profile profile_of(const Weights& weights, RunFacts facts = {});
+Profile profile_of(const Weights& weights, Metadata metadata = {});
 
 // The default metric's weights that are not 0, with kind suffixes but no '@'.
 Weights weights_of(const Profile& profile);

@@ -35,7 +35,7 @@ class BccReader {
  public:
   explicit BccReader(Reading& reading) : reading_(reading), rows_(reading) {
     const std::string_view head = reading.input.head();
-    RunFacts& facts = reading.builder.facts();
+    Metadata& metadata = reading.builder.metadata();
     const std::size_t banner = head.find(kOnCpuBanner);
     const bool announced = banner != std::string_view::npos || scan::contains(head, kOffCpuBanner);
     off_cpu_ = announced ? banner == std::string_view::npos : starts_in_scheduler(head);
@@ -44,13 +44,13 @@ class BccReader {
           off_cpu_ ? "the tool's first line is missing, so weights are taken for microseconds off the CPU"
                    : "the tool's first line is missing, so weights are taken for samples");
     }
-    facts.mode = off_cpu_ ? "off-cpu" : "cpu";
+    metadata.mode = off_cpu_ ? "off-cpu" : "cpu";
     reading.builder.add_metric(off_cpu_ ? Metric{"off-cpu", "microseconds"}
                                         : Metric{"samples", std::string(kCountUnit), 0, MetricId{}});
     if (banner == std::string_view::npos) return;
     std::string_view rate = head.substr(banner + kOnCpuBanner.size());
     const auto hertz = scan::integer<std::uint32_t>(scan::take_word(rate));
-    if (hertz && rate.starts_with("Hertz")) facts.frequency_hz = *hertz;
+    if (hertz && rate.starts_with("Hertz")) metadata.frequency_hz = *hertz;
   }
 
   void add_line(std::string_view line, std::uint64_t number) {

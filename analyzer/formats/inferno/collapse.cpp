@@ -42,7 +42,7 @@ Profile load_for_collapse(const std::string& path, const CollapseOptions& option
 MetricId collapsed_metric(const Profile& profile, const std::string& event) {
   if (event.empty()) return profile.default_metric();
   if (const auto found = find_event(profile, event)) return *found;
-  const std::string& events = profile.facts().event;
+  const std::string& events = profile.metadata().event;
   throw Error({}, fmt::format("holds no event '{}'", event),
               events.empty() ? "It does not name its events: leave out --event-filter."
                              : fmt::format("It has: {}.", events));
@@ -101,7 +101,7 @@ class Collapser {
   // brackets for the kernel's. We keep that for "[[vdso]]", whose name shows what it is.
   std::string_view mark_for(const Frame& frame) const {
     const std::string_view module = profile_.string(profile_.module(frame.module).path);
-    const bool from_perf = !profile_.facts().event.empty();
+    const bool from_perf = !profile_.metadata().event.empty();
     const bool passed_over = module.starts_with("bpf_prog_") || (module.empty() && from_perf);
     const bool kernel = (frame.kind == FrameKind::kernel && !passed_over) ||
                         profile_.string(frame.function).starts_with("[[vdso]");

@@ -85,7 +85,7 @@ Input Input::open(const std::string& path) {
   if (!fd || ::fstat(fd.get(), &status) != 0) {
     throw system_error(errno, input.name_, "can't be opened", "Check the path and its permissions.");
   }
-  if (S_ISDIR(status.st_mode)) throw Error(input.name_, "is a folder", "Name one of the files in it.");
+  if (S_ISDIR(status.st_mode)) throw Error(input.name_, "is a directory", "Name one of the files in it.");
   const bool regular = S_ISREG(status.st_mode);
   if (regular) input.stored_size_ = static_cast<std::uint64_t>(status.st_size);
   // A larger pipe lets the writer run on while we parse. Being refused one is harmless.

@@ -30,15 +30,16 @@ class CpuProfileReader {
     const auto samples = json::member<json::Array>(root, "samples");
     // The older, nested form gives its start and end in seconds.
     const double factor = head ? 1e6 : 1;
-    const auto moment = [&](const char* key) {
+    const auto timestamp = [&](const char* key) {
       const auto value = json::member<json::Value>(root, key);
       return whole(value ? real(*value) * factor : 0);
     };
-    const std::int64_t start = moment("startTime");
-    builder_.facts().duration = std::max<std::int64_t>(moment("endTime") - start, 0) * kNanosPerMicrosecond;
+    const std::int64_t start = timestamp("startTime");
+    builder_.metadata().duration =
+        std::max<std::int64_t>(timestamp("endTime") - start, 0) * kNanosPerMicrosecond;
     std::vector<Hit> hits = samples ? timed_hits(root, *samples, start) : std::vector<Hit>();
     if (hits.empty()) return add_hit_counts();
-    add_timed_hits(std::move(hits), moment("endTime") - start);
+    add_timed_hits(std::move(hits), timestamp("endTime") - start);
   }
 
  private:

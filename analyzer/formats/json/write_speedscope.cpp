@@ -50,7 +50,7 @@ std::vector<std::size_t> speedscope_rows(const Profile& profile) {
 std::string speedscope_heading(const Profile& profile) {
   const Metric& metric = profile.metric(profile.default_metric());
   const std::string unit = metric_for_noun(metric.unit).unit;
-  const std::string& command = profile.facts().command;
+  const std::string& command = profile.metadata().command;
   const Json heading{{"type", "sampled"},
                      {"name", valid_utf8(command.empty() ? metric.name : command)},
                      {"unit", unit == kCountUnit ? "none" : unit},

@@ -22,7 +22,7 @@ enum Feature : std::uint64_t {
   kCommandLine = 11,
   kEventNames = 12,
   kStat = 19,
-  kFolderFormat = 24,
+  kDirectoryFormat = 24,
   kClockReference = 29,
 };
 
@@ -129,26 +129,26 @@ void Header::read_feature(std::uint64_t feature, std::string_view bytes) {
   ByteCursor cursor(bytes);
   switch (feature) {
     case kHostName:
-      facts.host = sized_string(cursor);
+      metadata.host = sized_string(cursor);
       break;
     case kKernelRelease:
-      facts.kernel = sized_string(cursor);
+      metadata.kernel = sized_string(cursor);
       break;
     case kArchitecture:
       architecture = sized_string(cursor);
       break;
     case kCpuModel:
-      facts.cpu_model = sized_string(cursor);
+      metadata.cpu_model = sized_string(cursor);
       break;
     case kEventNames:
       read_event_names(bytes);
       break;
-    case kFolderFormat:
+    case kDirectoryFormat:
       is_one_of_several_files = true;
       break;
     case kCommandLine:
       for (std::uint32_t words = cursor.u32(); words > 0 && !cursor.at_end(); --words) {
-        facts.command += (facts.command.empty() ? "" : " ") + sized_string(cursor);
+        metadata.command += (metadata.command.empty() ? "" : " ") + sized_string(cursor);
       }
       break;
     case kClockReference: {

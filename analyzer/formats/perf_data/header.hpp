@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analyzer/formats/perf_data/records.hpp"
-#include "analyzer/model/facts.hpp"
+#include "analyzer/model/metadata.hpp"
 #include "analyzer/resolve/files/target_root.hpp"
 
 namespace flamewright::perf_data {
@@ -49,7 +49,7 @@ class Header {
 
   std::vector<Event> events;
   absl::flat_hash_map<std::string, std::string> build_ids;  // by path
-  RunFacts facts;
+  Metadata metadata;
   std::string architecture;
   std::optional<std::int64_t> epoch_offset;  // from the times of samples to the wall clock's
   bool is_one_of_several_files = false;

@@ -15,12 +15,12 @@ constexpr std::string_view kBigEndianMagic = "2ELIFREP";
 // A file's build ids follow its samples but are needed first, so one that comes through a pipe is put aside.
 RegularFile copy_to_temporary_file(Reading& reading) {
   const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string path = folder + "/flamewright-XXXXXX";
+  const std::string directory = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  std::string path = directory + "/flamewright-XXXXXX";
   UniqueFd fd(::mkostemp(path.data(), O_CLOEXEC));
   const auto failure = [&](int code) {
-    return system_error(code, {}, "can't be copied to " + folder,
-                        "Give the plain file by its name, or set TMPDIR to a folder with room.");
+    return system_error(code, {}, "can't be copied to " + directory,
+                        "Give the plain file by its name, or set TMPDIR to a directory with room.");
   };
   if (!fd) throw failure(errno);
   ::unlink(path.c_str());
@@ -89,7 +89,7 @@ void refuse_other_uses(const Header& header) {
                 "Record with 'perf record -g' or 'flamewright record'.");
   }
   if (header.is_one_of_several_files) {
-    throw Error({}, "is one part of a recording that perf split into a folder",
+    throw Error({}, "is one part of a recording that perf split into a directory",
                 "Give the output of 'perf script', or record without --threads and --kcore.");
   }
 }

@@ -25,8 +25,8 @@ std::optional<bool> is_running_kernel(const Header& header) {
   const std::string running = build_id_in_notes(try_read_file("/sys/kernel/notes").value_or(""));
   if (!recorded.empty() && !running.empty()) return recorded.starts_with(running);
   utsname system{};
-  if (header.facts.kernel.empty() || ::uname(&system) != 0) return std::nullopt;
-  return header.facts.kernel == system.release && header.facts.host == system.nodename;
+  if (header.metadata.kernel.empty() || ::uname(&system) != 0) return std::nullopt;
+  return header.metadata.kernel == system.release && header.metadata.host == system.nodename;
 }
 
 std::string running_kallsyms() {

@@ -12,7 +12,7 @@ namespace flamewright::perf_data {
 
 // Names for the kernel that a recording was made on: the running kernel's if it is that one, or else the list
 // that perf kept in its cache.
-class RecordedKernel final : public KernelNames {
+class RecordedKernel final : public KernelSymbolizer {
  public:
   RecordedKernel(const Header& header, const std::string& build_id_cache);
 

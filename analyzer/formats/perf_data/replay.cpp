@@ -18,8 +18,8 @@ constexpr std::size_t kEventsListedFirst = 8;
 constexpr std::uint16_t kDroppedByFilter = 1 << 15;  // PERF_RECORD_MISC_LOST_SAMPLES_BPF
 constexpr std::uint64_t kMostLostAtOnce = std::uint64_t{1} << 32;
 
-std::string perf_cache_folder() {
-  if (const char* folder = std::getenv("PERF_BUILDID_DIR")) return folder;
+std::string perf_cache_directory() {
+  if (const char* directory = std::getenv("PERF_BUILDID_DIR")) return directory;
   const char* home = std::getenv("HOME");
   return home == nullptr ? std::string() : std::string(home) + "/.debug";
 }
@@ -36,8 +36,8 @@ ResolverOptions replay_options(const Header& header, RecordedKernel& kernel, Row
                           .same_kernel = kernel.is_running(),
                           .recorded_before = written_at,
                           .mark_short_stacks = false,
-                          .kernel_names = &kernel,
-                          .build_id_cache = perf_cache_folder()};
+                          .kernel_symbolizer = &kernel,
+                          .build_id_cache = perf_cache_directory()};
   for (const Event& event : header.events) {
     options.mark_short_stacks = options.mark_short_stacks || event.has(PERF_SAMPLE_STACK_USER);
     if (event.attributes.sample_max_stack != 0) options.chain_limit = event.attributes.sample_max_stack;
@@ -55,7 +55,7 @@ Replay::Replay(const Header& header, Reading& reading, std::int64_t written_at)
     : header_(header),
       reading_(reading),
       metrics_(reading),
-      kernel_(header, perf_cache_folder()),
+      kernel_(header, perf_cache_directory()),
       resolver_(replay_options(header, kernel_, reading.options.detail, written_at)) {
   resolver_.on_name({.name = "swapper"});
   for (std::size_t event = 0; event < std::min(header.events.size(), kEventsListedFirst); ++event) {
@@ -221,34 +221,34 @@ void Replay::finish() {
   reading_.builder = resolver_.finish();
   reading_.builder.set_default_metric(main_metric);
   metrics_.finish();
-  for (const std::string& note : reading_.builder.facts().notes)
+  for (const std::string& note : reading_.builder.metadata().notes)
     reading_.observer.warn({reading_.input.name(), note});
-  add_facts(header_.events[*main_event_]);
+  add_metadata(header_.events[*main_event_]);
   add_cautions(header_.events[*main_event_]);
 }
 
-void Replay::add_facts(const Event& main) const {
-  RunFacts& facts = reading_.builder.facts();
+void Replay::add_metadata(const Event& main) const {
+  Metadata& metadata = reading_.builder.metadata();
   const perf_event_attr& attributes = main.attributes;
-  facts.command = header_.facts.command;
-  facts.host = header_.facts.host;
-  facts.kernel = header_.facts.kernel;
-  facts.cpu_model = header_.facts.cpu_model;
+  metadata.command = header_.metadata.command;
+  metadata.host = header_.metadata.host;
+  metadata.kernel = header_.metadata.kernel;
+  metadata.cpu_model = header_.metadata.cpu_model;
   if (attributes.freq != 0)
-    facts.frequency_hz =
+    metadata.frequency_hz =
         static_cast<std::int64_t>(std::min<std::uint64_t>(attributes.sample_freq, INT32_MAX));
-  if (first_time_) facts.duration = static_cast<std::int64_t>(last_time_ - *first_time_);
+  if (first_time_) metadata.duration = static_cast<std::int64_t>(last_time_ - *first_time_);
   if (first_time_ && header_.epoch_offset) {
-    facts.start_time =
+    metadata.start_time =
         static_cast<std::int64_t>(*first_time_ + static_cast<std::uint64_t>(*header_.epoch_offset));
   }
   // Since version 6.1 perf counts the same losses again at the end, as lost samples.
-  facts.account->lost = std::max(lost_records_, lost_samples_) + unreadable_;
+  metadata.counters->lost = std::max(lost_records_, lost_samples_) + unreadable_;
 }
 
 void Replay::add_cautions(const Event& main) const {
-  const SampleAccount account = *reading_.builder.facts().account;
-  if (const std::int64_t lost = account.lost - unreadable_; lost != 0) {
+  const SampleCounters counters = *reading_.builder.metadata().counters;
+  if (const std::int64_t lost = counters.lost - unreadable_; lost != 0) {
     reading_.caution(fmt::format("perf lost {} while recording", counted(lost, "sample")),
                      "Give it a larger buffer with -m, or a lower rate with -F.");
   }
@@ -273,9 +273,9 @@ void Replay::add_cautions(const Event& main) const {
   } else if (main.has(PERF_SAMPLE_STACK_USER) && !has_our_registers(header_)) {
     reading_.caution(fmt::format("stacks from {} can't be unwound", printable(header_.architecture)),
                      "Give the output of 'perf script'.");
-  } else if (main.has(PERF_SAMPLE_STACK_USER) && account.truncated != 0) {
+  } else if (main.has(PERF_SAMPLE_STACK_USER) && counters.truncated != 0) {
     reading_.caution(
-        fmt::format("perf copied too little of the stack for {}", counted(account.truncated, "sample")),
+        fmt::format("perf copied too little of the stack for {}", counted(counters.truncated, "sample")),
         "Record with '--call-graph dwarf,65528', or with 'flamewright record'.");
   }
 }

@@ -28,7 +28,7 @@ class Replay {
   void add_row(const UnwoundSample& sample, std::size_t event, std::uint64_t weight,
                std::optional<std::uint64_t> time);
   EventMetrics::Columns columns_for(std::size_t event);
-  void add_facts(const Event& main) const;
+  void add_metadata(const Event& main) const;
   void add_cautions(const Event& main) const;
 
   const Header& header_;

@@ -90,21 +90,21 @@ std::size_t whole_samples(std::string_view text, const Layout& layout) {
   return 0;
 }
 
-void read_header_facts(std::string_view head, RunFacts& facts) {
+void read_header_metadata(std::string_view head, Metadata& metadata) {
   for (std::string_view preamble = take_preamble(head); !preamble.empty();) {
     std::string_view value = scan::take_line(preamble);
     if (!scan::take_prefix(value, "#")) continue;
     const std::string_view key = scan::trim(scan::take_until(value, ':'));
     value = scan::trim(value);
-    if (key == "hostname") facts.host = value;
-    if (key == "os release") facts.kernel = value;
-    if (key == "cpudesc") facts.cpu_model = value;
-    if (key == "cmdline") facts.command = value;
+    if (key == "hostname") metadata.host = value;
+    if (key == "os release") metadata.kernel = value;
+    if (key == "cpudesc") metadata.cpu_model = value;
+    if (key == "cmdline") metadata.command = value;
     constexpr std::string_view kRate = "sample_freq } = ";
-    if (key == "event" && facts.frequency_hz == 0 && scan::contains(value, kRate) &&
+    if (key == "event" && metadata.frequency_hz == 0 && scan::contains(value, kRate) &&
         scan::contains(value, " freq = 1")) {
       value.remove_prefix(value.find(kRate) + kRate.size());
-      facts.frequency_hz = scan::integer<std::uint32_t>(scan::take_until(value, ',')).value_or(0);
+      metadata.frequency_hz = scan::integer<std::uint32_t>(scan::take_until(value, ',')).value_or(0);
     }
   }
 }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "analyzer/model/facts.hpp"
+#include "analyzer/model/metadata.hpp"
 
 // What the start of a `perf script` text says about all of it.
 namespace flamewright::perf_script {
@@ -27,6 +27,6 @@ std::string_view take_preamble(std::string_view& text);
 std::size_t whole_samples(std::string_view text, const Layout& layout);
 
 // From the comments that --header prints.
-void read_header_facts(std::string_view head, RunFacts& facts);
+void read_header_metadata(std::string_view head, Metadata& metadata);
 
 }  // namespace flamewright::perf_script

@@ -57,7 +57,7 @@ class Samples {
     if (header.time) {
       if (!first_time_) first_time_ = header.time;
       time = *header.time - *first_time_;
-      builder_.facts().duration = std::max(builder_.facts().duration, *time);
+      builder_.metadata().duration = std::max(builder_.metadata().duration, *time);
     }
     events_.add_sample(header.event, header.period, stack, thread, time);
   }
@@ -283,7 +283,7 @@ Confidence sniff_perf_script(std::string_view head) {
 void read_perf_script_as(Reading& reading, const PerfScriptDialect& dialect) {
   using namespace perf_script;
   const Layout layout = layout_of(reading.input.head()).value_or(Layout{});
-  read_header_facts(reading.input.head(), reading.builder.facts());
+  read_header_metadata(reading.input.head(), reading.builder.metadata());
   Samples samples(reading, dialect);
   read_in_chunks(reading, {[&](std::string_view text) { return whole_samples(text, layout); },
                            [&] { return std::make_unique<SampleParser>(reading, samples, layout); }});

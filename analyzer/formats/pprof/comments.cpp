@@ -21,30 +21,30 @@ constexpr std::string_view kCommentPrefix = "flamewright.";
 template <class Member>
 using Keyed = std::pair<std::string_view, Member>;
 
-constexpr std::array<Keyed<std::string RunFacts::*>, 8> kTextFacts{{
-    {"command", &RunFacts::command},
-    {"host", &RunFacts::host},
-    {"kernel", &RunFacts::kernel},
-    {"cpu_model", &RunFacts::cpu_model},
-    {"commit", &RunFacts::commit},
-    {"event", &RunFacts::event},
-    {"mode", &RunFacts::mode},
-    {"work_unit", &RunFacts::work_unit},
+constexpr std::array<Keyed<std::string Metadata::*>, 8> kTextFields{{
+    {"command", &Metadata::command},
+    {"host", &Metadata::host},
+    {"kernel", &Metadata::kernel},
+    {"cpu_model", &Metadata::cpu_model},
+    {"commit", &Metadata::commit},
+    {"event", &Metadata::event},
+    {"mode", &Metadata::mode},
+    {"work_unit", &Metadata::work_unit},
 }};
 
-constexpr std::array<Keyed<std::int64_t RunFacts::*>, 2> kNumberFacts{{
-    {"frequency_hz", &RunFacts::frequency_hz},
-    {"work_done", &RunFacts::work_done},
+constexpr std::array<Keyed<std::int64_t Metadata::*>, 2> kNumberFields{{
+    {"frequency_hz", &Metadata::frequency_hz},
+    {"work_done", &Metadata::work_done},
 }};
 
-constexpr std::array<Keyed<std::int64_t SampleAccount::*>, 4> kAccountFacts{{
-    {"samples_kept", &SampleAccount::kept},
-    {"samples_truncated", &SampleAccount::truncated},
-    {"samples_incomplete", &SampleAccount::incomplete},
-    {"samples_lost", &SampleAccount::lost},
+constexpr std::array<Keyed<std::int64_t SampleCounters::*>, 4> kCounterFields{{
+    {"samples_kept", &SampleCounters::kept},
+    {"samples_truncated", &SampleCounters::truncated},
+    {"samples_incomplete", &SampleCounters::incomplete},
+    {"samples_lost", &SampleCounters::lost},
 }};
 
-constexpr std::array<Keyed<std::int64_t ResourceUsage::*>, 6> kUsageFacts{{
+constexpr std::array<Keyed<std::int64_t ResourceUsage::*>, 6> kUsageFields{{
     {"usage.cpu_time", &ResourceUsage::cpu_time},
     {"usage.elapsed", &ResourceUsage::elapsed},
     {"usage.blocked_time", &ResourceUsage::blocked_time},
@@ -94,30 +94,30 @@ void apply_sample_count(std::string_view value, std::vector<Metric>& metrics) {
   }
 }
 
-void apply_fact(std::string_view key, std::string_view value, RunFacts& facts) {
+void apply_field(std::string_view key, std::string_view value, Metadata& metadata) {
   // Capped, so that sums and differences of these counts can't overflow.
   const std::int64_t number =
       std::clamp<std::int64_t>(scan::integer<std::int64_t>(value).value_or(0), 0, INT64_MAX / 4);
-  for (const auto& [name, member] : kTextFacts) {
-    if (key == name) facts.*member = value;
+  for (const auto& [name, member] : kTextFields) {
+    if (key == name) metadata.*member = value;
   }
-  for (const auto& [name, member] : kNumberFacts) {
-    if (key == name) facts.*member = number;
+  for (const auto& [name, member] : kNumberFields) {
+    if (key == name) metadata.*member = number;
   }
-  for (const auto& [name, member] : kAccountFacts) {
-    if (key == name) made(facts.account).*member = number;
+  for (const auto& [name, member] : kCounterFields) {
+    if (key == name) made(metadata.counters).*member = number;
   }
-  for (const auto& [name, member] : kUsageFacts) {
-    if (key == name) made(facts.usage).*member = number;
+  for (const auto& [name, member] : kUsageFields) {
+    if (key == name) made(metadata.usage).*member = number;
   }
-  if (scan::take_prefix(key, "pairing.")) return apply_pairing(key, value, number, made(facts.pairing));
+  if (scan::take_prefix(key, "pairing.")) return apply_pairing(key, value, number, made(metadata.pairing));
   if (key == "code") {
     std::string digest(scan::take_until(value, ' '));
-    facts.code_digests[std::string(value)] = std::move(digest);
+    metadata.code_digests[std::string(value)] = std::move(digest);
   }
-  if (key == "note") facts.notes.emplace_back(value);
+  if (key == "note") metadata.notes.emplace_back(value);
   if (scan::take_prefix(key, "label.")) {
-    facts.labels[absl::StrReplaceAll(std::string(key), {{"%3D", "="}, {"%25", "%"}})] = value;
+    metadata.labels[absl::StrReplaceAll(std::string(key), {{"%3D", "="}, {"%25", "%"}})] = value;
   }
 }
 
@@ -129,30 +129,30 @@ std::vector<std::string> comments_for(const Profile& profile) {
     comments.push_back(fmt::format("{}{}={}", kCommentPrefix, key, value));
   };
   add("format", fmt::format("{}.{}", kMajorVersion, kMinorVersion));
-  const RunFacts& facts = profile.facts();
-  for (const auto& [name, member] : kTextFacts) {
-    if (!(facts.*member).empty()) add(name, facts.*member);
+  const Metadata& metadata = profile.metadata();
+  for (const auto& [name, member] : kTextFields) {
+    if (!(metadata.*member).empty()) add(name, metadata.*member);
   }
-  for (const auto& [name, member] : kNumberFacts) {
-    if (facts.*member != 0) add(name, facts.*member);
+  for (const auto& [name, member] : kNumberFields) {
+    if (metadata.*member != 0) add(name, metadata.*member);
   }
-  for (const auto& [name, member] : kAccountFacts) {
-    if (facts.account) add(name, (*facts.account).*member);
+  for (const auto& [name, member] : kCounterFields) {
+    if (metadata.counters) add(name, (*metadata.counters).*member);
   }
-  for (const auto& [name, member] : kUsageFacts) {
-    if (facts.usage) add(name, (*facts.usage).*member);
+  for (const auto& [name, member] : kUsageFields) {
+    if (metadata.usage) add(name, (*metadata.usage).*member);
   }
-  if (const auto& pairing = facts.pairing) {
+  if (const auto& pairing = metadata.pairing) {
     add("pairing.experiment", pairing->experiment);
     add("pairing.pair", pairing->pair);
     add("pairing.schedule", kScheduleNames.at(index_of(pairing->schedule)));
     add("pairing.look", kLookNames.at(index_of(pairing->look)));
   }
-  for (const auto& [function, digest] : facts.code_digests) add("code", digest + ' ' + function);
-  for (const auto& [key, value] : facts.labels) {
+  for (const auto& [function, digest] : metadata.code_digests) add("code", digest + ' ' + function);
+  for (const auto& [key, value] : metadata.labels) {
     add("label." + absl::StrReplaceAll(key, {{"=", "%3D"}, {"%", "%25"}}), value);
   }
-  for (const std::string& note : facts.notes) add("note", note);
+  for (const std::string& note : metadata.notes) add("note", note);
   for (std::size_t metric = 0; metric < profile.metrics().size(); ++metric) {
     const auto count = profile.metrics()[metric].sample_count;
     if (count) add("sample_count", fmt::format("{}:{}", metric, index_of(*count)));
@@ -160,7 +160,7 @@ std::vector<std::string> comments_for(const Profile& profile) {
   return comments;
 }
 
-bool apply_comments(const std::vector<std::string_view>& comments, RunFacts& facts,
+bool apply_comments(const std::vector<std::string_view>& comments, Metadata& metadata,
                     std::vector<Metric>& metrics) {
   bool ours = false;
   for (std::string_view value : comments) {
@@ -172,7 +172,7 @@ bool apply_comments(const std::vector<std::string_view>& comments, RunFacts& fac
     } else if (key == "sample_count") {
       apply_sample_count(value, metrics);
     } else {
-      apply_fact(key, value, facts);
+      apply_field(key, value, metadata);
     }
   }
   return ours;

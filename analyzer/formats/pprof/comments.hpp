@@ -11,9 +11,9 @@ namespace flamewright::pprof {
 
 std::vector<std::string> comments_for(const Profile& profile);
 
-// Fills in `facts` and the metrics' sample counts. Returns whether Flamewright wrote the comments.
+// Fills in `metadata` and the metrics' sample counts. Returns whether Flamewright wrote the comments.
 // Throws Error when they are of a newer major version.
-bool apply_comments(const std::vector<std::string_view>& comments, RunFacts& facts,
+bool apply_comments(const std::vector<std::string_view>& comments, Metadata& metadata,
                     std::vector<Metric>& metrics);
 
 // pprof's values are integers, so the scale goes into the unit, where any tool shows it: "1e-3 seconds".

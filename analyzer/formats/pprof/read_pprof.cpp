@@ -102,7 +102,7 @@ class Decoder {
   }
 
   void read_header() {
-    RunFacts& facts = builder_.facts();
+    Metadata& metadata = builder_.metadata();
     std::vector<Metric> metrics;
     std::vector<std::int64_t> comment_ids;
     Metric period_type;
@@ -111,17 +111,18 @@ class Decoder {
     for (Fields<ProfileField> fields(file_); fields.next();) {
       const ProfileField field = fields.field();
       if (field == ProfileField::sample_type) metrics.push_back(metric_in(fields.bytes()));
-      if (field == ProfileField::time_nanos) facts.start_time = std::max<std::int64_t>(fields.number(), 0);
-      if (field == ProfileField::duration_nanos) facts.duration = std::max<std::int64_t>(fields.number(), 0);
+      if (field == ProfileField::time_nanos) metadata.start_time = std::max<std::int64_t>(fields.number(), 0);
+      if (field == ProfileField::duration_nanos)
+        metadata.duration = std::max<std::int64_t>(fields.number(), 0);
       if (field == ProfileField::period_type) period_type = metric_in(fields.bytes());
       if (field == ProfileField::period) period = fields.number();
       if (field == ProfileField::comment) fields.append_numbers(comment_ids, limits::kComments);
       if (field == ProfileField::default_sample_type) default_name = text(fields.number());
       if (metrics.size() > limits::kMetrics) throw too_many_metrics();
     }
-    if (!apply_comments(comments_among(comment_ids), facts, metrics)) {
+    if (!apply_comments(comments_among(comment_ids), metadata, metrics)) {
       if (period > 0 && period_type.unit == kNanosecondsUnit)
-        facts.frequency_hz = (kNanosPerSecond + period / 2) / period;
+        metadata.frequency_hz = (kNanosPerSecond + period / 2) / period;
       guess_sample_count(metrics);
     }
     // A difference of two counts of samples says nothing of the noise.

@@ -77,13 +77,13 @@ class Encoder {
       add_value_type(ProfileField::sample_type, metric.name, scaled_unit(metric));
     }
     const Metric& shown = profile_.metric(profile_.default_metric());
-    const RunFacts& facts = profile_.facts();
+    const Metadata& metadata = profile_.metadata();
     message_.add_int64(ProfileField::default_sample_type, text(shown.name));
-    if (facts.start_time != 0) message_.add_int64(ProfileField::time_nanos, facts.start_time);
-    if (facts.duration != 0) message_.add_int64(ProfileField::duration_nanos, facts.duration);
+    if (metadata.start_time != 0) message_.add_int64(ProfileField::time_nanos, metadata.start_time);
+    if (metadata.duration != 0) message_.add_int64(ProfileField::duration_nanos, metadata.duration);
     add_value_type(ProfileField::period_type, shown.name, scaled_unit(shown));
-    if (facts.frequency_hz > 0 && scaled_unit(shown) == kNanosecondsUnit) {
-      message_.add_int64(ProfileField::period, kNanosPerSecond / facts.frequency_hz);
+    if (metadata.frequency_hz > 0 && scaled_unit(shown) == kNanosecondsUnit) {
+      message_.add_int64(ProfileField::period, kNanosPerSecond / metadata.frequency_hz);
     }
     for (const std::string& comment : comments_for(profile_))
       message_.add_int64(ProfileField::comment, text(comment));

@@ -85,7 +85,7 @@ class Stacker {
   void finish() {
     add_own_weights();
     rows_.finish();
-    reading_.builder.facts().notes.emplace_back(
+    reading_.builder.metadata().notes.emplace_back(
         "Read from a picture: frames that were too narrow to be drawn count as their callers' own weight.");
     if (floating_ > 0)
       reading_.caution(fmt::format("skipped {} that stood on no other", counted(floating_, "frame")));

@@ -28,11 +28,11 @@ UniqueFd open_if_regular(const UniqueFd& handle) {
 }
 
 // Equal for processes that see the same files. Empty when the process can't be asked.
-std::string root_identity(const std::string& proc_folder) {
+std::string root_identity(const std::string& proc_directory) {
   struct stat root{};
   struct stat mounts{};
-  if (::stat((proc_folder + "/root").c_str(), &root) != 0) return {};
-  if (::stat((proc_folder + "/ns/mnt").c_str(), &mounts) != 0) return {};
+  if (::stat((proc_directory + "/root").c_str(), &root) != 0) return {};
+  if (::stat((proc_directory + "/ns/mnt").c_str(), &mounts) != 0) return {};
   return fmt::format("{} {} {}", mounts.st_ino, root.st_dev, root.st_ino);
 }
 
@@ -101,8 +101,8 @@ std::size_t RegularFile::read_into(std::uint64_t offset, std::span<char> target)
 std::shared_ptr<const TargetRoot> TargetRoot::of(std::int32_t pid,
                                                  const std::shared_ptr<const TargetRoot>& known) {
   static const std::string ours = root_identity("/proc/self");
-  const std::string proc_folder = fmt::format("/proc/{}", pid);
-  std::string identity = root_identity(proc_folder);
+  const std::string proc_directory = fmt::format("/proc/{}", pid);
+  std::string identity = root_identity(proc_directory);
   if (identity.empty() || identity == (known->is_ours() ? ours : known->identity_)) return known;
   if (identity == ours) return std::make_shared<TargetRoot>();
 
@@ -111,11 +111,11 @@ std::shared_ptr<const TargetRoot> TargetRoot::of(std::int32_t pid,
   const std::scoped_lock lock(mutex);
   if (auto shared = roots[identity].lock()) return shared;
   absl::erase_if(roots, [](const auto& entry) { return entry.second.expired(); });
-  UniqueFd folder = open_making_room(
-      [&] { return ::open((proc_folder + "/root").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC); });
-  if (!folder) return known;
+  UniqueFd directory = open_making_room(
+      [&] { return ::open((proc_directory + "/root").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC); });
+  if (!directory) return known;
   auto root = std::make_shared<TargetRoot>();
-  root->folder_ = std::make_shared<UniqueFd>(std::move(folder));
+  root->directory_ = std::make_shared<UniqueFd>(std::move(directory));
   root->identity_ = identity;
   roots[identity] = root;
   return root;
@@ -123,7 +123,7 @@ std::shared_ptr<const TargetRoot> TargetRoot::of(std::int32_t pid,
 
 UniqueFd TargetRoot::open_descriptor(const std::string& path, LastLink last_link) const {
   const bool follows = last_link == LastLink::follow;
-  if (!is_ours()) return open_if_regular(open_path_in_root(*folder_, path, follows));
+  if (!is_ours()) return open_if_regular(open_path_in_root(*directory_, path, follows));
   return open_if_regular(open_making_room(
       [&] { return ::open(path.c_str(), O_PATH | O_CLOEXEC | (follows ? 0 : O_NOFOLLOW)); }));
 }

@@ -53,7 +53,7 @@ class RegularFile {
   struct stat status_{};
 };
 
-// The root folder of a process, which stays usable after the process has gone.
+// The root directory of a process, which stays usable after the process has gone.
 class TargetRoot {
  public:
   enum class LastLink : std::uint8_t { follow, refuse };
@@ -65,7 +65,7 @@ class TargetRoot {
   static std::shared_ptr<const TargetRoot> of(std::int32_t pid,
                                               const std::shared_ptr<const TargetRoot>& known);
 
-  bool is_ours() const { return !folder_; }
+  bool is_ours() const { return !directory_; }
   // Symbolic links and ".." stay inside the root.
   RegularFile open(const std::string& path, LastLink last_link = LastLink::follow) const;
 
@@ -74,7 +74,7 @@ class TargetRoot {
 
   UniqueFd open_descriptor(const std::string& path, LastLink last_link) const;
 
-  SharedFd folder_;
+  SharedFd directory_;
   std::string identity_;
 };
 

@@ -29,7 +29,7 @@ std::uint32_t checksum_of(const RegularFile& file) {
 
 std::shared_ptr<const ElfFile> find_by_build_id(const std::string& build_id, const DebugSearch& search) {
   if (build_id.empty()) return nullptr;
-  std::vector paths{build_id_path(search.folder, build_id) + ".debug"};
+  std::vector paths{build_id_path(search.directory, build_id) + ".debug"};
   if (!search.cache.empty()) paths.push_back(build_id_path(search.cache, build_id) + "/debug");
   return first_that_fits(paths, search, [&](const ElfFile& file) { return file.build_id() == build_id; });
 }
@@ -44,14 +44,14 @@ std::shared_ptr<const ElfFile> find_by_link(const ElfFile& binary, const std::st
   cursor.skip(-cursor.position() % 4);
   const std::uint32_t checksum = cursor.u32();
   if (!cursor.ok() || name.find('/') != std::string::npos) return nullptr;
-  const std::string folder = path.substr(0, path.rfind('/') + 1);
-  return first_that_fits({folder + name, folder + ".debug/" + name, search.folder + folder + name}, search,
-                         [&](const ElfFile& file) {
-                           if (file.section(".symtab") == nullptr && file.section(".debug_info") == nullptr)
-                             return false;
-                           if (binary.build_id().empty()) return checksum_of(file.file()) == checksum;
-                           return file.build_id() == binary.build_id();
-                         });
+  const std::string directory = path.substr(0, path.rfind('/') + 1);
+  return first_that_fits(
+      {directory + name, directory + ".debug/" + name, search.directory + directory + name}, search,
+      [&](const ElfFile& file) {
+        if (file.section(".symtab") == nullptr && file.section(".debug_info") == nullptr) return false;
+        if (binary.build_id().empty()) return checksum_of(file.file()) == checksum;
+        return file.build_id() == binary.build_id();
+      });
 }
 
 // The client is loaded only when wanted: with libcurl and its TLS libraries it would slow every start.
@@ -111,8 +111,8 @@ std::shared_ptr<const ElfFile> first_that_fits(const std::vector<std::string>& p
   return nullptr;
 }
 
-std::string build_id_path(const std::string& folder, const std::string& build_id) {
-  return fmt::format("{}/.build-id/{:.2}/{}", folder, build_id,
+std::string build_id_path(const std::string& directory, const std::string& build_id) {
+  return fmt::format("{}/.build-id/{:.2}/{}", directory, build_id,
                      build_id.size() > 2 ? build_id.substr(2) : "");
 }
 
@@ -133,9 +133,9 @@ std::shared_ptr<const ElfFile> find_shared_debug_file(const ElfFile& debug_file,
   if (build_id.empty()) return nullptr;
   if (auto file = find_by_build_id(build_id, search)) return file;
   std::vector paths{std::string(path)};
-  // A relative path climbs from the debug file to the .dwz folder.
+  // A relative path climbs from the debug file to the .dwz directory.
   if (const std::size_t at = path.find("/.dwz/"); at != std::string_view::npos) {
-    paths.push_back(search.folder + std::string(path.substr(at)));
+    paths.push_back(search.directory + std::string(path.substr(at)));
   }
   if (auto file = first_that_fits(paths, search,
                                   [&](const ElfFile& found) { return found.build_id() == build_id; })) {

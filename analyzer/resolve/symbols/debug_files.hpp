@@ -13,8 +13,8 @@
 namespace flamewright {
 
 struct DebugSearch {
-  std::string folder;  // such as /usr/lib/debug; tried under the target's root and under ours
-  std::string cache;   // laid out as perf's ~/.debug; may be empty
+  std::string directory;  // such as /usr/lib/debug; tried under the target's root and under ours
+  std::string cache;      // laid out as perf's ~/.debug; may be empty
   std::shared_ptr<const TargetRoot> root;
 };
 
@@ -23,8 +23,8 @@ std::shared_ptr<const ElfFile> first_that_fits(const std::vector<std::string>& p
                                                const DebugSearch& search,
                                                absl::FunctionRef<bool(const ElfFile&)> fits);
 
-// "folder/.build-id/ab/cdef"
-std::string build_id_path(const std::string& folder, const std::string& build_id);
+// "directory/.build-id/ab/cdef"
+std::string build_id_path(const std::string& directory, const std::string& build_id);
 
 // By build id, then by .gnu_debuglink, then from the servers in DEBUGINFOD_URLS.
 std::shared_ptr<const ElfFile> find_debug_file(const ElfFile& binary, const std::string& path,

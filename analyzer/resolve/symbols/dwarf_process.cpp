@@ -26,7 +26,7 @@ enum ReplyField : protozero::pbf_tag_type { kAddress = 1, kFunction, kFile, kLin
 std::string encode_reply(const SourceLines& lines) {
   std::string bytes;
   protozero::pbf_writer reply(bytes);
-  for (const AddressNames& names : lines.names) {
+  for (const SymbolizedAddress& names : lines.names) {
     reply.add_bool(kAddress, true);
     for (const SourceFrame& frame : names.frames) {
       reply.add_string(kFunction, frame.function);

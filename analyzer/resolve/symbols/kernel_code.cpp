@@ -4,8 +4,8 @@
 
 namespace flamewright {
 
-std::vector<AddressNames> KernelCode::name(std::span<const std::uint64_t> addresses) {
-  std::vector<AddressNames> names(addresses.size());
+std::vector<SymbolizedAddress> KernelCode::name(std::span<const std::uint64_t> addresses) {
+  std::vector<SymbolizedAddress> names(addresses.size());
   for (std::size_t index = 0; names_ != nullptr && index < addresses.size(); ++index) {
     auto symbol = names_->find(addresses[index]);
     if (!symbol) continue;

@@ -90,10 +90,10 @@ void PerfMap::add_line(std::string_view line, std::uint64_t offset) {
                 {offset + line.size() - name.size(), std::min(name.size(), kLongestJitName)});
 }
 
-std::vector<AddressNames> PerfMap::name(std::span<const std::uint64_t> addresses) {
+std::vector<SymbolizedAddress> PerfMap::name(std::span<const std::uint64_t> addresses) {
   reopen();
   if (file_) read_new_lines();
-  std::vector<AddressNames> names(addresses.size());
+  std::vector<SymbolizedAddress> names(addresses.size());
   for (std::size_t index = 0; index < addresses.size(); ++index) {
     if (const NamePlace* place = names_.find(addresses[index])) {
       names[index].frames.push_back({.function = file_.read(place->offset, place->size)});
@@ -102,7 +102,7 @@ std::vector<AddressNames> PerfMap::name(std::span<const std::uint64_t> addresses
   return names;
 }
 
-std::string PerfMap::missing_names_advice() const {
+std::string PerfMap::missing_symbols_advice() const {
   if (file_)
     return fmt::format(
         "{} does not list that code. Have the runtime write the file later, or keep it up to date.",

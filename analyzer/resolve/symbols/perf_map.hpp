@@ -17,8 +17,8 @@ class PerfMap final : public CodeSource {
   std::string_view path() const override { return "[jit]"; }
   FrameKind kind() const override { return FrameKind::jit; }
   // Reads what has been added to the file since the last call. Of two lines for an address, the later holds.
-  std::vector<AddressNames> name(std::span<const std::uint64_t> addresses) override;
-  std::string missing_names_advice() const override;
+  std::vector<SymbolizedAddress> name(std::span<const std::uint64_t> addresses) override;
+  std::string missing_symbols_advice() const override;
 
  private:
   // Names stay in the file, which may grow for weeks.

@@ -160,9 +160,9 @@ class SourceLineReader {
 
   std::string full_path(const char* file) {
     const std::string_view path = or_empty(file);
-    const std::string_view folder = inherited_text(unit_, DW_AT_comp_dir);
-    if (path.empty() || path.starts_with('/') || !folder.starts_with('/')) return std::string(path);
-    return std::string(folder).append("/").append(path);
+    const std::string_view directory = inherited_text(unit_, DW_AT_comp_dir);
+    if (path.empty() || path.starts_with('/') || !directory.starts_with('/')) return std::string(path);
+    return std::string(directory).append("/").append(path);
   }
 
   std::string function_name(Dwarf_Die& die) {
@@ -175,7 +175,7 @@ class SourceLineReader {
   }
 
   std::span<const std::uint64_t> addresses_;
-  std::vector<AddressNames> names_;
+  std::vector<SymbolizedAddress> names_;
   std::string problem_;
   SplitDwarf split_dwarf_;
   Dwarf_Die unit_{};
@@ -192,7 +192,7 @@ SourceLines read_source_lines(const DwarfSource& source, std::span<const std::ui
   const DwarfFile shared(views_of(shared_sections));
   const DwarfFile dwarf(views_of(sections));
   if (dwarf.get() == nullptr)
-    return {std::vector<AddressNames>(addresses.size()),
+    return {std::vector<SymbolizedAddress>(addresses.size()),
             "Its DWARF is damaged, or has a section over 2 GiB."};
   if (shared.get() != nullptr) dwarf_setalt(dwarf.get(), shared.get());
   return SourceLineReader(source, sections, addresses).read(dwarf.get());

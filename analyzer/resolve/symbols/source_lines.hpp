@@ -20,8 +20,8 @@ struct DwarfSource {
 };
 
 struct SourceLines {
-  std::vector<AddressNames> names;  // one for each address
-  std::string problem;              // why some or all are missing, and what to do; in whole sentences
+  std::vector<SymbolizedAddress> names;  // one for each address
+  std::string problem;                   // why some or all are missing, and what to do; in whole sentences
 };
 
 // Functions, inlined calls, files and lines from DWARF, for addresses in rising order. Each compilation unit

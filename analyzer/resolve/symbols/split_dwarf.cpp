@@ -81,7 +81,7 @@ std::string SplitDwarf::file_name(Dwarf_Die& skeleton) {
 const DwarfSections& SplitDwarf::package() {
   if (!package_) {
     const auto file =
-        first_that_fits({binary_path_ + ".dwp", search_.folder + binary_path_ + ".dwp"}, search_,
+        first_that_fits({binary_path_ + ".dwp", search_.directory + binary_path_ + ".dwp"}, search_,
                         [](const ElfFile& found) { return found.section(".debug_cu_index") != nullptr; });
     package_ = file ? read_dwarf_sections(*file) : DwarfSections();
   }

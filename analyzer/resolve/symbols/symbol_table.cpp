@@ -92,11 +92,10 @@ void SymbolTable::settle_labels() {
 
 void SymbolTable::add_stubs() {
   const ElfFile& elf = *files_.front();
-  absl::flat_hash_map<std::uint64_t, x86_64::LinkageStub> by_slot;
+  absl::flat_hash_map<std::uint64_t, x86_64::PltEntry> by_slot;
   for (const ElfSection& section : elf.sections()) {
-    if (!x86_64::is_linkage_section(section)) continue;
-    for (const x86_64::LinkageStub& stub : x86_64::linkage_stubs(elf, section))
-      by_slot.emplace(stub.slot, stub);
+    if (!x86_64::is_plt_section(section)) continue;
+    for (const x86_64::PltEntry& stub : x86_64::plt_entries(elf, section)) by_slot.emplace(stub.slot, stub);
   }
   for (const char* name : {".rela.plt", ".rela.dyn"}) {
     const ElfSection* relocations = elf.section(name);
@@ -110,7 +109,7 @@ void SymbolTable::add_stubs() {
       Stub named{.address = stub->second.address, .size = stub->second.size};
       const std::size_t target = ELF64_R_SYM(relocation.r_info);
       if (x86_64::is_indirect_function(relocation)) {
-        named.chooser = static_cast<std::uint64_t>(relocation.r_addend);
+        named.ifunc_resolver = static_cast<std::uint64_t>(relocation.r_addend);
       } else if (target != 0 && target < targets.size()) {
         named.name_offset = names->header.sh_offset + targets[target].st_name;
       }
@@ -170,8 +169,8 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> SymbolTable::functions() co
 
 std::string SymbolTable::target_name(const Stub& stub) const {
   if (stub.name_offset != 0) return demangle(files_.front()->string_at(stub.name_offset));
-  const Symbol* chooser = first_covering(stub.chooser);
-  return chooser == nullptr ? std::string() : public_name(*chooser);
+  const Symbol* ifunc_resolver = first_covering(stub.ifunc_resolver);
+  return ifunc_resolver == nullptr ? std::string() : public_name(*ifunc_resolver);
 }
 
 }  // namespace flamewright

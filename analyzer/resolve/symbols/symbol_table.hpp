@@ -34,7 +34,8 @@ class SymbolTable {
     std::uint64_t address = 0;
     std::uint64_t size = 0;
     std::uint64_t name_offset = 0;
-    std::uint64_t chooser = 0;  // without a name: the address of the indirect function that picks its target
+    std::uint64_t ifunc_resolver =
+        0;  // without a name: the address of the indirect function that picks its target
   };
 
   void add_symbols(std::uint8_t file, const ElfSection& table);

@@ -37,13 +37,13 @@ std::uint64_t read_encoded_number(ByteCursor& cursor, std::uint8_t encoding) {
   }
 }
 
-void read_augmentation(std::string_view letters, std::string_view data, CommonFrameInfo& common) {
+void read_augmentation(std::string_view letters, std::string_view data, Cie& cie) {
   ByteCursor cursor(data);
   for (const char letter : letters) {
-    if (letter == 'R') common.pointer_encoding = cursor.u8();
+    if (letter == 'R') cie.pointer_encoding = cursor.u8();
     if (letter == 'L') cursor.skip(1);
     if (letter == 'P') read_encoded_number(cursor, cursor.u8());
-    if (letter == 'S') common.is_signal_frame = true;
+    if (letter == 'S') cie.is_signal_frame = true;
   }
 }
 
@@ -83,11 +83,11 @@ void FrameSection::index_whole_section(const ElfSection& section) {
   position_base_ = format_ == Format::eh_frame ? section.header.sh_addr : 0;
   contents_ = elf_.contents(section);
   for (ByteCursor cursor(contents_); !cursor.at_end(); cursor.skip(cursor.u32())) {
-    const auto description = description_at(position_base_ + cursor.position());
+    const auto fde = fde_at(position_base_ + cursor.position());
     // Functions that the linker left out keep their entries, at address 0.
-    if (!description || description->start == 0 || description->length == 0) continue;
-    index_.push_back({static_cast<std::int32_t>(description->start - start_base_),
-                      static_cast<std::int32_t>(cursor.position())});
+    if (!fde || fde->start == 0 || fde->length == 0) continue;
+    index_.push_back(
+        {static_cast<std::int32_t>(fde->start - start_base_), static_cast<std::int32_t>(cursor.position())});
   }
   std::ranges::sort(index_, {}, &Entry::start);
   if (format_ == Format::eh_frame) std::string().swap(contents_);
@@ -107,55 +107,55 @@ std::string FrameSection::record_at(std::uint64_t position) const {
   return length > kLongestRecord ? std::string() : elf_.read_loaded(position + 4, length);
 }
 
-std::optional<CommonFrameInfo> FrameSection::common_info_at(std::uint64_t position) const {
+std::optional<Cie> FrameSection::cie_at(std::uint64_t position) const {
   const std::string record = record_at(position);
   ByteCursor cursor(record);
   if (cursor.u32() != (format_ == Format::eh_frame ? 0 : kDebugFrameCieId)) return std::nullopt;
   const std::uint8_t version = cursor.u8();
   const std::string_view augmentation = cursor.c_string();
   if (version >= 4) cursor.skip(2);  // the sizes of an address and of a segment selector
-  CommonFrameInfo common{.code_alignment = cursor.uleb(), .data_alignment = cursor.sleb()};
+  Cie cie{.code_alignment = cursor.uleb(), .data_alignment = cursor.sleb()};
   const std::uint64_t return_column = version == 1 ? cursor.u8() : cursor.uleb();
-  common.has_augmentation_data = augmentation.starts_with('z');
-  if (common.has_augmentation_data) {
-    read_augmentation(augmentation, cursor.take(cursor.uleb()), common);
+  cie.has_augmentation_data = augmentation.starts_with('z');
+  if (cie.has_augmentation_data) {
+    read_augmentation(augmentation, cursor.take(cursor.uleb()), cie);
   } else if (augmentation == "S") {
-    common.is_signal_frame = true;
+    cie.is_signal_frame = true;
   } else if (!augmentation.empty()) {
     return std::nullopt;
   }
-  common.instructions = cursor.rest();
+  cie.instructions = cursor.rest();
   if (!cursor.ok() || return_column != static_cast<std::uint64_t>(Register::ip)) return std::nullopt;
-  return common;
+  return cie;
 }
 
-std::optional<FrameDescription> FrameSection::description_at(std::uint64_t position) const {
+std::optional<Fde> FrameSection::fde_at(std::uint64_t position) const {
   const std::string record = record_at(position);
   ByteCursor cursor(record);
   const std::uint32_t link = cursor.u32();
   const bool is_eh_frame = format_ == Format::eh_frame;
   if (!cursor.ok() || link == (is_eh_frame ? 0 : kDebugFrameCieId)) return std::nullopt;
-  auto common = common_info_at(is_eh_frame ? position + 4 - link : link);
-  if (!common) return std::nullopt;
-  FrameDescription description{.position = position,
-                               .start = read_encoded_number(cursor, common->pointer_encoding),
-                               .length = read_encoded_number(cursor, common->pointer_encoding)};
-  const int relative_to = common->pointer_encoding & 0xf0;
-  if (relative_to == DW_EH_PE_pcrel) description.start += position + 8;
-  if (common->has_augmentation_data) cursor.skip(cursor.uleb());
+  auto cie = cie_at(is_eh_frame ? position + 4 - link : link);
+  if (!cie) return std::nullopt;
+  Fde fde{.position = position,
+          .start = read_encoded_number(cursor, cie->pointer_encoding),
+          .length = read_encoded_number(cursor, cie->pointer_encoding)};
+  const int relative_to = cie->pointer_encoding & 0xf0;
+  if (relative_to == DW_EH_PE_pcrel) fde.start += position + 8;
+  if (cie->has_augmentation_data) cursor.skip(cursor.uleb());
   if (!cursor.ok() || (relative_to != DW_EH_PE_pcrel && relative_to != DW_EH_PE_absptr)) return std::nullopt;
-  description.common = std::move(*common);
-  description.instructions = cursor.rest();
-  return description;
+  fde.cie = std::move(*cie);
+  fde.instructions = cursor.rest();
+  return fde;
 }
 
-std::optional<FrameDescription> FrameSection::find(std::uint64_t address) const {
+std::optional<Fde> FrameSection::find(std::uint64_t address) const {
   const auto after =
       std::ranges::upper_bound(index_, static_cast<std::int64_t>(address - start_base_), {}, &Entry::start);
   if (after == index_.begin()) return std::nullopt;
-  auto description = description_at(position_base_ + static_cast<std::uint64_t>(std::prev(after)->position));
-  if (description && address - description->start >= description->length) return std::nullopt;
-  return description;
+  auto fde = fde_at(position_base_ + static_cast<std::uint64_t>(std::prev(after)->position));
+  if (fde && address - fde->start >= fde->length) return std::nullopt;
+  return fde;
 }
 
 }  // namespace flamewright

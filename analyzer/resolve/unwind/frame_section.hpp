@@ -9,7 +9,7 @@
 namespace flamewright {
 
 // What a CIE says for all the functions that refer to it.
-struct CommonFrameInfo {
+struct Cie {
   std::uint64_t code_alignment = 1;
   std::int64_t data_alignment = 1;
   std::uint8_t pointer_encoding = 0;
@@ -19,11 +19,11 @@ struct CommonFrameInfo {
 };
 
 // One FDE: how to unwind one function.
-struct FrameDescription {
+struct Fde {
   std::uint64_t position = 0;  // its own address in .eh_frame, or its offset in .debug_frame
   std::uint64_t start = 0;
   std::uint64_t length = 0;
-  CommonFrameInfo common;
+  Cie cie;
   std::string instructions;
 };
 
@@ -35,7 +35,7 @@ class FrameSection {
   // `elf` must outlive this. A missing or malformed section finds nothing.
   FrameSection(const ElfFile& elf, Format format);
 
-  std::optional<FrameDescription> find(std::uint64_t address) const;
+  std::optional<Fde> find(std::uint64_t address) const;
   std::size_t bytes_held() const { return index_.size() * sizeof(Entry) + contents_.size(); }
 
  private:
@@ -48,8 +48,8 @@ class FrameSection {
   bool read_header_table();
   void index_whole_section(const ElfSection& section);
   std::string record_at(std::uint64_t position) const;
-  std::optional<FrameDescription> description_at(std::uint64_t position) const;
-  std::optional<CommonFrameInfo> common_info_at(std::uint64_t position) const;
+  std::optional<Fde> fde_at(std::uint64_t position) const;
+  std::optional<Cie> cie_at(std::uint64_t position) const;
 
   const ElfFile& elf_;
   Format format_;

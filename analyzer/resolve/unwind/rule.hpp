@@ -11,15 +11,15 @@ namespace flamewright {
 // Where the caller's value of one register is.
 struct SavedRegister {
   enum class Where : std::uint8_t {
-    at_frame,     // in memory, `offset` from the frame address
+    at_cfa,       // in memory, `offset` from the CFA
     at_register,  // in memory, `offset` from `base`
     in_register,  // `base` itself
-    is_frame,     // the frame address plus `offset`
+    is_cfa,       // the CFA plus `offset`
     lost,
   };
 
   Register name = Register::ip;
-  Where where = Where::at_frame;
+  Where where = Where::at_cfa;
   Register base = Register::sp;
   std::int32_t offset = 0;
 
@@ -49,7 +49,7 @@ struct UnwindRule {
     table,          // by the fields below
     inferred,       // likewise, but read from the code, so the result needs checking
     outermost,      // there is no caller
-    linkage_stub,   // in a PLT
+    plt_entry,      // in a PLT
     after_clone,    // `inferred` in the thread that called clone, `outermost` in the new one
     go_switch,      // by the fields below, once its switch of stack is undone
     planted,        // a return address that no call left: a fiber's first function returns here
@@ -60,7 +60,7 @@ struct UnwindRule {
   bool is_signal_frame = false;    // returned to without having called, and its caller was interrupted
   bool interrupts_caller = false;  // only the latter
   GoSwitch go_switch = GoSwitch::none;
-  // The frame address, DWARF's CFA, is `base` + `offset`; or, when indirect, the word there plus `addend`.
+  // The CFA (canonical CFA) is `base` + `offset`; or, when indirect, the word there plus `addend`.
   Register base = Register::sp;
   bool indirect = false;
   std::int32_t offset = 0;

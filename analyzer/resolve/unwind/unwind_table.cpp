@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/resolve/unwind/frame_program.hpp"
+#include "analyzer/resolve/unwind/cfi_program.hpp"
 #include "analyzer/resolve/unwind/go_stacks.hpp"
 #include "analyzer/resolve/x86_64/conventions.hpp"
 
@@ -11,7 +11,7 @@ namespace flamewright {
 UnwindTable::UnwindTable(const ElfFile& elf)
     : elf_(elf), eh_frame_(elf, FrameSection::Format::eh_frame), go_(elf) {}
 
-UnwindRule UnwindTable::work_out(std::uint64_t next, std::uint64_t address) {
+UnwindRule UnwindTable::compute_rule(std::uint64_t next, std::uint64_t address) {
   const bool is_caller = next != address;
   const bool was_not_called = is_caller && x86_64::lacks_call_before(elf_, next);
   // Go's return addresses that follow no call are the start of a function, or just inside it.
@@ -24,11 +24,11 @@ UnwindRule UnwindTable::work_out(std::uint64_t next, std::uint64_t address) {
 
 UnwindRule UnwindTable::native_rule(std::uint64_t next, std::uint64_t address) {
   using enum UnwindRule::Kind;
-  if (is_in_linkage_stub(address)) return {linkage_stub};
-  if (const auto description = eh_frame_.find(address)) return rule_from_description(*description, address);
+  if (is_in_plt(address)) return {plt_entry};
+  if (const auto fde = eh_frame_.find(address)) return rule_from_fde(*fde, address);
   if (!debug_frame_) debug_frame_.emplace(elf_, FrameSection::Format::debug_frame);
-  if (const auto description = debug_frame_->find(address)) {
-    UnwindRule rule = rule_from_description(*description, address);
+  if (const auto fde = debug_frame_->find(address)) {
+    UnwindRule rule = rule_from_fde(*fde, address);
     if (rule.kind != for_libunwind) return rule;
   }
   if (x86_64::is_in_entry_code(elf_, address)) return {outermost};
@@ -41,9 +41,9 @@ bool UnwindTable::can_return_to(std::uint64_t address) {
   return entry->second || rule_at(address, true).is_signal_frame;
 }
 
-bool UnwindTable::is_in_linkage_stub(std::uint64_t address) const {
+bool UnwindTable::is_in_plt(std::uint64_t address) const {
   return std::ranges::any_of(elf_.sections(), [&](const ElfSection& section) {
-    return section.holds(address) && x86_64::is_linkage_section(section);
+    return section.holds(address) && x86_64::is_plt_section(section);
   });
 }
 

@@ -20,7 +20,8 @@ class UnwindTable {
   // it.
   const UnwindRule& rule_at(std::uint64_t next, bool is_return_address) {
     const UnwindRule*& rule = rule_by_address_[next << 1 | static_cast<std::uint64_t>(is_return_address)];
-    if (rule == nullptr) rule = &*rules_.insert(work_out(next, is_return_address ? next - 1 : next)).first;
+    if (rule == nullptr)
+      rule = &*rules_.insert(compute_rule(next, is_return_address ? next - 1 : next)).first;
     return *rule;
   }
 
@@ -31,9 +32,9 @@ class UnwindTable {
   std::size_t bytes_held() const;
 
  private:
-  UnwindRule work_out(std::uint64_t next, std::uint64_t address);
+  UnwindRule compute_rule(std::uint64_t next, std::uint64_t address);
   UnwindRule native_rule(std::uint64_t next, std::uint64_t address);
-  bool is_in_linkage_stub(std::uint64_t address) const;
+  bool is_in_plt(std::uint64_t address) const;
 
   const ElfFile& elf_;
   FrameSection eh_frame_;

@@ -37,7 +37,7 @@ class StackWalk {
           (rule.kind == Kind::after_clone && !is_return_address && x86_64::is_new_thread(registers_)) ||
           (rule.go_switch != GoSwitch::none &&
            go_.is_root(rule.go_switch, registers_[Register::sp], is_return_address))) {
-        return StackQuality::whole;
+        return StackQuality::complete;
       }
       // Without the file, nothing says that its code keeps a frame pointer.
       if (mapping != nullptr && mapping->binary && mapping->binary->elf() == nullptr)
@@ -60,7 +60,7 @@ class StackWalk {
     }
     const StackQuality quality = quality_at_end(chain.size());
     const bool at_limit = chain.size() + sample_.kernel_chain.size() >= options_.chain_limit;
-    return quality != StackQuality::whole && at_limit ? StackQuality::truncated : quality;
+    return quality != StackQuality::complete && at_limit ? StackQuality::truncated : quality;
   }
 
  private:
@@ -89,7 +89,7 @@ class StackWalk {
   // unwind table is trusted to have found it.
   StackQuality quality_at_fiber_start(const UnwindRule& first) const {
     return first.kind == Kind::table && x86_64::is_aligned_for_call(registers_[Register::sp])
-               ? StackQuality::whole
+               ? StackQuality::complete
                : StackQuality::incomplete;
   }
 
@@ -103,8 +103,8 @@ class StackWalk {
       }
       case Kind::go_switch:
         return step_out_of_go_switch(rule, is_caller);
-      case Kind::linkage_stub:
-        return step_out_of_stub();
+      case Kind::plt_entry:
+        return step_out_of_plt();
       case Kind::for_libunwind:
         return move_to(caller_by_libunwind(*mapping, address), rule);
       case Kind::inferred:
@@ -132,8 +132,8 @@ class StackWalk {
   }
 
   // What lazy binding pushes are not addresses of code, so the first word that is one is the return address.
-  bool step_out_of_stub() {
-    for (std::int32_t words = 0; words <= x86_64::kMostLinkageWords; ++words) {
+  bool step_out_of_plt() {
+    for (std::int32_t words = 0; words <= x86_64::kMostPltWords; ++words) {
       const UnwindRule rule = x86_64::fixed_frame_rule(words * 8, false);
       if (const auto caller = caller_by(rule); was_called_from(caller)) return move_to(caller, rule);
     }
@@ -179,7 +179,7 @@ class StackWalk {
       // The hot path: nearly every register is saved in this way.
       const std::uint64_t slot = frame + static_cast<std::uint64_t>(saved.offset);
       const std::byte* bytes =
-          saved.where == SavedRegister::Where::at_frame ? memory_.bytes_of_word(slot) : nullptr;
+          saved.where == SavedRegister::Where::at_cfa ? memory_.bytes_of_word(slot) : nullptr;
       if (bytes != nullptr) {
         caller.set(saved.name, StackMemory::word_in(bytes));
       } else if (const auto value = value_of(saved, frame)) {
@@ -202,7 +202,7 @@ class StackWalk {
     const auto base = saved.where == at_register ? current(saved.base) : frame;
     if (!base) return std::nullopt;
     const std::uint64_t address = *base + static_cast<std::uint64_t>(saved.offset);
-    if (saved.where == is_frame) return address;
+    if (saved.where == is_cfa) return address;
     if (const auto word = read(address)) return word;
     // In an epilogue, tables still point at slots that were popped, which a copy from the stack pointer
     // lacks.
@@ -211,10 +211,10 @@ class StackWalk {
   }
 
   std::optional<Registers> caller_by_libunwind(const Mapping& mapping, std::uint64_t address) const {
-    const auto description = mapping.binary->unwind_table()->eh_frame().find(address - mapping.bias);
-    if (!description) return std::nullopt;
+    const auto fde = mapping.binary->unwind_table()->eh_frame().find(address - mapping.bias);
+    if (!fde) return std::nullopt;
     return x86_64::step_with_libunwind(
-        {*mapping.binary->elf(), *description, mapping.bias, address, registers_, memory_});
+        {*mapping.binary->elf(), *fde, mapping.bias, address, registers_, memory_});
   }
 
   StackQuality after_last_step(const UnwindRule& rule) {
@@ -243,7 +243,7 @@ class StackWalk {
   // The chain skips the callers of a function that has no frame pointer, so it is used only up to the first.
   std::size_t trusted_chain_end(std::size_t first) const {
     for (std::size_t index = first; index < sample_.user_chain.size(); ++index) {
-      if (quality_at_end(index + 1) == StackQuality::whole) return index + 1;
+      if (quality_at_end(index + 1) == StackQuality::complete) return index + 1;
       const std::uint64_t next = sample_.user_chain[index];
       const UnwindRule& rule = rule_for(process_.mappings.find(next - 1), next, true);
       if (rule.kind == Kind::table && rule.base != kFramePointer && !rule.is_signal_frame) return index;
@@ -263,7 +263,7 @@ class StackWalk {
         rule.kind == Kind::outermost || (length > 1 && is_go_scheduler) ||
         (rule.kind == Kind::planted && x86_64::ends_glibc_fiber(*mapping->elf(), next - mapping->bias)) ||
         (length > 1 && mapping->binary->starts_thread_at(next - mapping->bias));
-    return is_outermost ? StackQuality::whole : StackQuality::incomplete;
+    return is_outermost ? StackQuality::complete : StackQuality::incomplete;
   }
 
   const SampleEvent& sample_;

@@ -133,17 +133,17 @@ bool ends_glibc_fiber(const ElfFile& elf, std::uint64_t return_address) {
          std::string::npos;
 }
 
-bool is_linkage_section(const ElfSection& section) {
+bool is_plt_section(const ElfSection& section) {
   return section.name == ".plt" || section.name.starts_with(".plt.") || section.name == ".iplt";
 }
 
-std::vector<LinkageStub> linkage_stubs(const ElfFile& elf, const ElfSection& section) {
+std::vector<PltEntry> plt_entries(const ElfFile& elf, const ElfSection& section) {
   const std::string contents = elf.contents(section);
   const std::string_view code = contents;
   // Stubs that are never bound lazily may be half the usual size.
   const bool is_compact = code.starts_with(kJumpThroughSlot) && code.size() >= 8 && code[6] != '\x68';
   const std::size_t size = is_compact ? 8 : 16;
-  std::vector<LinkageStub> stubs;
+  std::vector<PltEntry> stubs;
   for (std::size_t start = 0; start < code.size(); start += size) {
     const std::string_view stub = code.substr(start, size);
     for (std::size_t at = 0; const auto instruction = decode(stub.substr(at));) {

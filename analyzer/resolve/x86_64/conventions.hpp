@@ -18,7 +18,7 @@ UnwindRule fixed_frame_rule(std::int32_t depth, bool saves_frame_pointer);
 UnwindRule signal_frame_rule();
 
 // The most words that lazy binding pushes over the return address before it leaves a PLT.
-inline constexpr std::int32_t kMostLinkageWords = 2;
+inline constexpr std::int32_t kMostPltWords = 2;
 
 // For code without a table. `next` is the instruction to run next: the sampled one, or a return address.
 UnwindRule rule_from_code(const ElfFile& elf, std::uint64_t next, bool is_return_address);
@@ -44,13 +44,13 @@ bool follows_start_of_thread(const ElfFile& elf, std::uint64_t return_address);
 // Whether this is the code that a function given to makecontext returns to.
 bool ends_glibc_fiber(const ElfFile& elf, std::uint64_t return_address);
 
-struct LinkageStub {
+struct PltEntry {
   std::uint64_t address;
   std::uint64_t size;
   std::uint64_t slot;  // of the GOT, through which it jumps
 };
-bool is_linkage_section(const ElfSection& section);
-std::vector<LinkageStub> linkage_stubs(const ElfFile& elf, const ElfSection& section);
+bool is_plt_section(const ElfSection& section);
+std::vector<PltEntry> plt_entries(const ElfFile& elf, const ElfSection& section);
 
 // Whether the slot is filled by calling the function at the relocation's addend.
 inline bool is_indirect_function(const Elf64_Rela& relocation) {

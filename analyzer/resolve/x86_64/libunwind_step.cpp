@@ -22,8 +22,8 @@ int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t* info,
   const ComplexFrame& frame = complex_frame(argument);
   unw_dyn_info_t table{};
   table.format = UNW_INFO_FORMAT_REMOTE_TABLE;
-  table.start_ip = frame.description.start + frame.bias;
-  table.end_ip = table.start_ip + frame.description.length;
+  table.start_ip = frame.fde.start + frame.bias;
+  table.end_ip = table.start_ip + frame.fde.length;
   table.u.rti.segbase = table.start_ip;
   table.u.rti.table_data = kSearchTableAddress;
   table.u.rti.table_len = 1;
@@ -37,7 +37,7 @@ int access_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int w
   const ComplexFrame& frame = complex_frame(argument);
   if (write != 0) return -UNW_EINVAL;
   if (address == kSearchTableAddress) {
-    *value = (frame.description.position - frame.description.start) << 32;
+    *value = (frame.fde.position - frame.fde.start) << 32;
   } else if (const auto word = frame.memory.word_at(address)) {
     *value = *word;
   } else {

@@ -10,7 +10,7 @@ namespace flamewright::x86_64 {
 // One frame whose entry in .eh_frame needs a full DWARF expression evaluator.
 struct ComplexFrame {
   const ElfFile& elf;
-  const FrameDescription& description;
+  const Fde& fde;
   std::uint64_t bias;     // from the file's addresses to the process's
   std::uint64_t address;  // in the process, of the instruction whose rule applies
   const Registers& registers;

@@ -23,7 +23,7 @@ ProfileBuilder builder_like(const Profile& profile) {
     builder.add_metric(std::move(metric));
   }
   builder.set_default_metric(profile.default_metric());
-  builder.facts() = profile.facts();
+  builder.metadata() = profile.metadata();
   return builder;
 }
 
@@ -39,7 +39,7 @@ std::vector<std::int64_t> values_in_row(const Profile& profile, std::size_t row)
 // their names stay at the roots of their stacks.
 ThreadId coarse_thread(const Profile& slice, ThreadId id, ProfileBuilder& builder) {
   const Thread& thread = slice.thread(id);
-  const bool slice_has_cgroup = builder.facts().labels.contains("cgroup");
+  const bool slice_has_cgroup = builder.metadata().labels.contains("cgroup");
   return builder.thread({.process = builder.string(slice.string(thread.process)),
                          .cgroup = builder.string(slice_has_cgroup ? "" : slice.string(thread.cgroup))});
 }
@@ -57,8 +57,8 @@ StackId shallow_stack(std::span<const FrameId> frames, ProfileImporter& importer
 std::string encode_rows(const Profile& prepared, const PushMark& mark, std::span<const std::size_t> rows,
                         bool with_labels) {
   ProfileBuilder builder = builder_like(prepared);
-  builder.facts().start_time += mark.parts * kNanosBetweenParts;
-  if (rows.size() < prepared.row_count()) builder.facts().account.reset();
+  builder.metadata().start_time += mark.parts * kNanosBetweenParts;
+  if (rows.size() < prepared.row_count()) builder.metadata().counters.reset();
   ProfileImporter importer(prepared, builder);
   for (const std::size_t row : rows) {
     const ThreadId thread = with_labels ? importer.thread(prepared.row_threads()[row]) : ThreadId::none;
@@ -100,9 +100,9 @@ std::int64_t unpacked_size(std::string_view gzip) {
 Profile prepare_for_push(const Profile& slice) {
   ProfileBuilder builder = builder_like(slice);
   // A command line may hold secrets, and the servers show none.
-  builder.facts().command.clear();
+  builder.metadata().command.clear();
   // The slice's label would hide those of its samples.
-  if (shared_cgroup(slice).empty()) builder.facts().labels.erase("cgroup");
+  if (shared_cgroup(slice).empty()) builder.metadata().labels.erase("cgroup");
   ProfileImporter importer(slice, builder);
   std::vector<FrameId> frames;
   for (std::size_t row = 0; row < slice.row_count(); ++row) {

@@ -18,7 +18,7 @@ namespace {
 Labels series_labels(const Profile& profile, const Series& series) {
   Labels labels;
   for (const auto& [name, value] : series.labels) labels[name] = valid_utf8(value);
-  for (const auto& [name, value] : profile.facts().labels) labels[name] = valid_utf8(value);
+  for (const auto& [name, value] : profile.metadata().labels) labels[name] = valid_utf8(value);
   if (const auto service = labels.extract("service")) labels.try_emplace("service_name", service.mapped());
   const std::string& metric = profile.metric(profile.default_metric()).name;
   labels["__name__"] = metric == "cpu" ? "process_cpu" : metric;

@@ -94,11 +94,11 @@ void Pusher::back_off(const Setback& setback, const std::stop_token& stop) {
 std::optional<Pusher::Setback> Pusher::push(const Slice& slice, const std::stop_token& stop) {
   if (const std::int64_t missing = slice.number - store_.push_mark().slice; missing > 0) {
     skip(missing, "deleted",
-         {store_.folder(), counted(missing, "slice") + " left the store before being pushed",
+         {store_.directory(), counted(missing, "slice") + " left the store before being pushed",
           "Raise --keep and --keep-size to outlast an outage."});
     mark({.slice = slice.number});
   }
-  const std::string path = slice_path(store_.folder(), slice);
+  const std::string path = slice_path(store_.directory(), slice);
   if (most_age_ > 0 && store_.age_of(slice) > most_age_) {
     skip(1, "old",
          {path, "is too old to be pushed, and stays only in the store",
@@ -136,7 +136,7 @@ std::optional<Pusher::Setback> Pusher::send_parts(const Slice& slice, const Prof
     } else {
       ++counters_.slices_refused;
       log_.warn_sparingly("refused",
-                          {slice_path(store_.folder(), slice),
+                          {slice_path(store_.directory(), slice),
                            "is refused for good, and stays only in the store: " + problem_of(reply).what});
       return std::nullopt;
     }

@@ -20,7 +20,7 @@ namespace {
 
 constexpr int kJournalVersion = 1;
 
-void perform(const Words& action) {
+void perform(const Strings& action) {
   if (action.at(0) == "write") return write_kernel_file(action.at(1), action.at(2));
   run_tool({action.begin() + 1, action.end()});
 }
@@ -128,10 +128,10 @@ void Host::set_audit(const std::string& truth) const {
 }
 
 void Host::spread_interrupts(const std::string& device) const {
-  const std::string folder = fmt::format("{}/sys/class/net/{}/device/", root_, device);
-  std::vector<std::int32_t> interrupts = numbered_entries(folder + "msi_irqs");
+  const std::string directory = fmt::format("{}/sys/class/net/{}/device/", root_, device);
+  std::vector<std::int32_t> interrupts = numbered_entries(directory + "msi_irqs");
   // virtio's belong to its PCI parent.
-  if (interrupts.empty()) interrupts = numbered_entries(folder + "../msi_irqs");
+  if (interrupts.empty()) interrupts = numbered_entries(directory + "../msi_irqs");
   if (interrupts.empty()) throw Error(device, "is not a device with interrupts of its own");
   const std::vector<int> cpus = cpus_of(0);
   for (std::size_t index = 0; index < interrupts.size(); ++index) {
@@ -140,7 +140,7 @@ void Host::spread_interrupts(const std::string& device) const {
   }
 }
 
-void Host::set_moderation(const Words& settings) const {
+void Host::set_moderation(const Strings& settings) const {
   const std::string& device = settings[0];
   const std::string shown = run_tool({tool("ethtool"), "-c", device});
   for (std::size_t index = 1; index + 1 < settings.size(); index += 2) {

@@ -24,7 +24,7 @@ class Host {
 
  private:
   // {"write", PATH, VALUE} or {"run", PROGRAM, ARGUMENT...}
-  using Action = Words;
+  using Action = Strings;
 
   // A made-up tree is the user's, tools included, so it gets only their rights.
   bool is_real() const { return root_.empty(); }
@@ -37,7 +37,7 @@ class Host {
   std::string tool(const std::string& name) const { return is_real() ? name : root_ + "/usr/sbin/" + name; }
   void set_audit(const std::string& truth) const;
   void spread_interrupts(const std::string& device) const;
-  void set_moderation(const Words& settings) const;
+  void set_moderation(const Strings& settings) const;
 
   const std::string root_;
   const std::string journal_;

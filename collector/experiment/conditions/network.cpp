@@ -83,7 +83,7 @@ void NetworkSpace::visit(const std::function<void()>& work) const {
   }).get();
 }
 
-std::string NetworkSpace::run(const Words& command) const {
+std::string NetworkSpace::run(const Strings& command) const {
   return run_tool(command, {.prepare = [this] { return enter(); }});
 }
 

@@ -19,7 +19,7 @@ class NetworkSpace {
   // Runs `work` inside, on another thread, and passes on what it throws.
   void visit(const std::function<void()>& work) const;
   // As run_tool().
-  std::string run(const Words& command) const;
+  std::string run(const Strings& command) const;
   std::string path() const;
 
  private:

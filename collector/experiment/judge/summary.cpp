@@ -95,8 +95,8 @@ void shape_curve(tuning::Curve& curve, const std::vector<Step*>& line) {
   for (Step* step : line) step->checks.push_back({"flat-sweep", flat ? "failed" : "passed", spread});
 }
 
-std::string held_knobs(const Step& step, const Words& swept) {
-  Words held;
+std::string held_knobs(const Step& step, const Strings& swept) {
+  Strings held;
   for (const std::string& knob : std::span(swept).subspan(swept.empty() ? 0 : 1)) {
     held.push_back(fmt::format("{}={}", knob, step.knobs.at(knob)));
   }
@@ -119,7 +119,7 @@ tuning::Shift shift_between(const Step& before, const Step& after, double Run::*
   return {change.value / base, interval_of(change, base), difference.p_value() < kSignificance};
 }
 
-void summarise(tuning::Results& results, const Words& swept) {
+void summarise(tuning::Results& results, const Strings& swept) {
   // Cumulative steps make one line; a sweep makes one for each setting of its other knobs.
   std::vector<std::vector<Step*>> lines;
   for (Step& step : results.steps) {

@@ -30,7 +30,8 @@ void throw_if_interrupted() {
   if (interruption_came != 0) throw Interrupted();
 }
 
-Job::Job(const Words& command, std::string log, const std::function<int()>& prepare, const Guardian& guardian)
+Job::Job(const Strings& command, std::string log, const std::function<int()>& prepare,
+         const Guardian& guardian)
     : guardian_(guardian), name_(command.empty() ? "" : command[0]), log_(std::move(log)) {
   const UniqueFd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
   const UniqueFd file(::open(log_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));

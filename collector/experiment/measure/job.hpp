@@ -20,7 +20,7 @@ void throw_if_interrupted();
 // A program of the plan, in a process group of its own, with all that it prints in a file.
 class Job {
  public:
-  Job(const Words& command, std::string log, const std::function<int()>& prepare, const Guardian& guardian);
+  Job(const Strings& command, std::string log, const std::function<int()>& prepare, const Guardian& guardian);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   // Asks the group to end, and then kills what is left of it.

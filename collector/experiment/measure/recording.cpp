@@ -22,20 +22,20 @@ Recording::Recording(const std::vector<pid_t>& pids, std::int64_t frequency, boo
       work_file_(scratch + "/requests"),
       log_(scratch + "/record.log") {
   // It reports on standard output, since sudo closes every descriptor above the standard three.
-  Words command = {sibling_program("flamewright-record"),
-                   "--quiet",
-                   "--ready-fd",
-                   "1",
-                   "-o",
-                   profile_,
-                   "-p",
-                   fmt::to_string(fmt::join(pids, ",")),
-                   "-F",
-                   std::to_string(frequency),
-                   "--work-file",
-                   work_file_,
-                   "--work-unit",
-                   "request"};
+  Strings command = {sibling_program("flamewright-record"),
+                     "--quiet",
+                     "--ready-fd",
+                     "1",
+                     "-o",
+                     profile_,
+                     "-p",
+                     fmt::to_string(fmt::join(pids, ",")),
+                     "-F",
+                     std::to_string(frequency),
+                     "--work-file",
+                     work_file_,
+                     "--work-unit",
+                     "request"};
   // A second sudo would take root for the invoking user.
   if (through_sudo && !acts_as_invoking_user()) command.insert(command.begin(), "sudo");
   Pipe ready;

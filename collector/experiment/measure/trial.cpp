@@ -118,7 +118,7 @@ tuning::Run Trial::send_load(std::int64_t duration) {
     return failure != 0 ? failure : process_.apply_to_load();
   };
   const double seconds = to_seconds(duration);
-  const Words command =
+  const Strings command =
       fill_in(plan_.load_command, with_changes(knobs_, {{"seconds", {fmt::to_string(seconds)}}}));
   const TreeReading start;
   Job load(command, bench_.scratch + "/load.log", prepare, bench_.guardian);

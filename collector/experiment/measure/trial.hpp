@@ -17,7 +17,7 @@ struct Bench {
   const Plan& plan;
   const Host& host;
   const Guardian& guardian;
-  std::string scratch;  // a folder for the plan's files and for logs
+  std::string scratch;  // a directory for the plan's files and for logs
   bool sudo_recorder = false;
 };
 

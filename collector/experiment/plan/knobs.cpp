@@ -65,8 +65,8 @@ Knobs with_changes(Knobs knobs, const Knobs& changes) {
   return knobs;
 }
 
-Words placeholders_in(std::string_view text) {
-  Words names;
+Strings placeholders_in(std::string_view text) {
+  Strings names;
   replace_placeholders(text, [&](const std::string& name) { return names.emplace_back(name); });
   return names;
 }
@@ -75,10 +75,10 @@ std::string fill_in(std::string_view text, const Knobs& knobs) {
   return replace_placeholders(text, [&](const std::string& name) { return knob_text(knobs, name); });
 }
 
-Words fill_in(const Words& command, const Knobs& knobs) {
-  Words filled;
+Strings fill_in(const Strings& command, const Knobs& knobs) {
+  Strings filled;
   for (const std::string& word : command) {
-    const Words names = placeholders_in(word);
+    const Strings names = placeholders_in(word);
     const auto whole =
         names.size() == 1 && names[0].size() + 2 == word.size() ? knobs.find(names[0]) : knobs.end();
     if (whole == knobs.end()) {
@@ -90,21 +90,21 @@ Words fill_in(const Words& command, const Knobs& knobs) {
   return filled;
 }
 
-const Words& built_in_names() {
-  static const Words names = {"host", "port", "seconds", "cpus", "half_cpus", "folder", "plan_folder"};
+const Strings& built_in_names() {
+  static const Strings names = {"host", "port", "seconds", "cpus", "half_cpus", "folder", "plan_folder"};
   return names;
 }
 
-const Words& condition_names() {
-  static const Words names = [] {
-    Words all;
+const Strings& condition_names() {
+  static const Strings names = [] {
+    Strings all;
     for (const ConditionSyntax& syntax : kConditionSyntax) all.emplace_back(syntax.name);
     return all;
   }();
   return names;
 }
 
-void check_condition(const std::string& name, const Words& value) {
+void check_condition(const std::string& name, const Strings& value) {
   const ConditionSyntax& syntax = *std::ranges::find(kConditionSyntax, name, &ConditionSyntax::name);
   const std::string text = fmt::to_string(fmt::join(value, " "));
   if (!text.empty() && !RE2::FullMatch(text, syntax.pattern)) {

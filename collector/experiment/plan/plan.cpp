@@ -23,7 +23,7 @@ struct Entry {
   const toml::node* node;
 };
 
-bool is_among(const std::string& name, const Words& names) {
+bool is_among(const std::string& name, const Strings& names) {
   return std::ranges::find(names, name) != names.end();
 }
 
@@ -53,7 +53,7 @@ class PlanReader {
              {"version", "name", "description", "duration", "warm_up", "repeats", "frequency", "network",
               "server", "load", "ceiling", "knobs", "steps", "sweep"}) {}
 
-  void read(const Words& overrides) {
+  void read(const Strings& overrides) {
     read_heading();
     const toml::node* sweep = top_.find("sweep");
     if (const toml::node* knobs = top_.find("knobs")) declare(knob_entries(*knobs, "[knobs]"));
@@ -94,7 +94,7 @@ class PlanReader {
     }
   }
 
-  static void check_placeholders(const Words& words, const Words& known) {
+  static void check_placeholders(const Strings& words, const Strings& known) {
     for (const std::string& word : words) {
       for (const std::string& name : placeholders_in(word)) {
         if (is_among(name, known)) continue;
@@ -107,10 +107,10 @@ class PlanReader {
   // For a value that may hold placeholders. A knob has an effect only if a `reaching` one names it.
   void check_template(const toml::node* node, bool reaching = false) {
     if (node == nullptr) return;
-    Words known = declared_;
+    Strings known = declared_;
     known.insert(known.end(), built_in_names().begin(), built_in_names().end());
     at_line_of(*node, [&] { check_placeholders(value_words(*node), known); });
-    for (const std::string& word : reaching ? value_words(*node) : Words{}) {
+    for (const std::string& word : reaching ? value_words(*node) : Strings{}) {
       for (const std::string& name : placeholders_in(word)) used_.insert(name);
     }
   }
@@ -187,11 +187,11 @@ class PlanReader {
     check_template(section.find("service_time"));
   }
 
-  void check_knob(const std::string& name, const Words& value) {
+  void check_knob(const std::string& name, const Strings& value) {
     uses_namespace_ |= name.starts_with("net.");
     if (is_among(name, condition_names())) return check_condition(name, value);
     if (!is_among(name, declared_)) {
-      Words known = declared_;
+      Strings known = declared_;
       known.insert(known.end(), condition_names().begin(), condition_names().end());
       throw Error({}, fmt::format("'{}' is neither a knob of [knobs] nor a condition", name),
                   fmt::format("{}Known: {}.", did_you_mean(name, known), fmt::join(known, ", ")));
@@ -220,7 +220,7 @@ class PlanReader {
     plan_.steps.push_back(std::move(step));
   }
 
-  void check_rules(const Section& section, const Words& rules) {
+  void check_rules(const Section& section, const Strings& rules) {
     if (!rules.empty() && rule_names_.empty()) {
       for (const Rule& rule : load_rules().rules) rule_names_.push_back(rule.name);
     }
@@ -296,14 +296,14 @@ class PlanReader {
 
   Plan& plan_;
   const Section top_;
-  Words declared_, rule_names_;
+  Strings declared_, rule_names_;
   std::set<std::string> used_;
   bool uses_namespace_ = false;
 };
 
 }  // namespace
 
-Plan read_plan(const std::string& path, const Words& overrides) {
+Plan read_plan(const std::string& path, const Strings& overrides) {
   Plan plan{.path = path, .text = read_text_file(path), .name = std::filesystem::path(path).stem()};
   const toml::table root = parse_toml(plan.text, path);
   PlanReader(plan, root).read(overrides);

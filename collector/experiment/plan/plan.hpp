@@ -19,7 +19,7 @@ struct PlannedStep {
   std::string description;
   Knobs changes;
   std::string manual;  // what a person must do first
-  Words rules;         // of `advise`, whose cost this step should remove
+  Strings rules;       // of `advise`, whose cost this step should remove
 };
 
 struct Timing {
@@ -30,11 +30,11 @@ struct Timing {
 };
 
 struct ServerPlan {
-  Words command;
+  Strings command;
   std::string host = "127.0.0.1";
   std::int64_t port = 0;  // 0 takes a free one
   std::string ready_url;
-  Words ready_command;  // with neither, the server is ready when it accepts a connection
+  Strings ready_command;  // with neither, the server is ready when it accepts a connection
   std::int64_t ready_timeout = 60 * kNanosPerSecond;
   std::map<std::string, std::string> files;
   std::string stats_url;
@@ -57,14 +57,14 @@ struct Plan {
   Timing timing;
   std::string network;  // "host", "loopback" or "veth"
   ServerPlan server;
-  Words load_command;
+  Strings load_command;
   CeilingPlan ceiling;
   Knobs knobs;
   std::vector<PlannedStep> steps;
-  Words swept;  // empty when the steps are cumulative
+  Strings swept;  // empty when the steps are cumulative
 };
 
 // `overrides` are "knob=value", and replace the plan's starting values. Throws Error, with the line.
-Plan read_plan(const std::string& path, const Words& overrides);
+Plan read_plan(const std::string& path, const Strings& overrides);
 
 }  // namespace flamewright::lab

@@ -6,9 +6,9 @@
 
 namespace flamewright::lab {
 
-Words value_words(const toml::node& node) {
+Strings value_words(const toml::node& node) {
   if (!node.is_array()) return {scalar_text(node)};
-  Words words;
+  Strings words;
   for (const toml::node& element : *node.as_array()) words.push_back(scalar_text(element));
   return words;
 }
@@ -18,7 +18,7 @@ const toml::table& as_table(const toml::node& node, std::string_view name) {
   return *node.as_table();
 }
 
-Section::Section(const toml::node& node, std::string name, const Words& keys)
+Section::Section(const toml::node& node, std::string name, const Strings& keys)
     : table_(as_table(node, name)), name_(std::move(name)) {
   check_keys(table_, name_, keys);
 }
@@ -33,7 +33,7 @@ void Section::read(std::string_view key, std::string& target) const {
   if (const toml::node* node = find(key)) target = scalar_text(*node);
 }
 
-void Section::read(std::string_view key, Words& target) const {
+void Section::read(std::string_view key, Strings& target) const {
   const toml::node* node = find(key);
   if (node == nullptr) return;
   if (!node->is_array() || node->as_array()->empty()) {

@@ -10,20 +10,20 @@
 namespace flamewright::lab {
 
 // A string, a number or a truth, or a list of them, as text.
-Words value_words(const toml::node& node);
+Strings value_words(const toml::node& node);
 
 const toml::table& as_table(const toml::node& node, std::string_view name);
 
 // A table of a plan that may hold only `keys`. Each reader leaves its target alone when the key is absent.
 class Section {
  public:
-  Section(const toml::node& node, std::string name, const Words& keys);
+  Section(const toml::node& node, std::string name, const Strings& keys);
 
   const toml::node* find(std::string_view key) const { return table_.get(key); }
   const toml::node& require(std::string_view key) const;
 
   void read(std::string_view key, std::string& target) const;
-  void read(std::string_view key, Words& target) const;
+  void read(std::string_view key, Strings& target) const;
   void read(std::string_view key, std::int64_t& target, std::int64_t least, std::int64_t most) const;
   void read_duration(std::string_view key, std::int64_t& target) const;
 

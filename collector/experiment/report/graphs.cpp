@@ -19,10 +19,10 @@ using tuning::Step;
 
 // The profiles of one step's runs.
 struct StepProfiles {
-  StepProfiles(const std::string& folder, const Step& step, Observer& observer) {
+  StepProfiles(const std::string& directory, const Step& step, Observer& observer) {
     for (const tuning::Run& run : step.runs) {
       if (run.profile.empty()) continue;
-      Profile profile = load_profile(folder + '/' + run.profile, {}, observer).profile;
+      Profile profile = load_profile(directory + '/' + run.profile, {}, observer).profile;
       if (profile.total(profile.default_metric()) > 0) runs.emplace_back(run.profile, std::move(profile));
     }
   }
@@ -36,7 +36,7 @@ struct StepProfiles {
   std::vector<std::pair<std::string, Profile>> runs;
 };
 
-double share_blamed(const Profile& profile, const Words& rule_names) {
+double share_blamed(const Profile& profile, const Strings& rule_names) {
   RuleSet rules = load_rules();
   std::erase_if(rules.rules,
                 [&](const Rule& rule) { return std::ranges::count(rule_names, rule.name) == 0; });
@@ -46,11 +46,11 @@ double share_blamed(const Profile& profile, const Words& rule_names) {
   return std::min(share, 1.0);
 }
 
-std::string draw_step(const std::string& folder, const StepProfiles& profiles, Step& step) {
-  step.flame_graph = fmt::format("graphs/{}.svg", std::filesystem::path(step.folder).filename().string());
+std::string draw_step(const std::string& directory, const StepProfiles& profiles, Step& step) {
+  step.flame_graph = fmt::format("graphs/{}.svg", std::filesystem::path(step.directory).filename().string());
   const Profile sum = profiles.sum();
   FlameOptions options{.svg = {.title = step.name}};
-  OutputFile file(folder + '/' + step.flame_graph);
+  OutputFile file(directory + '/' + step.flame_graph);
   write_flame_graph(sum, options, file);
   file.commit();
   options.svg.inline_id = fmt::format("flame{}", step.position);
@@ -59,14 +59,14 @@ std::string draw_step(const std::string& folder, const StepProfiles& profiles, S
   return std::move(element.text);
 }
 
-std::string draw_change(const std::string& folder, const StepProfiles& before, const StepProfiles& after,
+std::string draw_change(const std::string& directory, const StepProfiles& before, const StepProfiles& after,
                         Step& step) {
   Comparer comparer;
   for (const auto& [name, profile] : before.runs) comparer.add(Side::base, profile, name);
   for (const auto& [name, profile] : after.runs) comparer.add(Side::head, profile, name);
   const Comparison comparison = std::move(comparer).finish();
   step.diff_graph = std::filesystem::path(step.flame_graph).replace_extension("diff.svg");
-  OutputFile file(folder + '/' + step.diff_graph);
+  OutputFile file(directory + '/' + step.diff_graph);
   write_diff_svg(comparison, file);
   file.commit();
   StringSink element;
@@ -80,19 +80,19 @@ std::string draw_change(const std::string& folder, const StepProfiles& before, c
 
 }  // namespace
 
-std::map<std::string, InlineGraphs> study_profiles(const Plan& plan, const std::string& folder,
+std::map<std::string, InlineGraphs> study_profiles(const Plan& plan, const std::string& directory,
                                                    tuning::Results& results, Observer& observer) {
   std::map<std::string, InlineGraphs> graphs;
   for (Step& step : results.steps) {
     observer.progress("Drawing", step.position, results.steps.size());
-    const StepProfiles profiles(folder, step, observer);
+    const StepProfiles profiles(directory, step, observer);
     if (profiles.runs.empty()) continue;
-    std::filesystem::create_directories(folder + "/graphs");
-    graphs[step.name].flame_graph = draw_step(folder, profiles, step);
+    std::filesystem::create_directories(directory + "/graphs");
+    graphs[step.name].flame_graph = draw_step(directory, profiles, step);
     if (!graphs.contains(step.compared_with)) continue;
-    const StepProfiles before(folder, *results.find(step.compared_with), observer);
-    graphs[step.name].diff_graph = draw_change(folder, before, profiles, step);
-    const Words& rules = plan.steps[step.position].rules;
+    const StepProfiles before(directory, *results.find(step.compared_with), observer);
+    graphs[step.name].diff_graph = draw_change(directory, before, profiles, step);
+    const Strings& rules = plan.steps[step.position].rules;
     if (!rules.empty()) step.predicted_saving = share_blamed(before.sum(), rules);
   }
   observer.progress("Drawing", 1, 1);

@@ -17,7 +17,7 @@ struct InlineGraphs {
 // Reads each step's profiles. Writes its flame graph and its diff with the step before under graphs/, and
 // notes in `results` their paths and the saving that `advise` predicted. Returns the graphs again, by step
 // name.
-std::map<std::string, InlineGraphs> study_profiles(const Plan& plan, const std::string& folder,
+std::map<std::string, InlineGraphs> study_profiles(const Plan& plan, const std::string& directory,
                                                    tuning::Results& results, Observer& observer);
 
 }  // namespace flamewright::lab

@@ -18,7 +18,7 @@ constexpr const char* kPredictionNote =
     "A profile can't see cache misses or wake-ups that go with a cost, so the gain can be greater.";
 
 // Each of `texts`, made safe, in `form`'s {}.
-std::string each_as(const char* form, const Words& texts, std::string (*safe)(std::string_view)) {
+std::string each_as(const char* form, const Strings& texts, std::string (*safe)(std::string_view)) {
   std::string joined;
   for (const std::string& text : texts) joined += fmt::format(fmt::runtime(form), safe(text));
   return joined;
@@ -33,13 +33,13 @@ std::string table_as_text(const ReportTable& table) {
                        table.alignment[index] == 'r' ? TextTable::Align::right : TextTable::Align::left});
   }
   TextTable text(std::move(columns));
-  for (const Words& row : table.rows) text.add_row(row);
+  for (const Strings& row : table.rows) text.add_row(row);
   return '\n' + text.render();
 }
 
 std::string table_as_markdown(const ReportTable& table) {
   std::string text = markdown_header(table.headings, table.alignment);
-  for (Words row : table.rows) {
+  for (Strings row : table.rows) {
     for (std::string& cell : row) cell = markdown_text(cell);
     text += markdown_row(row);
   }
@@ -47,7 +47,7 @@ std::string table_as_markdown(const ReportTable& table) {
 }
 
 std::string table_as_html(const ReportTable& table) {
-  const auto cells = [&](const char* tag, const Words& row) {
+  const auto cells = [&](const char* tag, const Strings& row) {
     std::string html = "<tr>";
     for (std::size_t index = 0; index < row.size(); ++index) {
       html +=
@@ -57,7 +57,7 @@ std::string table_as_html(const ReportTable& table) {
     return html + "</tr>\n";
   };
   std::string body;
-  for (const Words& row : table.rows) body += cells("td", row);
+  for (const Strings& row : table.rows) body += cells("td", row);
   return fmt::format("<div class=\"panel\"><table><thead>{}</thead><tbody>\n{}</tbody></table></div>\n",
                      cells("th", table.headings), body);
 }
@@ -124,7 +124,7 @@ std::string html_report(const tuning::Results& results, const std::map<std::stri
       fmt::format("<h2>Results</h2>\n<p class=\"muted\">{}</p>\n<p>{}</p>\n",
                   escape_markup(results.description), each_as("{} ", conclusions(results), escape_markup));
   html += table_as_html(step_table(results));
-  if (const Words lines = unmeasured_steps(results); !lines.empty()) {
+  if (const Strings lines = unmeasured_steps(results); !lines.empty()) {
     html += fmt::format("<ul class=\"warnings\">{}</ul>\n", each_as("<li>{}</li>", lines, escape_markup));
   }
   html += html_panel(draw_chart(results));

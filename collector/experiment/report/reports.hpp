@@ -13,7 +13,7 @@ inline constexpr const char* kChartFile = "chart.svg";
 
 std::string text_report(const tuning::Results& results);
 
-// It links to the chart and the graphs in the folder.
+// It links to the chart and the graphs in the directory.
 std::string markdown_report(const tuning::Results& results);
 
 // One page that needs no other file.

@@ -52,7 +52,7 @@ std::vector<const Step*> measured_steps(const Results& results) {
   return steps;
 }
 
-Words end_to_end(const Step& first, const Step& last) {
+Strings end_to_end(const Step& first, const Step& last) {
   return {fmt::format("From {} to {}, CPU per request went from {:.2f} to {:.2f} µs ({}).", first.name,
                       last.name, first.cpu_us_per_request, last.cpu_us_per_request,
                       shift_phrase(shift_between(first, last, &tuning::Run::cpu_us_per_request))),
@@ -74,7 +74,7 @@ std::string curve_sentence(const Results& results, const tuning::Curve& curve) {
 }
 
 std::string bound_sentence(const std::vector<const Step*>& steps) {
-  Words waiting;
+  Strings waiting;
   for (const Step* step : steps) {
     if (step->bound_by == "waiting") waiting.push_back(step->name);
   }
@@ -87,7 +87,7 @@ std::string bound_sentence(const std::vector<const Step*>& steps) {
 void drop_column(ReportTable& table, std::ptrdiff_t column) {
   table.headings.erase(table.headings.begin() + column);
   table.alignment.erase(table.alignment.begin() + column);
-  for (Words& row : table.rows) row.erase(row.begin() + column);
+  for (Strings& row : table.rows) row.erase(row.begin() + column);
 }
 
 }  // namespace
@@ -126,10 +126,10 @@ std::string checks_sentence(const Results& results) {
          (unmade.empty() ? "" : fmt::format(" Not made: {}.", fmt::join(unmade, ", ")));
 }
 
-Words conclusions(const Results& results) {
+Strings conclusions(const Results& results) {
   const std::vector<const Step*> steps = measured_steps(results);
   if (steps.empty()) return {};
-  Words sentences;
+  Strings sentences;
   if (results.curves.empty() && steps.size() > 1) sentences = end_to_end(*steps.front(), *steps.back());
   for (const tuning::Curve& curve : results.curves) sentences.push_back(curve_sentence(results, curve));
   sentences.push_back(bound_sentence(steps));
@@ -137,8 +137,8 @@ Words conclusions(const Results& results) {
   return sentences;
 }
 
-Words unmeasured_steps(const Results& results) {
-  Words lines;
+Strings unmeasured_steps(const Results& results) {
+  Strings lines;
   for (const Step& step : results.steps) {
     if (step.measured()) continue;
     lines.push_back(
@@ -161,7 +161,7 @@ ReportTable step_table(const Results& results, bool narrow) {
                      "Errors", "Bound by", "Failed checks"},
                     "lrrrrrrrrll"};
   for (const Step* step : measured_steps(results)) {
-    Words failed;
+    Strings failed;
     for (const tuning::Check& check : step->checks) {
       if (check.failed()) failed.push_back(check.name);
     }
@@ -179,7 +179,7 @@ ReportTable step_table(const Results& results, bool narrow) {
          narrow ? "" : fmt::to_string(fmt::join(failed, ", "))});
   }
   for (std::ptrdiff_t column = std::ssize(table.headings) - 1; column > 0; --column) {
-    if (std::ranges::all_of(table.rows, [&](const Words& row) { return row[column].empty(); }))
+    if (std::ranges::all_of(table.rows, [&](const Strings& row) { return row[column].empty(); }))
       drop_column(table, column);
   }
   return table;
@@ -195,11 +195,11 @@ ReportTable prediction_table(const Results& results) {
   return table;
 }
 
-Words step_story(const Results& results, const Step& step) {
-  Words story;
+Strings step_story(const Results& results, const Step& step) {
+  Strings story;
   if (!step.description.empty()) story.push_back(step.description);
   const Step* before = results.find(step.compared_with);
-  Words settings;
+  Strings settings;
   for (const auto& [name, value] : step.knobs) {
     const bool kept = before != nullptr && before->knobs.contains(name) && before->knobs.at(name) == value;
     if (!kept) settings.push_back(fmt::format("{} = {}", name, value.empty() ? "\"\"" : value));

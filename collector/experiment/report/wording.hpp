@@ -10,16 +10,16 @@
 namespace flamewright::lab {
 
 struct ReportTable {
-  Words headings;
+  Strings headings;
   std::string alignment;  // 'l' or 'r' for each column
-  std::vector<Words> rows;
+  std::vector<Strings> rows;
 };
 
 // One check that failed, however many steps it failed in.
 struct FailedCheck {
   std::string name;
   std::string meaning;
-  Words details;  // "step: detail", for the first few
+  Strings details;  // "step: detail", for the first few
 };
 
 std::vector<FailedCheck> failed_checks(const tuning::Results& results);
@@ -28,10 +28,10 @@ std::vector<FailedCheck> failed_checks(const tuning::Results& results);
 std::string checks_sentence(const tuning::Results& results);
 
 // The result from first step to last or the shape of each curve, and what bound the server.
-Words conclusions(const tuning::Results& results);
+Strings conclusions(const tuning::Results& results);
 
 // "name: skipped: reason" for each step without figures.
-Words unmeasured_steps(const tuning::Results& results);
+Strings unmeasured_steps(const tuning::Results& results);
 
 // The runs, the machine, and how to read an interval.
 std::string method_note(const tuning::Results& results);
@@ -43,6 +43,6 @@ ReportTable step_table(const tuning::Results& results, bool narrow = false);
 ReportTable prediction_table(const tuning::Results& results);
 
 // What a step changed, and what came of it.
-Words step_story(const tuning::Results& results, const tuning::Step& step);
+Strings step_story(const tuning::Results& results, const tuning::Step& step);
 
 }  // namespace flamewright::lab

@@ -7,7 +7,7 @@
 #include "tests/support/environment.hpp"
 #include "tests/support/profiles.hpp"
 
-// What needs facts that folded stacks can't hold. The bundled rules are tried in e2e/test_advise.py.
+// What needs metadata that folded stacks can't hold. The bundled rules are tried in e2e/test_advise.py.
 namespace flamewright {
 namespace {
 
@@ -43,14 +43,14 @@ TEST(Advice, TriesOnlyRulesOnWaitingOnAnOffCpuProfile) {
 }
 
 TEST(Advice, ShowsSettingsOnlyOfTheMachineThatRecorded) {
-  const test::ScratchDir folder;
-  folder.write("meltdown", "Not affected\n");
-  folder.write("spectre_v2", "Mitigation: Retpolines\n");
+  const test::ScratchDir directory;
+  directory.write("meltdown", "Not affected\n");
+  directory.write("spectre_v2", "Mitigation: Retpolines\n");
   utsname machine{};
   ASSERT_EQ(::uname(&machine), 0);
   const auto settings_for = [&](const std::string& host) {
     const Profile profile = test::profile_of({{"malloc", 1}}, {.host = host, .kernel = machine.release});
-    return advise(profile, malloc_rules({folder / "*"})).findings.at(0).settings;
+    return advise(profile, malloc_rules({directory / "*"})).findings.at(0).settings;
   };
   EXPECT_THAT(settings_for(machine.nodename), ElementsAre("spectre_v2: Mitigation: Retpolines"));
   EXPECT_THAT(settings_for(std::string(machine.nodename) + "-other"), IsEmpty());

@@ -27,8 +27,8 @@ TEST(OutputFile, ReplacingKeepsLinksAndPermissions) {
 TEST(OutputFile, FailuresNameTheFileAndTheCause) {
   EXPECT_THAT(test::error_from([] { write_file("/dev/full", "x"); }),
               testing::HasSubstr("/dev/full: writing failed: No space left"));
-  EXPECT_THAT(test::error_from([] { write_file("/no/such/folder", "x"); }),
-              testing::HasSubstr("/no/such/folder: cannot be written: No such file"));
+  EXPECT_THAT(test::error_from([] { write_file("/no/such/directory", "x"); }),
+              testing::HasSubstr("/no/such/directory: cannot be written: No such file"));
 }
 
 TEST(OutputFile, AnInputIsRecognisedUnderAnotherName) {

@@ -16,17 +16,17 @@ TEST(Time, DurationsTakeUnits) {
   }
 }
 
-TEST(Time, MomentsAreAbsoluteOrAgo) {
-  const std::int64_t now = parse_moment("2026-03-01T14:00:00Z", 0);
-  EXPECT_EQ(format_moment(parse_moment("15m", now)), "2026-03-01T13:45:00Z");
+TEST(Time, TimestampsAreAbsoluteOrAgo) {
+  const std::int64_t now = parse_timestamp("2026-03-01T14:00:00Z", 0);
+  EXPECT_EQ(format_timestamp(parse_timestamp("15m", now)), "2026-03-01T13:45:00Z");
   for (const char* unix_time : {"1772373600", "@1772373600", "1772373600.000", "1772373600000",
                                 "1772373600000000", "1772373600000000000"})
-    EXPECT_EQ(parse_moment(unix_time, 0), now) << unix_time;
-  EXPECT_EQ(parse_moment("900", now), parse_moment("15m", now));
-  for (const char* date : {"20260301", "20260301140000"}) EXPECT_THROW(parse_moment(date, now), Error);
-  const std::int64_t noon = parse_moment("2026-03-01 12:00", 0);
-  EXPECT_EQ(parse_moment("11:00", noon), noon - 3600 * kNanosPerSecond);
-  EXPECT_EQ(parse_moment("13:00", noon), parse_moment("2026-02-28 13:00", 0));
+    EXPECT_EQ(parse_timestamp(unix_time, 0), now) << unix_time;
+  EXPECT_EQ(parse_timestamp("900", now), parse_timestamp("15m", now));
+  for (const char* date : {"20260301", "20260301140000"}) EXPECT_THROW(parse_timestamp(date, now), Error);
+  const std::int64_t noon = parse_timestamp("2026-03-01 12:00", 0);
+  EXPECT_EQ(parse_timestamp("11:00", noon), noon - 3600 * kNanosPerSecond);
+  EXPECT_EQ(parse_timestamp("13:00", noon), parse_timestamp("2026-02-28 13:00", 0));
 }
 
 TEST(Time, DurationsPrintWithThreeDigits) {

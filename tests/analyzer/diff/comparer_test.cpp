@@ -23,7 +23,7 @@ using ::testing::UnorderedElementsAre;
 
 struct Recorded {
   Weights weights;
-  RunFacts facts;
+  Metadata metadata;
   double length = 1;
 };
 
@@ -38,7 +38,7 @@ Comparison compared(const Recorded& base, const Recorded& head, std::optional<Ba
         weight = std::llround(static_cast<double>(weight) * recorded->length *
                               std::uniform_real_distribution(0.98, 1.02)(random));
       }
-      comparer.add(side, test::profile_of(weights, recorded->facts), "run");
+      comparer.add(side, test::profile_of(weights, recorded->metadata), "run");
     }
   }
   return std::move(comparer).finish();
@@ -232,16 +232,16 @@ TEST(Comparer, LeavesOutANoteOnATrivialShare) {
 }
 
 TEST(Comparer, LongerRunsAndHigherRatesAreNoRegression) {
-  const RunFacts facts{.frequency_hz = 100, .duration = kNanosPerSecond, .work_done = 10};
-  const RunFacts longer{.frequency_hz = 300, .duration = 2 * kNanosPerSecond, .work_done = 20};
+  const Metadata metadata{.frequency_hz = 100, .duration = kNanosPerSecond, .work_done = 10};
+  const Metadata longer{.frequency_hz = 300, .duration = 2 * kNanosPerSecond, .work_done = 20};
   for (const Basis basis : {Basis::share, Basis::second, Basis::work})
-    EXPECT_EQ(compared({server(), facts}, {server(), longer, 6}, basis).verdict, Verdict::unchanged);
-  EXPECT_NEAR(compared({server(), facts}, {server(), longer, 6}, Basis::run).totals.cost->percent.value, 100,
-              3);
+    EXPECT_EQ(compared({server(), metadata}, {server(), longer, 6}, basis).verdict, Verdict::unchanged);
+  EXPECT_NEAR(compared({server(), metadata}, {server(), longer, 6}, Basis::run).totals.cost->percent.value,
+              100, 3);
 }
 
 TEST(Comparer, LostSamplesAreNoGain) {
-  const RunFacts lossy{.account = SampleAccount{.kept = 5000, .lost = 5000}};
+  const Metadata lossy{.counters = SampleCounters{.kept = 5000, .lost = 5000}};
   const Comparison result = compared({server()}, {server(), lossy, 0.5}, Basis::run);
   EXPECT_EQ(result.verdict, Verdict::unchanged);
   EXPECT_THAT(result.warnings, Contains(HasSubstr("50.00% in the head")));

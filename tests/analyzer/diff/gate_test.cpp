@@ -25,12 +25,12 @@ Profile run_of(double milliseconds, double blocked, double mebibytes, std::optio
   // The samples are the same in every run, so only the totals can tell a change.
   const std::int64_t sampled = 400'000'000;
   builder.add_row(builder.stack(StackId::root, builder.frame("main")), ThreadId::none, {&sampled, 1});
-  builder.facts().usage = {.cpu_time = std::llround(1e6 * milliseconds),
-                           .elapsed = std::llround(1e6 * (milliseconds + blocked)),
-                           .blocked_time = std::llround(1e6 * blocked),
-                           .peak_memory = std::llround(mebibytes * (1 << 20)),
-                           .sampled = sampled};
-  builder.facts().pairing = std::move(pairing);
+  builder.metadata().usage = {.cpu_time = std::llround(1e6 * milliseconds),
+                              .elapsed = std::llround(1e6 * (milliseconds + blocked)),
+                              .blocked_time = std::llround(1e6 * blocked),
+                              .peak_memory = std::llround(mebibytes * (1 << 20)),
+                              .sampled = sampled};
+  builder.metadata().pairing = std::move(pairing);
   return std::move(builder).build();
 }
 

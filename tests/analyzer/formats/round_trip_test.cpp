@@ -60,21 +60,21 @@ Profile rich_profile(unsigned seed, RowDetail detail) {
   builder.add_metric({"samples", "count", 0, MetricId{0}});
   builder.set_default_metric(builder.add_metric({"cpu", "nanoseconds", 0, MetricId{0}}));
   builder.add_metric({"energy", "joules", 3});
-  builder.facts() = {.command = "a=b \xff",
-                     .host = "h",
-                     .kernel = "6.1",
-                     .cpu_model = "m",
-                     .commit = "c",
-                     .event = "cpu-clock",
-                     .mode = "cpu",
-                     .frequency_hz = 997,
-                     .start_time = 5,
-                     .duration = 7,
-                     .work_done = 9,
-                     .work_unit = "request",
-                     .account = SampleAccount{8, 0, 2, 1},
-                     .labels = {{"k=%3D", "v=w"}, {"empty", ""}},
-                     .notes = {"One.", "Two."}};
+  builder.metadata() = {.command = "a=b \xff",
+                        .host = "h",
+                        .kernel = "6.1",
+                        .cpu_model = "m",
+                        .commit = "c",
+                        .event = "cpu-clock",
+                        .mode = "cpu",
+                        .frequency_hz = 997,
+                        .start_time = 5,
+                        .duration = 7,
+                        .work_done = 9,
+                        .work_unit = "request",
+                        .counters = SampleCounters{8, 0, 2, 1},
+                        .labels = {{"k=%3D", "v=w"}, {"empty", ""}},
+                        .notes = {"One.", "Two."}};
   for (int row = 0; row < 200; ++row) {
     const auto id = static_cast<std::int32_t>(random() % 3);
     const ThreadId thread = builder.thread({builder.string(pick(std::array{"", "worker 1"})),
@@ -102,7 +102,7 @@ TEST(RoundTrip, PprofKeepsEverything) {
     const Profile original = rich_profile(seed, detail);
     const Profile copy = loaded_from(saved_as(original, "pprof"), {.detail = detail});
     ASSERT_EQ(spelled_rows(copy), spelled_rows(original)) << "seed " << seed;
-    EXPECT_TRUE(copy.facts() == original.facts());
+    EXPECT_TRUE(copy.metadata() == original.metadata());
     EXPECT_TRUE(std::ranges::equal(copy.metrics(), original.metrics()));
     EXPECT_EQ(copy.default_metric(), original.default_metric());
     EXPECT_TRUE(std::ranges::is_sorted(copy.row_times()));
@@ -124,10 +124,10 @@ TEST(RoundTrip, EveryWrittenFormatKeepsStacksAndWeights) {
   }
 }
 
-TEST(RoundTrip, AnEmptyRecordingKeepsItsFacts) {
+TEST(RoundTrip, AnEmptyRecordingKeepsItsMetadata) {
   const Profile copy = loaded_from(saved_as(profile_of({}, {.host = "idle"}), "pprof"));
   EXPECT_EQ(copy.row_count(), 0U);
-  EXPECT_EQ(copy.facts().host, "idle");
+  EXPECT_EQ(copy.metadata().host, "idle");
 }
 
 TEST(RoundTrip, FoldedLinesAreSortedByTheirBytes) {

@@ -13,7 +13,7 @@ namespace {
 Profile one_row(Metric metric, std::int64_t value, std::int64_t start_time = 0) {
   ProfileBuilder builder(RowDetail::per_sample);
   builder.add_metric(std::move(metric));
-  builder.facts().start_time = start_time;
+  builder.metadata().start_time = start_time;
   builder.add_row(builder.stack(StackId::root, builder.frame("main")), ThreadId::none, std::array{value}, 7);
   return std::move(builder).build();
 }
@@ -54,15 +54,15 @@ TEST(Merger, TellsNotesThatDifferOnlyInFiguresOnce) {
     merger.add(test::profile_of({{"a", 1}}, {.notes = {note, "No counter."}}));
   }
   EXPECT_THAT(
-      std::move(merger).build().facts().notes,
+      std::move(merger).build().metadata().notes,
       testing::ElementsAre("In 3 of 3 profiles, of which the first says: Lacks 1 name.", "No counter."));
 }
 
-TEST(Merger, KeepsOnlyFactsThatHoldForAll) {
+TEST(Merger, KeepsOnlyMetadataThatHoldsForAll) {
   ProfileMerger merger(RowDetail::summed);
   merger.add(test::profile_of({{"a", 1}}, {.host = "one", .kernel = "6.1", .duration = 5, .work_done = 9}));
   merger.add(test::profile_of({{"a", 1}}, {.host = "two", .kernel = "6.1", .duration = 6}));
-  EXPECT_EQ(std::move(merger).build().facts(), (RunFacts{.kernel = "6.1", .duration = 11}));
+  EXPECT_EQ(std::move(merger).build().metadata(), (Metadata{.kernel = "6.1", .duration = 11}));
 }
 
 }  // namespace flamewright

@@ -21,11 +21,11 @@ std::int64_t total_kept(const Profile& profile, const Filter& filter) {
 TEST(Filter, FocusAndIgnoreSplitTheWeightAndHidingKeepsIt) {
   for (unsigned seed = 0; seed < 10; ++seed) {
     const Profile profile = test::profile_of(test::random_weights(seed, 80));
-    const std::int64_t whole = profile.total(MetricId{0});
+    const std::int64_t total = profile.total(MetricId{0});
     const std::int64_t focused = total_kept(profile, {.focus = {"f1", "k2"}});
-    EXPECT_TRUE(focused > 0 && focused < whole);
-    EXPECT_EQ(focused + total_kept(profile, {.ignore = {"f1", "k2"}}), whole);
-    EXPECT_EQ(total_kept(profile, {.hide = {"f|main"}, .space = Space::user, .fold_recursion = true}), whole);
+    EXPECT_TRUE(focused > 0 && focused < total);
+    EXPECT_EQ(focused + total_kept(profile, {.ignore = {"f1", "k2"}}), total);
+    EXPECT_EQ(total_kept(profile, {.hide = {"f|main"}, .space = Space::user, .fold_recursion = true}), total);
   }
 }
 

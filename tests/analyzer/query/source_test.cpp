@@ -15,11 +15,11 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 // `walk` costs 5 on line 1, and 3 more when it has called itself twice from line 2.
-SourceListing listing_for(const std::string& file, const std::vector<std::string>& folders = {},
+SourceListing listing_for(const std::string& file, const std::vector<std::string>& directories = {},
                           std::int64_t recorded = 0) {
   ProfileBuilder builder;
   builder.add_metric({.name = "samples", .unit = "count"});
-  builder.facts().start_time = recorded;
+  builder.metadata().start_time = recorded;
   const auto at = [&](StackId caller, std::uint32_t line) {
     return builder.stack(
         caller,
@@ -28,7 +28,7 @@ SourceListing listing_for(const std::string& file, const std::vector<std::string
   builder.add_row(at(StackId::root, 1), ThreadId::none, std::array<std::int64_t, 1>{5});
   builder.add_row(at(at(at(StackId::root, 2), 2), 1), ThreadId::none, std::array<std::int64_t, 1>{3});
   const Profile profile = std::move(builder).build();
-  return list_source(FunctionId{0}, WeightedStacks(profile), FunctionTable(profile), folders);
+  return list_source(FunctionId{0}, WeightedStacks(profile), FunctionTable(profile), directories);
 }
 
 TEST(Source, CountsARecursiveLineOnce) {
@@ -39,7 +39,7 @@ TEST(Source, CountsARecursiveLineOnce) {
   EXPECT_THAT(listing.caveats, ElementsAre());
 }
 
-TEST(Source, IsFoundInAnotherFolderByTheEndOfItsPath) {
+TEST(Source, IsFoundInAnotherDirectoryByTheEndOfItsPath) {
   const test::ScratchDir scratch;
   scratch.write("walk.c", "one\ntwo\n");
   EXPECT_THAT(listing_for("/builder/src/walk.c").caveats, ElementsAre(HasSubstr("can't be read")));

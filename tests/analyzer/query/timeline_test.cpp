@@ -25,7 +25,7 @@ struct TimedRow {
 Profile wall_profile(const std::vector<TimedRow>& rows, std::int64_t duration) {
   ProfileBuilder builder(RowDetail::per_sample);
   builder.add_metric({.name = "wall", .unit = "nanoseconds"});
-  builder.facts().duration = duration;
+  builder.metadata().duration = duration;
   for (const TimedRow& row : rows) {
     const ThreadId thread = builder.thread({.name = builder.string("t"), .tid = row.tid});
     StackId stack = builder.thread_root(thread);

@@ -55,7 +55,7 @@ TEST(Palette, ChangesHaveAFixedScaleAndNoiseIsGrey) {
 TEST(FlameGraph, SaysWhatTheRecordingLostAndCut) {
   const Profile profile = test::profile_of(
       {{"main", 750}, {"[truncated];deep", 250}},
-      {.command = "./server", .account = SampleAccount{.kept = 1000, .truncated = 250, .lost = 7}});
+      {.command = "./server", .counters = SampleCounters{.kept = 1000, .truncated = 250, .lost = 7}});
   const std::string svg = picture_of(profile);
   EXPECT_THAT(svg, HasSubstr("lost 7 samples"));
   EXPECT_THAT(svg, HasSubstr("25.0% of the profile is in stacks cut"));

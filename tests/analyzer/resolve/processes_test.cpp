@@ -42,7 +42,7 @@ class Processes : public ::testing::Test {
   std::array<std::uint64_t, 1> chain{
       kLoadAddress + std::stoull(output_of("nm '" + first + "' | grep first_hidden"), nullptr, 16)};
   Kallsyms kernel{"ffffffff81000000 T do_exit\nffffffff81000100 T schedule\nffffffff81000200 T _etext\n"};
-  ResolverRig rig{{.live = false, .mark_short_stacks = false, .kernel_names = &kernel}};
+  ResolverRig rig{{.live = false, .mark_short_stacks = false, .kernel_symbolizer = &kernel}};
 };
 
 TEST_F(Processes, AnAddressMeansWhatWasMappedThereAtTheTime) {
@@ -92,10 +92,10 @@ TEST_F(Processes, RefusesAFileWithAnotherBuildIdOrInode) {
 }
 
 TEST_F(Processes, StopsUsingAFileThatIsOverwritten) {
-  const ScratchDir folder;
-  rig.resolver.on_mapping(mapping_of(1, folder.write("lib.so", read_file(first))));
+  const ScratchDir directory;
+  rig.resolver.on_mapping(mapping_of(1, directory.write("lib.so", read_file(first))));
   rig.add(sample_of(1));
-  std::ofstream(folder / "lib.so") << read_file(second) << "longer";
+  std::ofstream(directory / "lib.so") << read_file(second) << "longer";
   EXPECT_THAT(rig.stacks(), ElementsAre("[lib.so]"));
   EXPECT_THAT(rig.notes(), HasSubstr("overwritten"));
 }
@@ -117,12 +117,12 @@ TEST_F(Processes, CarriesASampleIntoTheNextProfile) {
 }
 
 TEST_F(Processes, AThreadInExitHasNoUserStackToMiss) {
-  ResolverRig marking({.live = false, .kernel_names = &kernel});
+  ResolverRig marking({.live = false, .kernel_symbolizer = &kernel});
   marking.resolver.on_mapping(mapping_of(1, first));
   const std::array<std::uint64_t, 2> exiting{0xffffffff81000110, 0xffffffff81000010};
   SampleEvent sample = sample_of(1);
   sample.kernel_chain = exiting;
-  EXPECT_EQ(marking.add(sample), StackQuality::whole);
+  EXPECT_EQ(marking.add(sample), StackQuality::complete);
   sample.kernel_chain = sample.kernel_chain.first(1);
   EXPECT_EQ(marking.add(sample), StackQuality::incomplete);
   EXPECT_THAT(marking.stacks(),
@@ -130,12 +130,12 @@ TEST_F(Processes, AThreadInExitHasNoUserStackToMiss) {
 }
 
 TEST_F(Processes, HoldsNothingOfProcessesThatHaveGone) {
-  const ScratchDir folder;
+  const ScratchDir directory;
   const std::string library = read_file(first);
   std::int32_t pid = 1;
   const auto run_slices = [&](int slices) {
     for (int slice = 0; slice < slices; ++slice) {
-      const std::string path = folder.write(std::to_string(pid), library);
+      const std::string path = directory.write(std::to_string(pid), library);
       for (const std::int32_t last = pid + 200; pid < last; ++pid) {
         rig.resolver.on_mapping(mapping_of(pid, path));
         rig.add(sample_of(pid));
@@ -219,9 +219,9 @@ TEST_F(JitNames, FollowTheMapAsItGrowsAndIsRewritten) {
 }
 
 TEST_F(JitNames, ComeOnlyFromARegularFile) {
-  const ScratchDir folder;
+  const ScratchDir directory;
   append(0, "100 linked\n");
-  const std::string target = folder.write("target", read_file(path));
+  const std::string target = directory.write("target", read_file(path));
   ::unlink(path.c_str());
   std::filesystem::create_symlink(target, path);
   EXPECT_EQ(rig.name_of(code), "[jit]_[j]");

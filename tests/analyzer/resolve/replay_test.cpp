@@ -99,7 +99,7 @@ TEST(Replay, FindsTheAddressesThatLibunwindFinds) {
     for (std::size_t step = 0; step < run.samples.size(); ++step) {
       SCOPED_TRACE(std::string(scene) + ", step " + std::to_string(step));
       std::vector<CodeAddress> frames;
-      ASSERT_EQ(walk_user_stack(run.samples[step], process, kReplayOptions, frames), StackQuality::whole);
+      ASSERT_EQ(walk_user_stack(run.samples[step], process, kReplayOptions, frames), StackQuality::complete);
       const std::vector<std::uint64_t>& reference = run.references[step];
       ASSERT_EQ(frames.size(), reference.size());
       for (std::size_t depth = 0; depth < frames.size(); ++depth) {
@@ -116,7 +116,7 @@ class ReplayOfBuild : public ::testing::TestWithParam<const char*> {
   void SetUp() override { NEEDS(std::filesystem::exists(resolve_program(GetParam())), "lld"); }
 };
 
-TEST_P(ReplayOfBuild, EveryInstructionHasItsWholeStack) {
+TEST_P(ReplayOfBuild, EveryInstructionHasItsCompleteStack) {
   const auto stacks = SteppedRun(GetParam(), "calls").stacks();
   ASSERT_GT(stacks.size(), 400U);
   const std::set distinct(stacks.begin(), stacks.end());
@@ -160,7 +160,8 @@ TEST(Replay, MarksStacksPastTheDepthLimit) {
   EXPECT_THAT(stacks, Contains(ContainsRegex("^_start;.*;run(;recurse){4};leaf$")));
   const auto marked =
       std::ranges::count_if(stacks, [](const auto& stack) { return stack.starts_with(kTruncatedMarker); });
-  EXPECT_EQ(rig.profile->facts().account, (SampleAccount{.kept = std::ssize(stacks), .truncated = marked}));
+  EXPECT_EQ(rig.profile->metadata().counters,
+            (SampleCounters{.kept = std::ssize(stacks), .truncated = marked}));
 }
 
 TEST(Replay, TellsACutCopyFromOneThatJustEnds) {
@@ -211,7 +212,7 @@ TEST(Replay, KnowsWhereProcessesAndThreadsBegin) {
     sample.registers.set(Register::ip, address);
     sample.registers.set(Register::sp, sample.stack.address);
     sample.registers.set(Register::ax, result);
-    EXPECT_EQ(rig.add(sample), StackQuality::whole);
+    EXPECT_EQ(rig.add(sample), StackQuality::complete);
     return 1 + std::ranges::count(rig.stacks().front(), ';');
   };
   EXPECT_EQ(depth_at(entry, 1), 1);
@@ -227,7 +228,7 @@ TEST(Replay, AccountsForEverySampleOfADamagedBinary) {
     return mapping.path.find("libc.so") != std::string::npos;
   });
   const std::string intact = read_file(resolve_program("stepper"));
-  const ScratchDir folder;
+  const ScratchDir directory;
   std::mt19937 random(1);
   std::set<std::vector<std::string>> outcomes;
   for (int round = 0; round < 200; ++round) {
@@ -236,10 +237,10 @@ TEST(Replay, AccountsForEverySampleOfADamagedBinary) {
     for (int count = 0; count < 40; ++count)
       bytes[(start + random() % 2000) % bytes.size()] = static_cast<char>(random());
     if (round % 20 == 0) bytes.resize(start);
-    run.mappings.front().path = folder.write("damaged", bytes);
+    run.mappings.front().path = directory.write("damaged", bytes);
     ResolverRig rig({.live = false});
     outcomes.insert(run.stacks(rig));
-    ASSERT_EQ(rig.profile->facts().account->kept, std::ssize(run.samples));
+    ASSERT_EQ(rig.profile->metadata().counters->kept, std::ssize(run.samples));
   }
   EXPECT_GT(outcomes.size(), 20U);
 }

@@ -59,6 +59,6 @@ std::string ResolverRig::name_of(const void* address) {
   return stacks().back().substr(kIncompleteMarker.size() + 1);
 }
 
-std::string ResolverRig::notes() const { return fmt::to_string(fmt::join(profile->facts().notes, "\n")); }
+std::string ResolverRig::notes() const { return fmt::to_string(fmt::join(profile->metadata().notes, "\n")); }
 
 }  // namespace flamewright::test

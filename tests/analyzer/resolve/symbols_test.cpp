@@ -21,11 +21,11 @@ constexpr std::string_view kInlinedChain = "with_inlines;outer_inline_[i];inner_
 
 class Symbols : public ::testing::Test {
  protected:
-  // Runs commands in a folder that holds lib.so and other.so, then loads lib.so.
+  // Runs commands in a directory that holds lib.so and other.so, then loads lib.so.
   void load_after(const std::string& commands) {
-    output_of(fmt::format("cd '{}' && cp '{}' lib.so && cp '{}' other.so && {}", folder.path().string(),
+    output_of(fmt::format("cd '{}' && cp '{}' lib.so && cp '{}' other.so && {}", directory.path().string(),
                           resolve_program("libfirst.so"), resolve_program("libsecond.so"), commands));
-    library.reset(::dlopen((folder / "lib.so").c_str(), RTLD_NOW));
+    library.reset(::dlopen((directory / "lib.so").c_str(), RTLD_NOW));
     ASSERT_TRUE(library) << ::dlerror();
   }
 
@@ -35,14 +35,14 @@ class Symbols : public ::testing::Test {
 
   std::string debug_path() const {
     const auto elf = ElfFile::parse(RegularFile::open(resolve_program("libfirst.so")));
-    const std::filesystem::path path = build_id_path(folder / "debug", elf->build_id()) + ".debug";
+    const std::filesystem::path path = build_id_path(directory / "debug", elf->build_id()) + ".debug";
     std::filesystem::create_directories(path.parent_path());
     return path;
   }
 
-  ScratchDir folder;
+  ScratchDir directory;
   std::unique_ptr<void, int (*)(void*)> library{nullptr, ::dlclose};
-  ResolverRig rig{{.debug_folder = folder / "debug"}};
+  ResolverRig rig{{.debug_directory = directory / "debug"}};
 };
 
 TEST_F(Symbols, InlinedCallsAreFramesWithFileAndLine) {
@@ -73,7 +73,7 @@ TEST_F(Symbols, AStrippedFunctionIsNotNamedAfterItsNeighbour) {
   EXPECT_EQ(rig.name_of(inside("before_hidden")), "before_hidden");
   EXPECT_EQ(rig.name_of(inside("into_hidden")), "[lib.so]");
   EXPECT_THAT(rig.notes(),
-              HasSubstr("missing for " + folder / "lib.so" + " (in 1 of 1 sample). Stripped files need"));
+              HasSubstr("missing for " + directory / "lib.so" + " (in 1 of 1 sample). Stripped files need"));
 }
 
 TEST_F(Symbols, FindsACompressedDebugFileByBuildId) {
@@ -141,7 +141,7 @@ TEST_F(Symbols, FollowsADebugLinkWithOrWithoutABuildId) {
                     "objcopy -S {} --add-gnu-debuglink=.debug/lib.dbg lib.so",
                     removal));
     EXPECT_EQ(ResolverRig().name_of(inside("with_inlines")), kInlinedChain) << removal;
-    std::filesystem::copy_file(folder / "other.so", folder / ".debug/lib.dbg",
+    std::filesystem::copy_file(directory / "other.so", directory / ".debug/lib.dbg",
                                std::filesystem::copy_options::overwrite_existing);
     EXPECT_EQ(ResolverRig().name_of(inside("into_hidden")), "[lib.so]") << removal;
   }
@@ -168,13 +168,13 @@ TEST_F(Symbols, ReadsMiniDebugInfo) {
 TEST_F(Symbols, KeepsTheFileOfALibraryThatIsThenReplaced) {
   load_after("true");
   rig.resolver.seed_process(::getpid());
-  std::filesystem::rename(folder / "other.so", folder / "lib.so");
+  std::filesystem::rename(directory / "other.so", directory / "lib.so");
   EXPECT_EQ(rig.name_of(inside("into_hidden")), "first_hidden");
 }
 
 TEST_F(Symbols, NeverUsesTheReplacementOfALibrary) {
   load_after("true");
-  std::filesystem::rename(folder / "other.so", folder / "lib.so");
+  std::filesystem::rename(directory / "other.so", directory / "lib.so");
   // Only root may open a deleted file through /proc.
   EXPECT_EQ(rig.name_of(inside("into_hidden")), ::geteuid() == 0 ? "first_hidden" : "[lib.so]");
 }

@@ -73,9 +73,9 @@ TEST(Session, ProfilesFollowEachOtherWithoutAGapAndShareOutALongSleep) {
   Profile earlier = session.cut().build();
   for (int slice = 0; slice < 3; ++slice) {
     Profile later = session.cut().build();
-    EXPECT_EQ(later.facts().start_time, earlier.facts().start_time + earlier.facts().duration);
-    EXPECT_EQ(later.total(later.default_metric()), later.facts().duration);
-    EXPECT_EQ(later.facts().account, SampleAccount{.kept = 1});
+    EXPECT_EQ(later.metadata().start_time, earlier.metadata().start_time + earlier.metadata().duration);
+    EXPECT_EQ(later.total(later.default_metric()), later.metadata().duration);
+    EXPECT_EQ(later.metadata().counters, SampleCounters{.kept = 1});
     earlier = std::move(later);
   }
 }
@@ -90,7 +90,7 @@ TEST(Session, ProcessesComeAndGoWhileItRuns) {
     EXPECT_TRUE(session.has_targets());
     const Profile profile = next_profile(session);
     EXPECT_EQ(sampled_pids(profile), std::set{subject->pid()});
-    EXPECT_EQ(profile.facts().account->lost, 0);
+    EXPECT_EQ(profile.metadata().counters->lost, 0);
     subject.reset();
     sample_until(session, [&] { return !session.has_targets(); });
     session.cut();

@@ -31,10 +31,10 @@ tuning::Run sound_run() {
           .settings_verified = 1};
 }
 
-Words checks_that(const std::string& status, void (*plant)(tuning::Run&)) {
+Strings checks_that(const std::string& status, void (*plant)(tuning::Run&)) {
   std::vector runs(3, sound_run());
   plant(runs[1]);
-  Words names;
+  Strings names;
   for (const tuning::Check& check : check_runs(runs)) {
     if (check.status == status) names.push_back(check.name);
   }
@@ -68,7 +68,7 @@ TEST(Checks, OneBusyThreadMakesAServerBoundByCpu) {
 }
 
 // Three runs a step, `noise` apart.
-Results summary_of(const std::vector<double>& rates, double noise, const Words& swept) {
+Results summary_of(const std::vector<double>& rates, double noise, const Strings& swept) {
   Results results{.complete = true};
   for (const double rate : rates) {
     const std::string value = std::to_string(results.steps.size());
@@ -138,9 +138,9 @@ TEST(StoredResults, TheFirstVersionOpensAndIsWrittenBackTheSame) {
 }
 
 TEST(StoredResults, LaterAndDamagedFilesAreRefused) {
-  const test::ScratchDir folder;
+  const test::ScratchDir directory;
   const auto error_for = [&](std::string_view text) {
-    return test::error_from([&] { tuning::read_results(folder.write("results.json", text)); });
+    return test::error_from([&] { tuning::read_results(directory.write("results.json", text)); });
   };
   EXPECT_THAT(error_for(R"({"format": "flamewright-tune", "version": 2})"), HasSubstr("later Flamewright"));
   EXPECT_THAT(error_for(R"({"format": "flamewright-tune", "ver)"), HasSubstr("not a whole result"));

@@ -67,7 +67,7 @@ __asm__(
     "  popfq\n .cfi_adjust_cfa_offset -8\n"
     "  ret\n .cfi_endproc\n.size stepping, .-stepping\n");
 
-// Its frame address is an expression beyond the simple ones: the stack pointer + 16 + 16.
+// Its CFA is an expression beyond the simple ones: the stack pointer + 16 + 16.
 void complex_frame(void (*callee)(void));
 __asm__(
     ".text\n.type complex_frame, @function\ncomplex_frame: .cfi_startproc\n"

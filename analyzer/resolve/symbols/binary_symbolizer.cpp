@@ -1,4 +1,4 @@
-#include "analyzer/resolve/symbols/binary_names.hpp"
+#include "analyzer/resolve/symbols/binary_symbolizer.hpp"
 
 #include "analyzer/resolve/symbols/dwarf_process.hpp"
 
@@ -18,8 +18,8 @@ bool lacks_debug_data(const ElfFile& elf, bool source_lines) {
 
 }  // namespace
 
-BinaryNames::BinaryNames(const std::shared_ptr<const ElfFile>& elf, const std::string& path,
-                         const DebugSearch& search, bool source_lines)
+BinarySymbolizer::BinarySymbolizer(const std::shared_ptr<const ElfFile>& elf, const std::string& path,
+                                   const DebugSearch& search, bool source_lines)
     : elf_(elf),
       debug_file_(lacks_debug_data(*elf, source_lines) ? find_debug_file(*elf, path, search) : nullptr),
       symbols_(files_with_symbols(elf, debug_file_)),
@@ -29,21 +29,21 @@ BinaryNames::BinaryNames(const std::shared_ptr<const ElfFile>& elf, const std::s
   dwarf_ = {fullest, find_shared_debug_file(*fullest, search), path, search};
 }
 
-bool BinaryNames::has_full_symbols() const { return debug_file_ || elf_->section(".symtab") != nullptr; }
+bool BinarySymbolizer::has_full_symbols() const { return debug_file_ || elf_->section(".symtab") != nullptr; }
 
-std::vector<AddressNames> BinaryNames::name(std::span<const std::uint64_t> addresses) {
+std::vector<SymbolizedAddress> BinarySymbolizer::name(std::span<const std::uint64_t> addresses) {
   std::vector<std::uint64_t> unknown;
   for (const std::uint64_t address : addresses) {
     if (!answers_.contains(address)) unknown.push_back(address);
   }
   if (!unknown.empty()) look_up(unknown);
-  std::vector<AddressNames> names;
+  std::vector<SymbolizedAddress> names;
   names.reserve(addresses.size());
   for (const std::uint64_t address : addresses) names.push_back(answers_[address]);
   return names;
 }
 
-void BinaryNames::look_up(std::span<const std::uint64_t> addresses) {
+void BinarySymbolizer::look_up(std::span<const std::uint64_t> addresses) {
   // A debug file that was rewritten no longer matches the places that we noted in it.
   if (debug_file_ && debug_file_->file().written_since_opening()) {
     debug_file_ = nullptr;
@@ -62,7 +62,7 @@ void BinaryNames::look_up(std::span<const std::uint64_t> addresses) {
       if (frames.empty()) frames.emplace_back();
       frames.front().function = std::move(symbol);
     }
-    answer_bytes_ += 2 * sizeof(AddressNames);
+    answer_bytes_ += 2 * sizeof(SymbolizedAddress);
     for (const SourceFrame& frame : frames)
       answer_bytes_ += 2 * sizeof frame + frame.function.size() + frame.file.size();
     answers_[addresses[index]] = std::move(names[index]);

@@ -9,17 +9,17 @@
 namespace flamewright {
 
 // What became of every sample that a recorder was due.
-struct SampleAccount {
+struct SampleCounters {
   std::int64_t kept = 0;        // in the profile, the next two included
   std::int64_t truncated = 0;   // cut at the depth or copy limit, under kTruncatedMarker
   std::int64_t incomplete = 0;  // unwinding stopped short, under kIncompleteMarker
   std::int64_t lost = 0;        // taken, but not in the profile
 
-  std::int64_t whole() const { return kept - truncated - incomplete; }
-  double whole_share() const {
-    return kept == 0 ? 0 : static_cast<double>(whole()) / static_cast<double>(kept);
+  std::int64_t complete() const { return kept - truncated - incomplete; }
+  double complete_share() const {
+    return kept == 0 ? 0 : static_cast<double>(complete()) / static_cast<double>(kept);
   }
-  bool operator==(const SampleAccount&) const = default;
+  bool operator==(const SampleCounters&) const = default;
 };
 
 // What one run of a command used, for its whole process tree. Times are in nanoseconds.
@@ -57,8 +57,8 @@ struct Pairing {
   bool operator==(const Pairing&) const = default;
 };
 
-// The facts of a run. Whatever the input does not say stays empty or 0.
-struct RunFacts {
+// The metadata of a run. Whatever the input does not say stays empty or 0.
+struct Metadata {
   std::string command;
   std::string host;
   std::string kernel;
@@ -71,7 +71,7 @@ struct RunFacts {
   std::int64_t duration = 0;    // nanoseconds
   std::int64_t work_done = 0;   // requests or iterations
   std::string work_unit;        // what one of them is called: "request"
-  std::optional<SampleAccount> account;
+  std::optional<SampleCounters> counters;
   std::optional<ResourceUsage> usage;
   std::optional<Pairing> pairing;
   // By function: a hash of its machine code that does not depend on where the linker put it.
@@ -80,7 +80,7 @@ struct RunFacts {
   // Whatever limits trust in the profile, in whole sentences: missing symbols, a fallback, unread lines.
   std::vector<std::string> notes;
 
-  bool operator==(const RunFacts&) const = default;
+  bool operator==(const Metadata&) const = default;
 };
 
 // What notes that differ only in their figures, and so in their plurals, have in common.

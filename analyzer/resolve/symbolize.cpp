@@ -1,4 +1,4 @@
-#include "analyzer/resolve/naming.hpp"
+#include "analyzer/resolve/symbolize.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -16,7 +16,7 @@ constexpr unsigned kMostNamingThreads = 4;
 struct NamingJob {
   CodeSource* source = nullptr;
   std::vector<std::pair<std::uint64_t, std::size_t>> locations;  // address and index
-  std::vector<AddressNames> names;
+  std::vector<SymbolizedAddress> names;
 
   void run() {
     std::ranges::sort(locations);
@@ -70,9 +70,9 @@ class ProfileNamer {
     for (NamingJob& job : jobs) add_code_frames(std::move(job));
     add_other_frames();
     copy_rows();
-    builder_.facts().account = source_.account();
-    builder_.facts().notes = notes_on_gaps(source_, unnamed_);
-    std::ranges::copy(rows_.facts().notes, std::back_inserter(builder_.facts().notes));
+    builder_.metadata().counters = source_.counters();
+    builder_.metadata().notes = notes_on_gaps(source_, unnamed_);
+    std::ranges::copy(rows_.metadata().notes, std::back_inserter(builder_.metadata().notes));
     return std::move(builder_);
   }
 
@@ -83,7 +83,7 @@ class ProfileNamer {
     const ModuleId usual_module = builder_.module(code.path(), code.build_id());
     const StringId stand_in = builder_.string(unnamed_function(code.path()));
     for (std::size_t index = 0; index < job.names.size(); ++index) {
-      AddressNames& names = job.names[index];
+      SymbolizedAddress& names = job.names[index];
       const std::size_t location = job.locations[index].second;
       if (names.frames.empty()) names.frames.emplace_back();
       unnamed_[location] = names.frames.front().function.empty();

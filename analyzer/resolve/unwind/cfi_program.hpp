@@ -6,6 +6,6 @@
 namespace flamewright {
 
 // Runs a function's call frame instructions as far as `address`. Malformed ones give an unknown rule.
-UnwindRule rule_from_description(const FrameDescription& description, std::uint64_t address);
+UnwindRule rule_from_fde(const Fde& fde, std::uint64_t address);
 
 }  // namespace flamewright

@@ -9,7 +9,7 @@ namespace flamewright {
 
 // The CPU time of some processes and their descendants, as the scheduler counts it. Unlike perf events on
 // threads, that includes process exit. It errs low: what nobody waits for is known only as last read.
-class SchedulerAccount {
+class SchedulerAccounting {
  public:
   // Time counts from these calls.
   void add_processes(const std::vector<std::int32_t>& pids);

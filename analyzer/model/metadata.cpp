@@ -1,4 +1,4 @@
-#include "analyzer/model/facts.hpp"
+#include "analyzer/model/metadata.hpp"
 
 #include <string_view>
 

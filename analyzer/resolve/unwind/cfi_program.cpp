@@ -1,4 +1,4 @@
-#include "analyzer/resolve/unwind/frame_program.hpp"
+#include "analyzer/resolve/unwind/cfi_program.hpp"
 
 #include <dwarf.h>
 
@@ -15,7 +15,7 @@ constexpr std::size_t kMostRememberedRows = 64;
 
 // One row of DWARF's table.
 struct FrameRow {
-  UnwindRule frame;  // only its frame address
+  UnwindRule frame;  // only its CFA
   bool frame_is_complex = false;
   struct Column {
     std::optional<SavedRegister> saved;
@@ -24,15 +24,14 @@ struct FrameRow {
   std::array<Column, kRegisterCount> columns;
 };
 
-class FrameProgram {
+class CfiProgram {
  public:
-  FrameProgram(const FrameDescription& description, std::uint64_t address)
-      : description_(description), distance_(address - description.start) {}
+  CfiProgram(const Fde& fde, std::uint64_t address) : fde_(fde), distance_(address - fde.start) {}
 
   UnwindRule evaluate() {
-    if (!run(description_.common.instructions)) return {};
+    if (!run(fde_.cie.instructions)) return {};
     initial_ = row_;
-    return run(description_.instructions) ? to_rule() : UnwindRule{};
+    return run(fde_.instructions) ? to_rule() : UnwindRule{};
   }
 
  private:
@@ -48,7 +47,7 @@ class FrameProgram {
           advance(operand);
           break;
         case DW_CFA_offset:
-          save(operand, Where::at_frame, scaled(cursor.uleb()));
+          save(operand, Where::at_cfa, scaled(cursor.uleb()));
           break;
         case DW_CFA_restore:
           restore(operand);
@@ -127,19 +126,19 @@ class FrameProgram {
     const std::uint64_t number = cursor.uleb();
     switch (opcode) {
       case DW_CFA_offset_extended:
-        save(number, Where::at_frame, scaled(cursor.uleb()));
+        save(number, Where::at_cfa, scaled(cursor.uleb()));
         break;
       case DW_CFA_offset_extended_sf:
-        save(number, Where::at_frame, scaled_signed(cursor));
+        save(number, Where::at_cfa, scaled_signed(cursor));
         break;
       case DW_CFA_GNU_negative_offset_extended:
-        save(number, Where::at_frame, scaled(-cursor.uleb()));
+        save(number, Where::at_cfa, scaled(-cursor.uleb()));
         break;
       case DW_CFA_val_offset:
-        save(number, Where::is_frame, scaled(cursor.uleb()));
+        save(number, Where::is_cfa, scaled(cursor.uleb()));
         break;
       case DW_CFA_val_offset_sf:
-        save(number, Where::is_frame, scaled_signed(cursor));
+        save(number, Where::is_cfa, scaled_signed(cursor));
         break;
       case DW_CFA_restore_extended:
         restore(number);
@@ -174,10 +173,10 @@ class FrameProgram {
     return expression;
   }
 
-  void advance(std::uint64_t steps) { location_ += steps * description_.common.code_alignment; }
+  void advance(std::uint64_t steps) { location_ += steps * fde_.cie.code_alignment; }
 
   std::int32_t scaled(std::uint64_t factor) const {
-    return static_cast<std::int32_t>(factor * static_cast<std::uint64_t>(description_.common.data_alignment));
+    return static_cast<std::int32_t>(factor * static_cast<std::uint64_t>(fde_.cie.data_alignment));
   }
   std::int32_t scaled_signed(ByteCursor& cursor) const {
     return scaled(static_cast<std::uint64_t>(cursor.sleb()));
@@ -214,7 +213,7 @@ class FrameProgram {
     if (return_address.saved && return_address.saved->where == Where::lost)
       return {UnwindRule::Kind::outermost};
     UnwindRule rule = row_.frame;
-    rule.is_signal_frame = description_.common.is_signal_frame;
+    rule.is_signal_frame = fde_.cie.is_signal_frame;
     bool is_complex = row_.frame_is_complex;
     for (const FrameRow::Column& column : row_.columns) {
       is_complex = is_complex || column.is_complex;
@@ -225,7 +224,7 @@ class FrameProgram {
     return rule;
   }
 
-  const FrameDescription& description_;
+  const Fde& fde_;
   std::uint64_t distance_;  // of the address from the function's start, as is location_
   std::uint64_t location_ = 0;
   FrameRow row_;
@@ -236,8 +235,8 @@ class FrameProgram {
 
 }  // namespace
 
-UnwindRule rule_from_description(const FrameDescription& description, std::uint64_t address) {
-  return FrameProgram(description, address).evaluate();
+UnwindRule rule_from_fde(const Fde& fde, std::uint64_t address) {
+  return CfiProgram(fde, address).evaluate();
 }
 
 }  // namespace flamewright

@@ -1,4 +1,4 @@
-#include "collector/capture/scheduler_account.hpp"
+#include "collector/capture/scheduler_accounting.hpp"
 
 #include <absl/container/flat_hash_set.h>
 #include <sys/resource.h>
@@ -11,17 +11,17 @@
 
 namespace flamewright {
 
-void SchedulerAccount::add_processes(const std::vector<std::int32_t>& pids) {
+void SchedulerAccounting::add_processes(const std::vector<std::int32_t>& pids) {
   roots_.insert(roots_.end(), pids.begin(), pids.end());
   read(false);
 }
 
-void SchedulerAccount::add_command(std::int32_t pid) {
+void SchedulerAccounting::add_command(std::int32_t pid) {
   has_command_ = true;
   add_processes({pid});
 }
 
-CpuTime SchedulerAccount::current() const {
+CpuTime SchedulerAccounting::current() const {
   CpuTime sum;
   if (rusage children{}; has_command_ && ::getrusage(RUSAGE_CHILDREN, &children) == 0) {
     const auto nanos = [](const timeval& time) {
@@ -42,7 +42,7 @@ CpuTime SchedulerAccount::current() const {
   return sum;
 }
 
-void SchedulerAccount::read(bool counts) {
+void SchedulerAccounting::read(bool counts) {
   std::erase_if(roots_, [](std::int32_t pid) { return process_of(pid) == 0; });
   const CpuTime before = std::exchange(last_, current());
   if (!counts) return;

@@ -12,9 +12,9 @@ struct KernelSymbol {
 };
 
 // A source of names for addresses in the kernel.
-class KernelNames {
+class KernelSymbolizer {
  public:
-  virtual ~KernelNames() = default;
+  virtual ~KernelSymbolizer() = default;
 
   virtual std::optional<KernelSymbol> find(std::uint64_t address) = 0;
 

@@ -9,13 +9,13 @@
 namespace flamewright {
 
 // Throws Error for a file that is empty or surely something else, lest it pass for folded stacks.
-void refuse_known_stranger(const std::string& name, std::string_view head, bool cut_off);
+void refuse_unsupported_format(const std::string& name, std::string_view head, bool cut_off);
 
 // Text may hold a stray NUL, or end in a run of them after a crash, but no more.
 bool is_binary_data(std::string_view head);
 
 // Whether unknown_format() has a name for it.
-bool has_strangers_content(std::string_view head);
+bool has_unsupported_content(std::string_view head);
 
 // For a file that no format claims.
 Error unknown_format(const std::string& name, std::string_view head);

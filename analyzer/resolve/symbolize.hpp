@@ -4,7 +4,7 @@
 
 namespace flamewright {
 
-// The profile with its frames named, its account, and notes on what is missing.
+// The profile with its frames named, its counters, and notes on what is missing.
 ProfileBuilder name_profile(const AddressProfile& profile);
 
 }  // namespace flamewright

@@ -13,12 +13,12 @@ namespace flamewright {
 
 // Names the addresses of one binary from all that can be found for it, and remembers the answers.
 // DWARF is large, so it is in memory only during a call.
-class BinaryNames {
+class BinarySymbolizer {
  public:
-  BinaryNames(const std::shared_ptr<const ElfFile>& elf, const std::string& path, const DebugSearch& search,
-              bool source_lines);
+  BinarySymbolizer(const std::shared_ptr<const ElfFile>& elf, const std::string& path,
+                   const DebugSearch& search, bool source_lines);
 
-  std::vector<AddressNames> name(std::span<const std::uint64_t> addresses);
+  std::vector<SymbolizedAddress> name(std::span<const std::uint64_t> addresses);
 
   // Whether more than the exported functions are known.
   bool has_full_symbols() const;
@@ -35,7 +35,7 @@ class BinaryNames {
   std::string dwarf_problem_;
   SymbolTable symbols_;
   GoTable go_;
-  absl::flat_hash_map<std::uint64_t, AddressNames> answers_;
+  absl::flat_hash_map<std::uint64_t, SymbolizedAddress> answers_;
   std::size_t answer_bytes_ = 0;
 };
 

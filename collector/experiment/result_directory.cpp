@@ -1,4 +1,4 @@
-#include "collector/experiment/result_folder.hpp"
+#include "collector/experiment/result_directory.hpp"
 
 #include <absl/strings/ascii.h>
 #include <fcntl.h>
@@ -25,18 +25,19 @@ namespace fs = std::filesystem;
 constexpr std::array kOwnNames = {
     tuning::kResultsFile, kChartFile, "report.md", "report.html", "steps", "graphs", ".scratch"};
 
-void refuse_to_overwrite_plan(const fs::path& folder, const std::string& plan_path) {
+void refuse_to_overwrite_plan(const fs::path& directory, const std::string& plan_path) {
   std::error_code unknown;
   const fs::path plan = fs::weakly_canonical(plan_path, unknown);
   for (const char* name : kOwnNames) {
-    const fs::path own = fs::weakly_canonical(folder / name, unknown);
+    const fs::path own = fs::weakly_canonical(directory / name, unknown);
     if (unknown || std::ranges::mismatch(own, plan).in1 != own.end()) continue;
-    throw Error(plan_path, "would be overwritten by its own results", "Move it, or choose another folder.");
+    throw Error(plan_path, "would be overwritten by its own results",
+                "Move it, or choose another directory.");
   }
 }
 
 // FNV-1a. The number of repeats is left out, so that more can be added later.
-std::string fingerprint_of(const Plan& plan, const Words& overrides) {
+std::string fingerprint_of(const Plan& plan, const Strings& overrides) {
   const Timing& timing = plan.timing;
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const unsigned char byte : fmt::format("{} {} {} {} {}", plan.text, timing.duration, timing.warm_up,
@@ -52,7 +53,7 @@ void describe_runs(const Plan& plan, tuning::Results& results) {
   results.repeats = static_cast<int>(plan.timing.repeats);
 }
 
-tuning::Results blank_results(const Plan& plan, const Words& overrides) {
+tuning::Results blank_results(const Plan& plan, const Strings& overrides) {
   tuning::Results results{.plan = plan.name,
                           .description = plan.description,
                           .fingerprint = fingerprint_of(plan, overrides),
@@ -68,16 +69,18 @@ tuning::Results blank_results(const Plan& plan, const Words& overrides) {
 
 }  // namespace
 
-ResultFolder::ResultFolder(const std::string& path, const Plan& plan, const Words& overrides, bool restart)
+ResultDirectory::ResultDirectory(const std::string& path, const Plan& plan, const Strings& overrides,
+                                 bool restart)
     : results(blank_results(plan, overrides)), path_(fs::absolute(path)), plan_(plan) {
   refuse_to_overwrite_plan(path_, plan.path);
   std::error_code failure;
   fs::create_directories(path_, failure);
-  if (failure) throw system_error(failure.value(), path, "cannot be made a folder", "Choose another place.");
+  if (failure)
+    throw system_error(failure.value(), path, "cannot be made a directory", "Choose another place.");
   lock_.reset(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock_) throw system_error(errno, path, "cannot be opened");
   if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw Error(path, "is in use by another plan", "Wait for it to end, or choose another folder.");
+    throw Error(path, "is in use by another plan", "Wait for it to end, or choose another directory.");
   }
   if (tuning::is_results(path_)) {
     tuning::Results earlier = tuning::read_results(path_);
@@ -87,48 +90,48 @@ ResultFolder::ResultFolder(const std::string& path, const Plan& plan, const Word
       results = std::move(earlier);
     } else if (std::ranges::any_of(earlier.steps, &tuning::Step::measured)) {
       throw Error(path, "holds the results of another plan, or of this one with other settings",
-                  "Choose another folder, or add --restart to remove them.");
+                  "Choose another directory, or add --restart to remove them.");
     }
   } else {
     for (const char* name : kOwnNames) {
       if (!fs::exists(fs::path(path_) / name)) continue;
-      throw Error(path, fmt::format("holds a '{}' that no plan wrote", name), "Choose another folder.");
+      throw Error(path, fmt::format("holds a '{}' that no plan wrote", name), "Choose another directory.");
     }
   }
   save();
   fs::create_directories(scratch());
 }
 
-void ResultFolder::add_run(tuning::Step& step, tuning::Run run) {
+void ResultDirectory::add_run(tuning::Step& step, tuning::Run run) {
   step.runs.push_back(std::move(run));
   results.complete = false;
   describe_runs(plan_, results);
   save();
 }
 
-std::string ResultFolder::folder_of(const tuning::Step& step) {
+std::string ResultDirectory::directory_of(const tuning::Step& step) {
   std::string name = step.name.substr(0, 100);
   std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c) && c != '_'; }, '-');
   return fmt::format("steps/{:02}-{}", step.position, name);
 }
 
 // By the names that the lab gives, not by paths read from the file.
-void ResultFolder::remove_files_of(const tuning::Results& earlier) const {
+void ResultDirectory::remove_files_of(const tuning::Results& earlier) const {
   for (const tuning::Step& step : earlier.steps) {
-    const fs::path folder = fs::path(path_) / folder_of(step);
-    fs::remove_all(folder);
+    const fs::path directory = fs::path(path_) / directory_of(step);
+    fs::remove_all(directory);
     for (const char* ending : {".svg", ".diff.svg"})
-      fs::remove(fs::path(path_) / "graphs" / folder.filename() += ending);
+      fs::remove(fs::path(path_) / "graphs" / directory.filename() += ending);
   }
   for (const char* name : {kChartFile, "report.md", "report.html"}) fs::remove(fs::path(path_) / name);
 }
 
-void ResultFolder::save() {
+void ResultDirectory::save() {
   summarise(results, plan_.swept);
   write_file(path_ + '/' + tuning::kResultsFile, tuning::results_as_json(results));
 }
 
-void ResultFolder::publish(Observer& observer) {
+void ResultDirectory::publish(Observer& observer) {
   save();
   const std::map<std::string, InlineGraphs> graphs = study_profiles(plan_, path_, results, observer);
   save();
