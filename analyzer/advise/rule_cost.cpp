@@ -68,7 +68,7 @@ std::vector<RuleWeigher::StackState> RuleWeigher::follow_stacks(const CostMatch&
     const std::size_t id = index_of(function);
     StackState state = states[index_of(tree.parent(stack))];
     // What was inlined into a function is part of its own cost.
-    const bool inlined = profile_.frame(tree.frame(stack)).kind == FrameKind::inlined;
+    const bool inlined = profile_.frame(tree.frame(stack)).type.inlined;
     if ((state.counting == Counting::self && !inlined) || excepted[id] || interrupts_[id])
       state.counting = Counting::no;
     if (state.subtree == StackId::root && bases[id]) state.subtree = stack;

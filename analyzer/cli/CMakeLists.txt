@@ -1,4 +1,4 @@
-flamewright_library(fw_cli PUBLIC fw_console fw_formats fw_measure fw_query fw_render fw_report fw_store)
+flamewright_library(fw_cli PUBLIC fw_flags fw_measure fw_render fw_report)
 flamewright_program(flamewright SOURCES main.cpp LINKS fw_cli COMPONENT analyzer)
 
 # Under these names the program stands in for Inferno's.

@@ -1,7 +1,7 @@
 #include "analyzer/base/output.hpp"
 #include "analyzer/cli/commands.hpp"
-#include "analyzer/cli/selection.hpp"
 #include "analyzer/console/terminal.hpp"
+#include "analyzer/flags/selection_flags.hpp"
 #include "analyzer/report/advice_report.hpp"
 
 namespace flamewright {
@@ -46,7 +46,7 @@ Command advise_command() {
                  arguments->rule_files);
   command.flag("--json", "Write JSON", arguments->json);
   command.option("-o,--output", "FILE", "Write here instead of to standard output", arguments->output);
-  arguments->selection.add_options(command);
+  add_selection_flags(command, arguments->selection);
   return command;
 }
 

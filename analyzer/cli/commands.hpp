@@ -14,6 +14,8 @@ Command flame_command();
 Command top_command();
 Command info_command();
 Command convert_command();
+Command annotate_command();
+Command symbolize_command();
 Command diff_command();
 Command compare_command();
 Command advise_command();

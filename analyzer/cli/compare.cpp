@@ -3,7 +3,7 @@
 
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/diff_output.hpp"
-#include "analyzer/cli/selection.hpp"
+#include "analyzer/flags/selection_flags.hpp"
 #include "analyzer/measure/experiment.hpp"
 
 namespace flamewright {
@@ -101,7 +101,7 @@ Command compare_command() {
   command.option("--head", "CMD", "The command after it", arguments->plan.commands[1]).required();
   arguments->flags.add_options(command, "work where given, else run");
   add_recording_options(command, *arguments);
-  arguments->selection.add_filter_options(command);
+  add_filter_flags(command, arguments->selection);
   return command;
 }
 

@@ -1,7 +1,7 @@
 #include <absl/strings/match.h>
 
 #include "analyzer/cli/commands.hpp"
-#include "analyzer/cli/selection.hpp"
+#include "analyzer/flags/selection_flags.hpp"
 #include "analyzer/formats/save.hpp"
 #include "analyzer/query/homonyms.hpp"
 
@@ -35,7 +35,8 @@ int run_convert(const ConvertArguments& arguments, Observer& observer) {
     throw Error({}, "pprof is binary, and standard output is a terminal", "Give -o FILE, or pipe it on.");
   }
   const RowDetail detail = format == "folded" ? RowDetail::summed : RowDetail::per_sample;
-  const Profile profile = arguments.selection.load(files, observer, detail).profile;
+  const Profile profile =
+      arguments.selection.load(files, observer, {.detail = detail, .addresses = format == "pprof"}).profile;
   // The other formats keep modules.
   if (const auto homonyms = format == "folded" ? homonym_warning(profile) : std::nullopt)
     observer.warn(*homonyms);
@@ -60,7 +61,7 @@ Command convert_command() {
   std::vector<std::string> formats = writable_formats();
   formats.emplace_back("svg");
   command.option("--to", "FORMAT", "The format to write", arguments->format).one_of(std::move(formats));
-  arguments->selection.add_options(command);
+  add_selection_flags(command, arguments->selection);
   return command;
 }
 

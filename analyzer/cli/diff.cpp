@@ -1,14 +1,16 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <future>
 
 #include "analyzer/base/time.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/diff_output.hpp"
-#include "analyzer/cli/selection.hpp"
+#include "analyzer/flags/selection_flags.hpp"
 #include "analyzer/formats/input/input.hpp"
-#include "analyzer/measure/experiment.hpp"
 #include "analyzer/store/reading.hpp"
+#include "analyzer/usecases/kept_waits.hpp"
 
 namespace flamewright {
 namespace {
@@ -48,55 +50,38 @@ void check_sides(DiffArguments& arguments) {
     throw Error({}, "standard input can be only one of the sides", "Name a file for the other.");
 }
 
-// The off-CPU runs that `compare --keep` leaves beside the others.
-void add_kept_waits(const DiffArguments& arguments, Comparer& comparer, Observer& observer) {
-  const std::array directories{std::filesystem::path(arguments.base.path) / kWaitsDirectory,
-                               std::filesystem::path(arguments.head.path) / kWaitsDirectory};
-  std::error_code absent;
-  if (!std::filesystem::is_directory(directories[0], absent) ||
-      !std::filesystem::is_directory(directories[1], absent))
-    return;
-  for (const Side side : {Side::base, Side::head}) {
-    for (const std::string& file : expand_directories({directories[index_of(side)]}, observer))
-      comparer.add_waits(side, load_profile(file, {}, observer).profile, file);
-  }
-}
-
 int run_diff(DiffArguments& arguments, Observer& observer) {
   check_sides(arguments);
   const Selection of_base = arguments.base.narrowed(arguments.selection);
   const Selection of_head = arguments.head.narrowed(arguments.selection);
-  std::vector<std::string> files = of_base.files({arguments.base.path}, observer);
-  const std::size_t base_count = files.size();
-  for (std::string& file : of_head.files({arguments.head.path}, observer)) files.push_back(std::move(file));
-  DiffOutput output(arguments.flags, files);
+  const std::array files{of_base.files({arguments.base.path}, observer),
+                         of_head.files({arguments.head.path}, observer)};
+  std::vector<std::string> all = files[0];
+  all.insert(all.end(), files[1].begin(), files[1].end());
+  DiffOutput output(arguments.flags, all);
 
   CompareOptions options = arguments.flags.compare;
-  options.slices = are_slices(files);
+  options.slices = are_slices(all);
   Comparer comparer(options);
-  std::int64_t deleted = 0;
+  std::vector<std::string> warnings;
   std::future<void> adding;  // each run is added while the next is read
-  for (std::size_t run = 0; run < files.size(); ++run) {
-    const Side side = run < base_count ? Side::base : Side::head;
-    std::optional<Profile> profile;
-    try {
-      profile = (side == Side::base ? of_base : of_head).load({files[run]}, observer).profile;
-    } catch (const Error&) {
-      if (files.size() == 2 || !has_left_store(files[run])) throw;
-      ++deleted;
-      continue;
-    }
-    if (adding.valid()) adding.get();
-    const auto add = [&comparer, side](Profile&& moved, const std::string& name) {
+  for (const Side side : {Side::base, Side::head}) {
+    const auto add = [&comparer, side](Profile&& moved, const std::string& file) {
       const Profile owned = std::move(moved);
-      comparer.add(side, owned, input_name(name));
+      comparer.add(side, owned, input_name(file));
     };
-    adding = std::async(std::launch::async, add, std::move(*profile), files[run]);
+    const auto add_later = [&](const std::string& file, LoadedProfile run) {
+      if (adding.valid()) adding.get();
+      adding = std::async(std::launch::async, add, std::move(run.profile), file);
+    };
+    if (auto loss = (side == Side::base ? of_base : of_head)
+                        .load_each(files[index_of(side)], observer, {}, add_later))
+      warnings.push_back(std::move(*loss));
   }
   if (adding.valid()) adding.get();
-  add_kept_waits(arguments, comparer, observer);
+  add_kept_waits(arguments.base.path, arguments.head.path, comparer, observer);
   Comparison comparison = std::move(comparer).finish();
-  if (deleted > 0) comparison.warnings.push_back(warn_of_deleted_slices(deleted, observer));
+  std::ranges::move(warnings, std::back_inserter(comparison.warnings));
   return output.write(comparison);
 }
 
@@ -134,7 +119,7 @@ Command diff_command() {
   command.current_group = "Comparing two periods";
   add_period_options(command, "base", arguments->base);
   add_period_options(command, "head", arguments->head);
-  arguments->selection.add_options(command);
+  add_selection_flags(command, arguments->selection);
   return command;
 }
 

@@ -24,8 +24,8 @@ int run_flame(const FlameArguments& arguments, Observer& observer) {
   refuse_to_overwrite(arguments.output, {arguments.name_attributes});
   OutputFile output(arguments.output);
   FlameStylist stylist(arguments, observer);
-  const LoadedProfile loaded =
-      arguments.selection.load(files, observer, arguments.chart ? RowDetail::per_sample : RowDetail::summed);
+  const LoadedProfile loaded = arguments.selection.load(
+      files, observer, {.detail = arguments.chart ? RowDetail::per_sample : RowDetail::summed});
   const Profile& profile = loaded.profile;
   if (arguments.verbose) {
     fmt::print(stderr, "Read {}, as {}.\n", printable(describe_total(profile, profile.default_metric())),

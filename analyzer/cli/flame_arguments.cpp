@@ -159,7 +159,7 @@ void FlameArguments::add_options(Command& command) {
   add_colour_options(command, *this);
   add_text_options(command, *this);
   add_page_options(command, options.svg);
-  selection.add_options(command);
+  add_selection_flags(command, selection);
 }
 
 FlameOptions flame_options(const FlameArguments& arguments, const LoadedProfile& loaded) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/cli/selection.hpp"
+#include "analyzer/flags/selection_flags.hpp"
 #include "analyzer/render/classic_palette.hpp"
 #include "analyzer/render/flame_graph.hpp"
 

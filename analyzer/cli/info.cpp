@@ -1,6 +1,6 @@
 #include "analyzer/base/output.hpp"
 #include "analyzer/cli/commands.hpp"
-#include "analyzer/cli/selection.hpp"
+#include "analyzer/flags/selection_flags.hpp"
 #include "analyzer/report/info_report.hpp"
 
 namespace flamewright {
@@ -33,7 +33,7 @@ Command info_command() {
                  arguments->paths);
   command.flag("--json", "Write JSON", arguments->json);
   command.option("-o,--output", "FILE", "Write here instead of to standard output", arguments->output);
-  arguments->selection.add_options(command);
+  add_selection_flags(command, arguments->selection);
   return command;
 }
 

@@ -57,8 +57,8 @@ CallPath describe_frames(const CostMatrix& matrix, const std::vector<FrameId>& p
 bool is_own_code(const Profile& merged, FrameId function) {
   const Frame& frame = merged.frame(function);
   const std::string_view module = merged.string(merged.module(frame.module).path);
-  return frame.kind == FrameKind::user && !module.empty() && !module.starts_with('[') &&
-         module.find(".so") == std::string_view::npos;
+  return frame.kind() == FrameKind::user && !module.empty() && !module.starts_with('[') &&
+         !is_shared_library(module);
 }
 
 std::vector<CallPath> largest_paths(const CostMatrix& matrix,

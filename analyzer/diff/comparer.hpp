@@ -10,6 +10,9 @@ namespace flamewright {
 
 struct CostMatrix;
 
+// A directory of runs may have this one in it, with the off-CPU runs for add_waits().
+inline constexpr std::string_view kWaitsDirectory = "waits";
+
 // Compares two sets of runs by their default metrics. A profile need not outlive add(), so only one need be
 // in memory at a time.
 class Comparer {

@@ -32,9 +32,9 @@ class FrameTranslator {
 
  private:
   Translation translate(const Frame& frame) {
-    if (!is_code(frame.kind)) return {names_.match(source_, frame)};
+    if (!is_code(frame.kind())) return {names_.match(source_, frame)};
     const ModuleKey key(names_.module_name(source_, frame),
-                        frame.kind == FrameKind::kernel ? frame.kind : FrameKind::user);
+                        frame.kind() == FrameKind::kernel ? frame.kind() : FrameKind::user);
     return {names_.match(source_, frame), modules_.try_emplace(key, modules_.size() + 1).first->second};
   }
 
@@ -96,7 +96,7 @@ void CostMatrix::add(Side side, const Profile& profile, const std::string& name)
   }
   check_metric(side, run);
   for (const Frame& frame : profile.frames()) {
-    run.marks_kernel = run.marks_kernel || frame.kind == FrameKind::kernel;
+    run.marks_kernel = run.marks_kernel || frame.kind() == FrameKind::kernel;
     run.names_modules = run.names_modules || frame.module != ModuleId::none;
   }
   origins.add_digests(side, std::exchange(run.metadata.code_digests, {}));

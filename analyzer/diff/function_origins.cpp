@@ -10,7 +10,7 @@ void FunctionOrigins::add(Side side, FrameId function, const Profile& profile, F
   const std::string_view build_id = profile.string(profile.module(frame.module).build_id);
   if (frame.line == 0 && build_id.empty()) return;
   Origin& origin = origins_[index_of(side)][function];
-  origin.inlined = origin.inlined || frame.kind == FrameKind::inlined;
+  origin.inlined = origin.inlined || frame.type.inlined;
   if (!build_id.empty()) build_ids_[index_of(side)].insert(origin.build_id = strings_.intern(build_id));
   if (frame.line == 0 || frame.file == StringId::empty) return;
   auto& [self, total] = origin.lines[{strings_.intern(profile.string(frame.file)), frame.line}];

@@ -14,7 +14,7 @@ namespace {
 
 bool has_kernel_frames(const Profile& profile) {
   return std::ranges::any_of(profile.frames(),
-                             [](const Frame& frame) { return frame.kind == FrameKind::kernel; });
+                             [](const Frame& frame) { return frame.kind() == FrameKind::kernel; });
 }
 
 absl::flat_hash_set<std::string> module_names(const Profile& profile) {
@@ -50,7 +50,7 @@ void NameMatcher::add_roots(const WeightedStacks& run, Roots& roots) {
   run.for_each_child(StackId::root, [&](StackId stack) {
     if (share_of(run.total(stack), run.total()) < kLeastRootShare) return;
     Root& root = roots[name(stack)];
-    root.thread = profile.frame(profile.stacks().frame(stack)).kind == FrameKind::thread;
+    root.thread = profile.frame(profile.stacks().frame(stack)).kind() == FrameKind::thread;
     run.for_each_child(stack, [&](StackId callee) { root.callees.insert(name(callee)); });
   });
 }
@@ -112,22 +112,22 @@ std::string NameMatcher::module_name(const Profile& source, const Frame& frame) 
 FrameId NameMatcher::match(const Profile& source, const Frame& frame) {
   std::string name = stable_name(source.string(frame.function));
   if (name == renamed_root_.first) name = renamed_root_.second;
-  if (!renamed_module_.first.empty() && name == unnamed_function(renamed_module_.first))
-    name = unnamed_function(renamed_module_.second);
+  if (!renamed_module_.first.empty() && name == placeholder_name(renamed_module_.first))
+    name = placeholder_name(renamed_module_.second);
 
-  const bool apart = frame.kind == FrameKind::kernel || frame.kind == FrameKind::waker;
-  const std::pair key(target_.string(name), apart ? frame.kind : FrameKind::user);
+  const bool apart = frame.kind() == FrameKind::kernel || frame.kind() == FrameKind::waker;
+  const std::pair key(target_.string(name), apart ? frame.kind() : FrameKind::user);
   auto known = frames_.find(key);
   if (known == frames_.end() && one_side_unmarked_)
     known = frames_.find(std::pair(key.first, apart ? FrameKind::user : FrameKind::kernel));
   if (known != frames_.end()) {
     FrameKind& kind = kinds_[index_of(known->second)];
-    if (frame.kind == FrameKind::kernel) kind = frame.kind;
-    if (!is_code(frame.kind) && key.second == FrameKind::user) kind = frame.kind;
+    if (frame.kind() == FrameKind::kernel) kind = frame.kind();
+    if (!is_code(frame.kind()) && key.second == FrameKind::user) kind = frame.kind();
     return known->second;
   }
 
-  kinds_.push_back(is_code(frame.kind) ? key.second : frame.kind);
+  kinds_.push_back(is_code(frame.kind()) ? key.second : frame.kind());
   const ModuleId module =
       frame.module == ModuleId::none ? ModuleId::none : target_.module(module_name(source, frame));
   return frames_[key] = target_.frame(name, kinds_.back(), module);

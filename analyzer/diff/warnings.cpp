@@ -1,9 +1,6 @@
 #include "analyzer/diff/warnings.hpp"
 
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -114,34 +111,23 @@ void warn_of_damaged_stacks(const Runs& runs, Sentences& warnings) {
   }
 }
 
-// The samples that a note of the recorder's is about. Empty when it does not count any.
-std::optional<double> samples_affected(const std::string& note) {
-  static const RE2 kCount(R"((?:in ([\d,]+) of [\d,]+|^Lost ([\d,]+)) samples?\b)");
-  std::string some, lost;
-  double count = 0;
-  if (!RE2::PartialMatch(note, kCount, &some, &lost) ||
-      !absl::SimpleAtod(absl::StrReplaceAll(some + lost, {{",", ""}}), &count))
-    return std::nullopt;
-  return count;
-}
-
 void pass_on_notes(const Runs& runs, Sentences& warnings) {
   constexpr std::size_t kMostNotes = 4;
   struct LikeNotes {
-    std::string gist;
     const Run* first_run;
-    const std::string* first;
+    const Note* first;
     std::size_t count = 0;
     double samples = 0;
   };
   std::vector<LikeNotes> all;
   for (const Run& run : runs.all) {
-    for (const std::string& note : run.metadata.notes) {
-      std::string gist = gist_of(note);
-      auto like = std::ranges::find(all, gist, &LikeNotes::gist);
-      if (like == all.end()) like = all.insert(like, {std::move(gist), &run, &note});
+    for (const Note& note : run.metadata.notes) {
+      auto like = std::ranges::find_if(all, [&](const LikeNotes& known) {
+        return known.first->code == note.code && known.first->subject == note.subject;
+      });
+      if (like == all.end()) like = all.insert(like, {&run, &note});
       ++like->count;
-      like->samples += samples_affected(note).value_or(kUnbounded);
+      like->samples += note.samples ? static_cast<double>(*note.samples) : kUnbounded;
     }
   }
   const auto samples = static_cast<double>(count_samples(runs.all).value_or(0));
@@ -149,7 +135,8 @@ void pass_on_notes(const Runs& runs, Sentences& warnings) {
   std::erase_if(all, [&](const LikeNotes& like) { return like.samples < kTrivialShare * samples / 2; });
   for (const LikeNotes& like : std::span(all).first(std::min(all.size(), kMostNotes))) {
     const bool of_all = like.count == runs.size() && std::isinf(like.samples);
-    warnings.push_back(of_all ? *like.first : fmt::format("{}: {}", like.first_run->name, *like.first));
+    warnings.push_back(of_all ? like.first->text
+                              : fmt::format("{}: {}", like.first_run->name, like.first->text));
   }
 }
 

@@ -5,7 +5,7 @@ find_package(Boost REQUIRED)
 pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libdeflate libzstd)
 flamewright_library(fw_formats
   PUBLIC fw_model
-  PRIVATE fw_resolve ZLIB::ZLIB PkgConfig::COMPRESSION simdjson::simdjson LibXml2::LibXml2 Boost::headers)
+  PRIVATE fw_resolve ZLIB::ZLIB PkgConfig::COMPRESSION PkgConfig::RE2 simdjson::simdjson LibXml2::LibXml2 Boost::headers)
 
 # svgpp takes as long to compile as all the rest, and twice that when optimised. libxml2 does the hot work.
 set_source_files_properties(svg/rectangles.cpp PROPERTIES

@@ -16,6 +16,18 @@ FrameKind kind_of_module(std::string_view path) {
   return kernel ? FrameKind::kernel : FrameKind::user;
 }
 
+FrameKind kind_of_inlined_code(const FrameType& caller) {
+  return FrameType{.privilege = caller.privilege, .runtime = caller.runtime}.kind();
+}
+
+bool looks_like_placeholder(std::string_view function, std::string_view module_path) {
+  if (!function.starts_with('[') || !function.ends_with(']')) return false;
+  if (!module_path.empty())
+    return function == placeholder_name(module_path) || function == placeholder_name({});
+  // JavaScript writes a method whose key is a symbol in brackets too.
+  return !function.starts_with("[Symbol.") && !function.starts_with("[Symbol(");
+}
+
 std::optional<FrameKind> kind_named(std::string_view name) {
   for (std::size_t kind = 0; kind <= index_of(FrameKind::marker); ++kind) {
     if (kind_name(static_cast<FrameKind>(kind)) == name) return static_cast<FrameKind>(kind);

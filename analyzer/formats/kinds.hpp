@@ -11,6 +11,12 @@ namespace flamewright {
 // is JIT, and anything else, "[vdso]" included, is user.
 FrameKind kind_of_module(std::string_view path);
 
+// What code that is inlined into a frame of this type would be, were it not inlined: user, kernel or JIT.
+FrameKind kind_of_inlined_code(const FrameType& caller);
+
+// For formats that do not say which frames lack a symbol: whether a name is a placeholder_name().
+bool looks_like_placeholder(std::string_view function, std::string_view module_path);
+
 // The kind that kind_name() calls `name`.
 std::optional<FrameKind> kind_named(std::string_view name);
 

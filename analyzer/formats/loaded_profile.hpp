@@ -12,6 +12,8 @@ struct ReadOptions {
   unsigned threads = 0;  // 0 is one for each core
   std::string format;    // as --format gives it; empty to tell it by the content
   bool demangle = true;
+  // Whether frames keep their addresses. Most views need none, and each address is a node of the stack tree.
+  bool addresses = false;
 };
 
 struct LoadedProfile {

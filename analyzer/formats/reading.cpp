@@ -54,8 +54,8 @@ StringId Reading::function_name(std::string_view symbol) {
                           : builder.string(plain.append(name.substr(mangled.size())));
 }
 
-void Reading::caution(const std::string& what, std::string remedy) {
-  builder.metadata().notes.push_back(as_sentence(what));
+void Reading::caution(std::string code, const std::string& what, std::string remedy) {
+  builder.metadata().notes.push_back({std::move(code), as_sentence(what)});
   observer.warn({input.name(), what, std::move(remedy)});
 }
 
@@ -69,8 +69,8 @@ void Reading::report_unread() {
     observer.warn({file_line(input.name(), example.line),
                    fmt::format("skipped a line that {}: {}", example.reason, example.text)});
   }
-  caution(fmt::format("{} could not be read, starting at line {}", counted(unread.count_, "line"),
-                      unread.examples_.front().line));
+  caution("unread-lines", fmt::format("{} could not be read, starting at line {}",
+                                      counted(unread.count_, "line"), unread.examples_.front().line));
 }
 
 LoadedProfile Reading::finish(std::string_view format) && {
@@ -103,9 +103,10 @@ LoadedProfile Reading::finish(std::string_view format) && {
   }
   if (unread.count_ > 0) report_unread();
   if (input.stream().cut_off()) {
-    caution("the file is cut off, so only its first part was read", "Copy or record it again.");
+    caution("cut-off", "the file is cut off, so only its first part was read", "Copy or record it again.");
   } else if (ends_abruptly) {
-    caution("the file seems to be cut off, so its last sample may be wrong and others missing",
+    caution("ends-abruptly",
+            "the file seems to be cut off, so its last sample may be wrong and others missing",
             "Copy or record it again. If it is whole, end it with an empty line.");
   }
   return {std::move(builder).build(), std::string(format), differential};

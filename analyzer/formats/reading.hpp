@@ -45,8 +45,9 @@ class Reading {
   // A function's name for the profile, demangled as the recorder would.
   StringId function_name(std::string_view symbol);
 
-  // Warns, and notes in the profile, that something limits trust in it. `what` is as in Problem.
-  void caution(const std::string& what, std::string remedy = {});
+  // Warns, and notes in the profile, that something limits trust in it. `code` is as in Note, and `what` as
+  // in Problem.
+  void caution(std::string code, const std::string& what, std::string remedy = {});
   void report_progress();
 
   // Reports the unread lines. Throws Error when there is nothing else, or when they are most of an input

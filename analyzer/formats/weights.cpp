@@ -56,10 +56,12 @@ Metric metric_for_noun(std::string_view noun) {
 
 void DecimalRows::finish() {
   if (rounded_ > 0) {
-    reading_.caution(fmt::format("rounded {} to {} decimals", counted(rounded_, "weight"), kKeptDecimals));
+    reading_.caution("rounded-weights",
+                     fmt::format("rounded {} to {} decimals", counted(rounded_, "weight"), kKeptDecimals));
   }
   if (ambiguous_ > 0) {
     reading_.caution(
+        "ambiguous-comma",
         fmt::format("took the comma in {} such as 1,234 to mark thousands", counted(ambiguous_, "weight")),
         "If it marks decimals, write a point instead.");
   }

@@ -67,7 +67,7 @@ std::map<std::string, std::string> CodeDigests::of(const Profile& run, const Pro
   std::map<std::string, std::string> digests;
   for (const Frame& frame : run.frames()) {
     Binary* binary = by_module[index_of(frame.module)];
-    if (binary == nullptr || frame.kind != FrameKind::user) continue;
+    if (binary == nullptr || frame.kind() != FrameKind::user) continue;
     std::string name = stable_name(run.string(frame.function));
     if (std::string digest = binary->digest(name); !digest.empty())
       digests.emplace(std::move(name), std::move(digest));

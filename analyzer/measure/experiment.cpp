@@ -8,6 +8,7 @@
 
 #include "analyzer/base/output.hpp"
 #include "analyzer/base/text_file.hpp"
+#include "analyzer/diff/comparer.hpp"
 #include "analyzer/diff/gate.hpp"
 #include "analyzer/formats/save.hpp"
 #include "analyzer/measure/code_digests.hpp"
@@ -205,7 +206,8 @@ void Experiment::keep(RecordedPair pair) {
     Metadata& metadata = pair.profiles[side]->metadata();
     metadata.pairing = pairing;
     metadata.code_digests = digests_.of(pair.profiles[side]->peek(), pair.profiles[1 - side]->peek());
-    if (!fallback_note_.empty()) metadata.notes.insert(metadata.notes.begin(), fallback_note_);
+    if (!fallback_note_.empty())
+      metadata.notes.insert(metadata.notes.begin(), {"plain-runs", fallback_note_});
   }
   std::array<Run, 2> runs;
   for (std::size_t side = 0; side < 2; ++side) {

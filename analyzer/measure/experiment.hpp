@@ -8,9 +8,6 @@
 
 namespace flamewright {
 
-// Each side's directory may have this one in it, with off-CPU runs that show where an added wait is.
-inline constexpr std::string_view kWaitsDirectory = "waits";
-
 // The saved runs, relative to the experiment's directory.
 struct RecordedRuns {
   std::array<std::vector<std::string>, 2> costs;

@@ -62,29 +62,24 @@ std::vector<bool> rows_to_keep(const Profile& profile, const MeasuredCommand& co
 
 ProfileBuilder profile_of_run(const Profile& recorded, const MeasuredCommand& command,
                               const MeasuredRun& run) {
-  ProfileBuilder builder(RowDetail::per_sample);
-  for (const Metric& metric : recorded.metrics()) builder.add_metric(metric);
-  builder.set_default_metric(recorded.default_metric());
+  ProfileBuilder builder = ProfileBuilder::like(recorded, RowDetail::per_sample);
   ProfileImporter importer(recorded, builder);
   const std::vector<bool> kept = rows_to_keep(recorded, command, run.usage);
-  std::vector<std::int64_t> values(recorded.metrics().size());
   for (std::size_t row = 0; row < kept.size(); ++row) {
-    if (!kept[row]) continue;
-    for (std::size_t metric = 0; metric < values.size(); ++metric)
-      values[metric] = recorded.row_values(static_cast<MetricId>(metric))[row];
-    builder.add_row(importer.stack(recorded.row_stacks()[row]), importer.thread(recorded.row_threads()[row]),
-                    values, recorded.has_times() ? std::optional(recorded.row_times()[row]) : std::nullopt);
+    if (kept[row]) importer.add_row(row, importer.stack(recorded.row_stacks()[row]));
   }
 
-  Metadata& metadata = builder.metadata() = recorded.metadata();
+  Metadata& metadata = builder.metadata();
   metadata.command = command.text();
   metadata.usage = run.usage;
   metadata.usage->sampled = builder.peek().total(recorded.default_metric());
   if (metadata.mode != "cpu") {
-    metadata.notes.emplace_back(
-        "Idle threads, and waits for child processes and for threads to end, are left out.");
+    metadata.notes.push_back(
+        {"idle-left-out",
+         "Idle threads, and waits for child processes and for threads to end, are left out."});
   }
-  if (run.stragglers) metadata.notes.emplace_back("Processes that outlived the command were ended.");
+  if (run.stragglers)
+    metadata.notes.push_back({"stragglers", "Processes that outlived the command were ended."});
   return builder;
 }
 

@@ -67,7 +67,9 @@ Profile SideRecorder::cut() {
   const std::optional<std::string> bytes = request();
   if (!bytes) throw failure();
   MuteObserver observer;
-  return load_bytes("the recorder's profile", *bytes, {.detail = RowDetail::per_sample}, observer).profile;
+  return load_bytes("the recorder's profile", *bytes, {.detail = RowDetail::per_sample, .addresses = true},
+                    observer)
+      .profile;
 }
 
 }  // namespace flamewright

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/base/error.hpp"
 
 namespace flamewright {
@@ -27,17 +29,42 @@ Error total_overflows(const Metric& metric) {
 
 ProfileBuilder::ProfileBuilder(RowDetail detail) : detail_(detail) {
   module({});
+  location({});
   thread({});
+  labels({});
 }
 
-ModuleId ProfileBuilder::module(std::string_view path, std::string_view build_id) {
-  return intern_item(Module{string(path), string(build_id)}, profile_.modules_, module_ids_);
+ProfileBuilder ProfileBuilder::like(const Profile& profile, RowDetail detail) {
+  ProfileBuilder builder(detail);
+  for (const Metric& metric : profile.metrics()) builder.add_metric(metric);
+  builder.set_default_metric(profile.default_metric());
+  builder.metadata() = profile.metadata();
+  return builder;
+}
+
+ModuleId ProfileBuilder::module(std::string_view path, std::string_view build_id, AddressRange range) {
+  return intern_item(Module{string(path), string(build_id), range}, profile_.modules_, module_ids_);
+}
+
+ModuleId ProfileBuilder::distinct_module(std::string_view path, std::string_view build_id,
+                                         AddressRange range) {
+  profile_.modules_.push_back({string(path), string(build_id), range});
+  return static_cast<ModuleId>(profile_.modules_.size() - 1);
+}
+
+LocationId ProfileBuilder::location(const Location& location) {
+  return intern_item(location, profile_.locations_, location_ids_);
+}
+
+LabelSetId ProfileBuilder::labels(LabelSet labels) {
+  std::ranges::sort(labels);
+  return intern_item(labels, profile_.label_sets_, label_set_ids_);
 }
 
 FrameId ProfileBuilder::frame(const Frame& frame) { return intern_item(frame, profile_.frames_, frame_ids_); }
 
 FrameId ProfileBuilder::frame(std::string_view function, FrameKind kind, ModuleId module) {
-  return frame(Frame{.function = string(function), .module = module, .kind = kind});
+  return frame(Frame{.function = string(function), .module = module, .type = FrameType::of(kind)});
 }
 
 ThreadId ProfileBuilder::thread(const Thread& thread) {
@@ -47,7 +74,7 @@ ThreadId ProfileBuilder::thread(const Thread& thread) {
 StackId ProfileBuilder::thread_root(ThreadId thread) {
   const StringId name = profile_.thread(thread).name;
   if (name == StringId::empty) return StackId::root;
-  return stack(StackId::root, frame(Frame{.function = name, .kind = FrameKind::thread}));
+  return stack(StackId::root, frame(Frame{.function = name, .type = {.role = FrameRole::thread}}));
 }
 
 MetricId ProfileBuilder::add_metric(Metric metric) {
@@ -70,28 +97,33 @@ void ProfileBuilder::raise_scale(MetricId id, int scale) {
   }
 }
 
-std::uint32_t& ProfileBuilder::summed_row(StackId stack, ThreadId thread) {
+std::uint32_t& ProfileBuilder::summed_row(StackId stack, ThreadId thread, LabelSetId labels) {
   if (index_of(stack) >= first_rows_.size()) first_rows_.resize(profile_.stacks_.size(), kNoRow);
   std::uint32_t& first = first_rows_[index_of(stack)];
-  if (first == kNoRow || profile_.row_threads_[first] == thread) return first;
-  return further_rows_.try_emplace({stack, thread}, kNoRow).first->second;
+  if (first == kNoRow || (profile_.row_threads_[first] == thread && profile_.row_labels(first) == labels))
+    return first;
+  return further_rows_.try_emplace({stack, thread, labels}, kNoRow).first->second;
 }
 
-std::size_t ProfileBuilder::row_for(StackId stack, ThreadId thread) {
+std::size_t ProfileBuilder::row_for(StackId stack, ThreadId thread, LabelSetId labels) {
   const std::size_t next = profile_.row_count();
   if (detail_ == RowDetail::summed) {
-    std::uint32_t& row = summed_row(stack, thread);
+    std::uint32_t& row = summed_row(stack, thread, labels);
     if (row != kNoRow) return row;
     row = static_cast<std::uint32_t>(next);
   }
   profile_.row_stacks_.push_back(stack);
   profile_.row_threads_.push_back(thread);
+  if (labels != LabelSetId::none) {
+    profile_.row_labels_.resize(next);
+    profile_.row_labels_.push_back(labels);
+  }
   for (auto& column : profile_.row_values_) column.push_back(0);
   return next;
 }
 
 void ProfileBuilder::add_row(StackId stack, ThreadId thread, std::span<const std::int64_t> values,
-                             std::optional<std::int64_t> time) {
+                             std::optional<std::int64_t> time, LabelSetId labels) {
   for (std::size_t metric = 0; metric < values.size(); ++metric) {
     std::int64_t total = 0;
     if (values[metric] < 0) {
@@ -102,7 +134,7 @@ void ProfileBuilder::add_row(StackId stack, ThreadId thread, std::span<const std
       throw total_overflows(profile_.metrics_[metric]);
     }
   }
-  const std::size_t row = row_for(stack, thread);
+  const std::size_t row = row_for(stack, thread, labels);
   for (std::size_t metric = 0; metric < values.size(); ++metric) {
     profile_.row_values_[metric][row] += values[metric];
     profile_.totals_[metric] += values[metric];

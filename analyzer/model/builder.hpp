@@ -5,13 +5,14 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 
 #include "analyzer/model/profile.hpp"
 
 namespace flamewright {
 
 enum class RowDetail : std::uint8_t {
-  summed,      // one row for each stack and thread, without times: memory follows the distinct stacks
+  summed,  // one row for each stack, thread and label set, without times: memory follows the distinct stacks
   per_sample,  // every row as it was added, in that order, with its time
 };
 
@@ -19,13 +20,19 @@ enum class RowDetail : std::uint8_t {
 class ProfileBuilder {
  public:
   explicit ProfileBuilder(RowDetail detail = RowDetail::summed);
+  // With the metrics and metadata of `profile`, and no rows.
+  static ProfileBuilder like(const Profile& profile, RowDetail detail);
 
   StringId string(std::string_view text) { return profile_.strings_.intern(text); }
-  ModuleId module(std::string_view path, std::string_view build_id = {});
+  ModuleId module(std::string_view path, std::string_view build_id = {}, AddressRange range = {});
+  // A new id, even for a path and build id that another has.
+  ModuleId distinct_module(std::string_view path, std::string_view build_id, AddressRange range);
+  LocationId location(const Location& location);
   FrameId frame(const Frame& frame);
   FrameId frame(std::string_view function, FrameKind kind = FrameKind::user,
                 ModuleId module = ModuleId::none);
   ThreadId thread(const Thread& thread);
+  LabelSetId labels(LabelSet labels);
 
   StackId stack(StackId caller, FrameId frame) { return profile_.stacks_.child(caller, frame); }
   // Where a thread's stacks start: at its name, or at the root when it has none.
@@ -40,8 +47,9 @@ class ProfileBuilder {
   // `values` go with the metrics in order; missing ones are 0. `time` is in nanoseconds from the start.
   // Throws Error, without a place, on a negative value or when a total would overflow.
   void add_row(StackId stack, ThreadId thread, std::span<const std::int64_t> values,
-               std::optional<std::int64_t> time = std::nullopt);
+               std::optional<std::int64_t> time = std::nullopt, LabelSetId labels = LabelSetId::none);
 
+  RowDetail detail() const { return detail_; }
   Metadata& metadata() { return profile_.metadata_; }
 
   // What has been added so far.
@@ -51,18 +59,20 @@ class ProfileBuilder {
   Profile build() &&;
 
  private:
-  std::uint32_t& summed_row(StackId stack, ThreadId thread);
-  std::size_t row_for(StackId stack, ThreadId thread);
+  std::uint32_t& summed_row(StackId stack, ThreadId thread, LabelSetId labels);
+  std::size_t row_for(StackId stack, ThreadId thread, LabelSetId labels);
 
   Profile profile_;
   RowDetail detail_;
   bool every_row_timed_ = true;
   absl::flat_hash_map<Frame, FrameId> frame_ids_;
+  absl::flat_hash_map<Location, LocationId> location_ids_;
+  absl::flat_hash_map<LabelSet, LabelSetId> label_set_ids_;
   absl::flat_hash_map<Module, ModuleId> module_ids_;
   absl::flat_hash_map<Thread, ThreadId> thread_ids_;
-  // Most stacks have one row, found by position. Only those of further threads need a hash.
+  // Most stacks have one row, found by position. Only those of further threads or labels need a hash.
   std::vector<std::uint32_t> first_rows_;
-  absl::flat_hash_map<std::pair<StackId, ThreadId>, std::uint32_t> further_rows_;
+  absl::flat_hash_map<std::tuple<StackId, ThreadId, LabelSetId>, std::uint32_t> further_rows_;
 };
 
 }  // namespace flamewright

@@ -6,6 +6,25 @@
 
 namespace flamewright {
 
+FrameType FrameType::of(FrameKind kind) {
+  constexpr std::array<FrameType, 7> kTypes{{{},
+                                             {.privilege = Privilege::kernel},
+                                             {.runtime = Runtime::jit},
+                                             {.inlined = true},
+                                             {.role = FrameRole::waker},
+                                             {.role = FrameRole::thread},
+                                             {.role = FrameRole::marker}}};
+  return kTypes.at(index_of(kind));
+}
+
+FrameKind FrameType::kind() const {
+  if (role == FrameRole::waker) return FrameKind::waker;
+  if (role != FrameRole::code) return role == FrameRole::thread ? FrameKind::thread : FrameKind::marker;
+  if (privilege == Privilege::kernel) return FrameKind::kernel;
+  if (inlined) return FrameKind::inlined;
+  return runtime == Runtime::jit ? FrameKind::jit : FrameKind::user;
+}
+
 std::string_view kind_name(FrameKind kind) {
   constexpr std::array kNames{"user", "kernel", "jit", "inlined", "waker", "thread", "marker"};
   return kNames.at(index_of(kind));
@@ -18,12 +37,14 @@ std::string_view kind_suffix(FrameKind kind) {
 
 std::string_view module_basename(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-std::string unnamed_function(std::string_view module_path) {
-  const std::string_view name = module_basename(module_path);
-  if (name.empty()) return "[unknown]";
-  return is_unnamed(name) ? std::string(name) : fmt::format("[{}]", name);
+bool is_shared_library(std::string_view basename) {
+  return basename.ends_with(".so") || basename.find(".so.") != std::string_view::npos;
 }
 
-bool is_unnamed(std::string_view function) { return function.starts_with('[') && function.ends_with(']'); }
+std::string placeholder_name(std::string_view module_path) {
+  const std::string_view name = module_basename(module_path);
+  if (name.empty()) return "[unknown]";
+  return name.starts_with('[') && name.ends_with(']') ? std::string(name) : fmt::format("[{}]", name);
+}
 
 }  // namespace flamewright

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -9,60 +10,86 @@
 
 namespace flamewright {
 
-// The numbers are stored in files: add to the end.
-enum class FrameKind : std::uint8_t {
-  user = 0,
-  kernel = 1,
-  jit = 2,
-  inlined = 3,
-  waker = 4,
-  thread = 5,  // a thread's name, at the root of its stacks
-  marker = 6,  // a note about the stack, such as kTruncatedMarker
+enum class FrameRole : std::uint8_t {
+  code,
+  waker,   // code of the thread that ended a wait
+  thread,  // a thread's name, at the root of its stacks
+  marker,  // a note about the stack, such as kTruncatedMarker
 };
+enum class Privilege : std::uint8_t { user, kernel };
+enum class Runtime : std::uint8_t { native, jit };
+
+// A frame's type reduced to one category, for a colour or for a suffix in folded stacks.
+// The numbers are stored in files: add to the end.
+enum class FrameKind : std::uint8_t { user, kernel, jit, inlined, waker, thread, marker };
 
 constexpr bool is_code(FrameKind kind) { return kind != FrameKind::thread && kind != FrameKind::marker; }
+
+struct FrameType {
+  FrameRole role = FrameRole::code;
+  Privilege privilege = Privilege::user;
+  Runtime runtime = Runtime::native;
+  bool inlined = false;
+
+  static FrameType of(FrameKind kind);
+  // The role comes first, then the privilege: an inlined kernel frame is of kind `kernel`.
+  FrameKind kind() const;
+  bool operator==(const FrameType&) const = default;
+};
 
 // Markers stand between a thread's name and its code, in this order.
 inline constexpr std::string_view kOffCpuMarker = "[off-cpu]";         // blocked, in a wall-clock profile
 inline constexpr std::string_view kTruncatedMarker = "[truncated]";    // deeper than the recorder's limit
 inline constexpr std::string_view kIncompleteMarker = "[incomplete]";  // the callers could not be found
 
+// A place in a module's code. A function and those inlined into it there share one. 0 means unknown.
+struct Location {
+  std::uint64_t address = 0;         // in the module's range; a caller's is inside its call instruction
+  std::uint64_t function_start = 0;  // only for a function without a symbol: where its FDE begins
+
+  bool operator==(const Location&) const = default;
+  template <class Hash>
+  friend Hash AbslHashValue(Hash hash, const Location& l) {
+    return Hash::combine(std::move(hash), l.address, l.function_start);
+  }
+};
+
 struct Frame {
   StringId function = StringId::empty;
   ModuleId module = ModuleId::none;
   StringId file = StringId::empty;
   std::uint32_t line = 0;  // 0 when unknown
-  FrameKind kind = FrameKind::user;
+  LocationId location = LocationId::none;
+  FrameType type;
+  bool unsymbolized = false;  // `function` is only a placeholder_name()
 
+  FrameKind kind() const { return type.kind(); }
   bool operator==(const Frame&) const = default;
   template <class Hash>
   friend Hash AbslHashValue(Hash hash, const Frame& f) {
-    return Hash::combine(std::move(hash), f.function, f.module, f.file, f.line, f.kind);
+    return Hash::combine(std::move(hash), f.function, f.module, f.file, f.line, f.location,
+                         std::bit_cast<std::uint32_t>(f.type));
   }
+};
+
+// The addresses of a module's code, as pprof's Mapping gives them. All 0 when the profile has none.
+struct AddressRange {
+  std::uint64_t start = 0;
+  std::uint64_t limit = 0;
+  std::uint64_t file_offset = 0;  // of `start`
+
+  bool operator==(const AddressRange&) const = default;
 };
 
 struct Module {
   StringId path = StringId::empty;
   StringId build_id = StringId::empty;  // lower-case hex
+  AddressRange range;
 
   bool operator==(const Module&) const = default;
   template <class Hash>
   friend Hash AbslHashValue(Hash hash, const Module& m) {
-    return Hash::combine(std::move(hash), m.path, m.build_id);
-  }
-};
-
-struct Thread {
-  StringId name = StringId::empty;
-  StringId process = StringId::empty;  // the name of its main thread
-  StringId cgroup = StringId::empty;
-  std::int32_t pid = 0;  // 0 when unknown, as is tid
-  std::int32_t tid = 0;
-
-  bool operator==(const Thread&) const = default;
-  template <class Hash>
-  friend Hash AbslHashValue(Hash hash, const Thread& t) {
-    return Hash::combine(std::move(hash), t.name, t.process, t.cgroup, t.pid, t.tid);
+    return Hash::combine(std::move(hash), m.path, m.build_id, m.range.start);
   }
 };
 
@@ -74,11 +101,9 @@ std::string_view kind_suffix(FrameKind kind);
 
 // "/usr/lib/libc.so.6" -> "libc.so.6"
 std::string_view module_basename(std::string_view path);
+bool is_shared_library(std::string_view basename);
 
 // The name of a frame that has no symbol: "[libc.so.6]", or "[unknown]" when there is no module either.
-std::string unnamed_function(std::string_view module_path);
-
-// Whether a code frame's name is such a stand-in.
-bool is_unnamed(std::string_view function);
+std::string placeholder_name(std::string_view module_path);
 
 }  // namespace flamewright

@@ -9,9 +9,11 @@ namespace flamewright {
 
 enum class StringId : std::uint32_t { empty = 0 };
 enum class ModuleId : std::uint32_t { none = 0 };
+enum class LocationId : std::uint32_t { none = 0 };
 enum class FrameId : std::uint32_t {};
 enum class StackId : std::uint32_t { root = 0 };
 enum class ThreadId : std::uint32_t { none = 0 };
+enum class LabelSetId : std::uint32_t { none = 0 };
 enum class MetricId : std::uint32_t {};
 
 template <class Id>

@@ -95,23 +95,23 @@ std::vector<MetricId> ProfileMerger::match_metrics(const Profile& profile) {
   return matched;
 }
 
-void ProfileMerger::count_note(const std::string& note) {
-  const auto [entry, is_new] = notes_by_gist_.try_emplace(gist_of(note), notes_.size());
+void ProfileMerger::count_note(const Note& note) {
+  const auto [entry, is_new] = note_positions_.try_emplace({note.code, note.subject}, notes_.size());
   if (is_new) notes_.push_back({note});
   LikeNotes& like = notes_[entry->second];
   ++like.count;
-  like.figures_differ = like.figures_differ || like.first != note;
+  like.figures_differ = like.figures_differ || like.first.text != note.text;
+  std::optional<std::int64_t>& sum = like.first.samples;
+  if (!is_new && sum && (!note.samples || __builtin_add_overflow(*sum, *note.samples, &*sum))) sum.reset();
 }
 
 Profile ProfileMerger::build() && {
-  std::vector<std::string>& notes = builder_.metadata().notes;
-  notes = std::move(own_notes_);
+  std::vector<Note>& notes = builder_.metadata().notes = std::move(own_notes_);
   for (const LikeNotes& like : notes_) {
-    const bool true_of_all = like.count == added_ && !like.figures_differ;
-    notes.push_back(true_of_all || added_ == 1
-                        ? like.first
-                        : fmt::format("In {} of {} profiles, of which the first says: {}",
-                                      std::min(like.count, added_), added_, like.first));
+    Note& note = notes.emplace_back(like.first);
+    if (added_ == 1 || (like.count == added_ && !like.figures_differ)) continue;
+    note.text = fmt::format("In {} of {} profiles, of which the first says: {}", std::min(like.count, added_),
+                            added_, note.text);
   }
   return std::move(builder_).build();
 }
@@ -125,12 +125,19 @@ void ProfileMerger::add(const Profile& profile) {
   } else {
     merge_metadata(builder_.metadata(), profile.metadata());
   }
-  for (const std::string& note : profile.metadata().notes) count_note(note);
+  for (const Note& note : profile.metadata().notes) count_note(note);
   const std::int64_t origin = merged.metadata().start_time;
   const std::int64_t start = profile.metadata().start_time;
   const std::int64_t shift = origin > 0 && start > 0 ? start - origin : 0;
 
   ProfileImporter importer(profile, builder_);
+  // The sum loses the labels that differ between profiles, so each row takes those of its own. A Thread has
+  // the cgroup already.
+  LabelSet labels;
+  for (const auto& [key, text] : profile.metadata().labels) {
+    if (key != kCgroupLabel && !text.empty()) labels.push_back({builder_.string(key), builder_.string(text)});
+  }
+  importer.add_to_every_row(std::move(labels));
   std::vector<std::int64_t> values(merged.metrics().size());
   for (std::size_t row = 0; row < profile.row_count(); ++row) {
     for (std::size_t index = 0; index < metrics.size(); ++index) {
@@ -141,8 +148,8 @@ void ProfileMerger::add(const Profile& profile) {
     }
     std::int64_t time = 0;
     const bool timed = profile.has_times() && !__builtin_add_overflow(profile.row_times()[row], shift, &time);
-    builder_.add_row(importer.stack(profile.row_stacks()[row]), importer.thread(profile.row_threads()[row]),
-                     values, timed ? std::optional(time) : std::nullopt);
+    importer.add_row(row, importer.stack(profile.row_stacks()[row]), values,
+                     timed ? std::optional(time) : std::nullopt);
   }
 }
 

@@ -16,25 +16,25 @@ class ProfileMerger {
   void add(const Profile& profile);
 
   // A note on the sum as a whole.
-  void add_note(std::string note) { own_notes_.push_back(std::move(note)); }
+  void add_note(Note note) { own_notes_.push_back(std::move(note)); }
 
   Profile build() &&;
 
  private:
-  // Notes that differ only in their figures, of which a day's slices would bring thousands.
+  // Notes of one code and subject, of which a day's slices would bring thousands.
   struct LikeNotes {
-    std::string first;
+    Note first;  // with the sum of their samples
     std::int64_t count = 0;
     bool figures_differ = false;
   };
 
   std::vector<MetricId> match_metrics(const Profile& profile);
-  void count_note(const std::string& note);
+  void count_note(const Note& note);
 
   ProfileBuilder builder_;
   std::vector<LikeNotes> notes_;
-  absl::flat_hash_map<std::string, std::size_t> notes_by_gist_;
-  std::vector<std::string> own_notes_;
+  absl::flat_hash_map<std::pair<std::string, std::string>, std::size_t> note_positions_;
+  std::vector<Note> own_notes_;
   std::int64_t added_ = 0;
 };
 

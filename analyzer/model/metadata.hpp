@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace flamewright {
@@ -57,6 +58,20 @@ struct Pairing {
   bool operator==(const Pairing&) const = default;
 };
 
+// Something that limits trust in a profile: missing symbols, a fallback, unread lines.
+struct Note {
+  std::string code;     // what kind it is, such as "lost-samples". Codes are stored in files
+  std::string text;     // whole sentences
+  std::string subject;  // what it is about, such as a module. Notes of one code and subject are alike
+  std::optional<std::int64_t> samples;  // how many it affects
+
+  bool operator==(const Note&) const = default;
+};
+
+// A later symbolization replaces the notes of these codes. Their subject is modules' paths, one to a line.
+inline constexpr std::string_view kMissingSymbolsNote = "missing-symbols";
+inline constexpr std::string_view kMissingLinesNote = "missing-lines";
+
 // The metadata of a run. Whatever the input does not say stays empty or 0.
 struct Metadata {
   std::string command;
@@ -77,13 +92,9 @@ struct Metadata {
   // By function: a hash of its machine code that does not depend on where the linker put it.
   std::map<std::string, std::string> code_digests;
   std::map<std::string, std::string> labels;  // service, container, the user's own
-  // Whatever limits trust in the profile, in whole sentences: missing symbols, a fallback, unread lines.
-  std::vector<std::string> notes;
+  std::vector<Note> notes;
 
   bool operator==(const Metadata&) const = default;
 };
-
-// What notes that differ only in their figures, and so in their plurals, have in common.
-std::string gist_of(std::string note);
 
 }  // namespace flamewright

@@ -43,11 +43,13 @@ CallTree::Children CallTree::children(NodeId id) {
   Children made{.first = static_cast<std::uint32_t>(entries_.size())};
   for (const Member& member : below) {
     if (made.count == 0 || entries_.back().node.function != member.function) {
-      entries_.push_back({.node = {member.function, id, parent.node.depth + 1, 0}});
+      entries_.push_back({.node = {member.function, id, parent.node.depth + 1, true}});
       ++made.count;
     }
     Entry& entry = entries_.back();
     entry.node.total += member.weight;
+    entry.node.inlined =
+        entry.node.inlined && profile().frame(profile().stacks().frame(member.stack)).type.inlined;
     if (!entry.members.empty() && entry.members.back().stack == member.stack) {
       entry.members.back().weight += member.weight;
     } else {

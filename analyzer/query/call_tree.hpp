@@ -24,6 +24,7 @@ class CallTree {
     FunctionId function{};  // no meaning for the root
     NodeId parent{};
     std::uint32_t depth = 0;  // 0 for the root
+    bool inlined = false;     // in every stack that passes here
     std::int64_t total = 0;
   };
 

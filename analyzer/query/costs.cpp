@@ -1,6 +1,10 @@
 #include "analyzer/query/costs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "analyzer/base/error.hpp"
 
 namespace flamewright {
 namespace {
@@ -33,6 +37,32 @@ std::vector<Cost> function_costs(const WeightedStacks& stacks, const FunctionTab
     if (stack != StackId::root) costs[function_at(stack)].self += values[row];
   }
   return costs;
+}
+
+FunctionId choose_function(const std::string& name, const FunctionTable& functions,
+                           std::span<const Cost> costs, bool by_total) {
+  const auto costliest = [&](const auto& matches) {
+    std::optional<std::size_t> best;
+    for (std::size_t index = 0; index < costs.size(); ++index) {
+      const Function& function = functions.all()[index];
+      if ((is_code(function.kind) ? costs[index].total : costs[index].self) > 0 && matches(function.name) &&
+          (!best || rank_of(costs[index], by_total) > rank_of(costs[*best], by_total)))
+        best = index;
+    }
+    return best;
+  };
+  auto found = costliest([&](std::string_view each) { return each == name; });
+  if (!found)
+    found = costliest([pattern = Pattern(name)](std::string_view each) { return pattern.matches(each); });
+  if (found) return static_cast<FunctionId>(*found);
+  throw Error({}, fmt::format("no function matches '{}'", name), "'flamewright top -n 0' lists them all.");
+}
+
+Unsymbolized unsymbolized_for(const Profile& profile, std::string_view name) {
+  const bool is_placeholder = std::ranges::any_of(profile.frames(), [&](const Frame& frame) {
+    return frame.unsymbolized && profile.string(frame.function) == name;
+  });
+  return is_placeholder ? Unsymbolized::merged : Unsymbolized::apart;
 }
 
 Neighbours neighbours_of(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions) {

@@ -41,6 +41,18 @@ class CostTally {
 // Indexed by FunctionId.
 std::vector<Cost> function_costs(const WeightedStacks& stacks, const FunctionTable& functions);
 
+// The costliest function of this name, else the costliest that matches it as a pattern. Throws Error when
+// there is none.
+FunctionId choose_function(const std::string& name, const FunctionTable& functions,
+                           std::span<const Cost> costs, bool by_total = false);
+
+// `apart`, unless `name` is a "[module]" of the profile, which stands for all its functions without a symbol.
+Unsymbolized unsymbolized_for(const Profile& profile, std::string_view name);
+
+inline std::pair<std::int64_t, std::int64_t> rank_of(const Cost& cost, bool by_total) {
+  return by_total ? std::pair(cost.total, cost.self) : std::pair(cost.self, cost.total);
+}
+
 struct Neighbour {
   FunctionId function{};
   std::int64_t weight = 0;  // of the samples that hold this call

@@ -7,6 +7,8 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/model/importer.hpp"
+#include "analyzer/query/function_table.hpp"
+#include "analyzer/query/labels.hpp"
 #include "analyzer/query/pattern.hpp"
 
 namespace flamewright {
@@ -54,13 +56,17 @@ std::vector<std::uint8_t> frame_traits(const Profile& profile, const Filter& fil
   const AnyPattern modules(filter.modules);
   std::vector<std::uint8_t> traits;
   for (const Frame& frame : profile.frames()) {
-    const std::string_view name = profile.string(frame.function);
     const std::string_view module = profile.string(profile.module(frame.module).path);
-    traits.push_back((focus.matches(name) ? kFocused : 0) | (ignore.matches(name) ? kIgnored : 0) |
+    const auto traits_by = [&](std::string_view name) {
+      return (focus.matches(name) ? kFocused : 0) | (ignore.matches(name) ? kIgnored : 0) |
+             (is_base(name, frame.kind(), filter) ? kBase : 0) | (hide.matches(name) ? kHidden : 0);
+    };
+    const std::string other_name = name_by_start(profile, frame);
+    traits.push_back(traits_by(profile.string(frame.function)) |
+                     (other_name.empty() ? 0 : traits_by(other_name)) |
                      (!module.empty() && modules.matches(module) ? kInModule : 0) |
-                     (frame.kind == FrameKind::kernel ? kInKernel : 0) |
-                     (is_base(name, frame.kind, filter) ? kBase : 0) |
-                     (hide.matches(name) || hidden_by_kind(frame.kind, filter) ? kHidden : 0));
+                     (frame.kind() == FrameKind::kernel ? kInKernel : 0) |
+                     (hidden_by_kind(frame.kind(), filter) ? kHidden : 0));
   }
   return traits;
 }
@@ -74,9 +80,10 @@ std::vector<std::uint8_t> stack_traits(const StackTree& tree, const std::vector<
   return traits;
 }
 
-// Clears the entries of `kept` for the threads that none of `choices` names or numbers.
-void narrow_threads(const Profile& profile, const std::vector<std::string>& choices, StringId Thread::* name,
-                    std::int32_t Thread::* number, std::vector<bool>& kept) {
+// Clears the entries of `kept` for the threads that none of `choices` names or numbers, or with `exclude`
+// for those that one does.
+void narrow_threads(const Profile& profile, const std::vector<std::string>& choices, bool exclude,
+                    StringId Thread::* name, std::int32_t Thread::* number, std::vector<bool>& kept) {
   if (choices.empty()) return;
   if (profile.threads().size() == 1) {
     throw Error({}, "the profile does not say which thread or process a sample is from",
@@ -96,63 +103,17 @@ void narrow_threads(const Profile& profile, const std::vector<std::string>& choi
     const Thread& thread = profile.threads()[index];
     const StringId known_as = thread.*name == StringId::empty ? thread.name : thread.*name;
     const bool numbered = std::ranges::find(numbers, thread.*number) != numbers.end();
-    kept[index] = kept[index] && (numbered || patterns.matches(profile.string(known_as)));
+    kept[index] = kept[index] && exclude != (numbered || patterns.matches(profile.string(known_as)));
   }
 }
 
-// Copies stacks into a builder without their hidden frames.
-class StackRewriter {
- public:
-  StackRewriter(const Profile& source, const std::vector<std::uint8_t>& traits, bool fold_recursion,
-                ProfileImporter& importer, ProfileBuilder& target)
-      : tree_(source.stacks()),
-        traits_(traits),
-        fold_recursion_(fold_recursion),
-        importer_(importer),
-        target_(target),
-        rewritten_(tree_.size(), kNotYet) {
-    rewritten_[0] = StackId::root;
-  }
-
-  StackId rewrite(StackId stack) {
-    for (; rewritten_[index_of(stack)] == kNotYet; stack = tree_.parent(stack)) pending_.push_back(stack);
-    StackId result = rewritten_[index_of(stack)];
-    for (; !pending_.empty(); pending_.pop_back()) {
-      result = extend(result, tree_.frame(pending_.back()));
-      rewritten_[index_of(pending_.back())] = result;
-    }
-    return result;
-  }
-
- private:
-  static constexpr auto kNotYet = static_cast<StackId>(std::numeric_limits<std::uint32_t>::max());
-
-  StackId extend(StackId caller, FrameId source_frame) {
-    if ((traits_[index_of(source_frame)] & kBase) != 0) caller = StackId::root;
-    if ((traits_[index_of(source_frame)] & kHidden) != 0) return caller;
-    const FrameId frame = importer_.frame(source_frame);
-    return fold_recursion_ && calls_itself(caller, frame) ? caller : target_.stack(caller, frame);
-  }
-
-  bool calls_itself(StackId caller, FrameId callee) const {
-    if (caller == StackId::root) return false;
-    const Profile& made = target_.peek();
-    const Frame& outer = made.frame(made.stacks().frame(caller));
-    const Frame& inner = made.frame(callee);
-    // Two unnamed frames of one module need not be one function.
-    return outer.function == inner.function && is_code(outer.kind) &&
-           !is_unnamed(made.string(inner.function)) &&
-           (outer.kind == FrameKind::kernel) == (inner.kind == FrameKind::kernel);
-  }
-
-  const StackTree& tree_;
-  const std::vector<std::uint8_t>& traits_;
-  bool fold_recursion_;
-  ProfileImporter& importer_;
-  ProfileBuilder& target_;
-  std::vector<StackId> rewritten_;
-  std::vector<StackId> pending_;
-};
+bool is_same_function(const Profile& profile, const Frame& outer, const Frame& inner) {
+  if (outer.function != inner.function || !is_code(outer.kind()) ||
+      outer.type.privilege != inner.type.privilege)
+    return false;
+  const std::uint64_t start = profile.location(inner.location).function_start;
+  return !inner.unsymbolized || (start != 0 && start == profile.location(outer.location).function_start);
+}
 
 MetricId chosen_metric(const Profile& profile, const std::string& name) {
   if (name.empty()) return profile.default_metric();
@@ -171,34 +132,39 @@ Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail det
                 "Choose a time range in a recording, a perf.data file or perf script text.");
   }
   std::vector<bool> thread_kept(profile.threads().size(), true);
-  narrow_threads(profile, filter.threads, &Thread::name, &Thread::tid, thread_kept);
-  narrow_threads(profile, filter.processes, &Thread::process, &Thread::pid, thread_kept);
+  narrow_threads(profile, filter.threads, false, &Thread::name, &Thread::tid, thread_kept);
+  narrow_threads(profile, filter.excluded_threads, true, &Thread::name, &Thread::tid, thread_kept);
+  narrow_threads(profile, filter.processes, false, &Thread::process, &Thread::pid, thread_kept);
+  narrow_threads(profile, filter.excluded_processes, true, &Thread::process, &Thread::pid, thread_kept);
+  const std::vector<bool> row_kept = rows_with_labels(profile, filter.labels, filter.excluded_labels);
   const std::vector<std::uint8_t> of_frames = frame_traits(profile, filter);
   const std::vector<std::uint8_t> of_stacks = stack_traits(profile.stacks(), of_frames);
   const int required = (filter.focus.empty() ? 0 : kFocused) | (filter.modules.empty() ? 0 : kInModule) |
                        (filter.space == Space::kernel ? kInKernel : 0) | (filter.bases.empty() ? 0 : kBase);
 
-  ProfileBuilder builder(detail);
-  for (const Metric& metric : profile.metrics()) builder.add_metric(metric);
+  ProfileBuilder builder = ProfileBuilder::like(profile, detail);
   builder.set_default_metric(chosen_metric(profile, filter.metric));
   const std::optional<TimeSlice> slice =
       filter.time ? std::optional(TimeSlice(profile, *filter.time)) : std::nullopt;
-  builder.metadata() = slice ? slice->metadata() : profile.metadata();
+  if (slice) builder.metadata() = slice->metadata();
   ProfileImporter importer(profile, builder);
-  StackRewriter rewriter(profile, of_frames, filter.fold_recursion, importer, builder);
-  std::vector<std::int64_t> values(profile.metrics().size());
+  const auto extend = [&](StackId caller, FrameId source) {
+    if ((of_frames[index_of(source)] & kBase) != 0) caller = StackId::root;
+    if ((of_frames[index_of(source)] & kHidden) != 0) return caller;
+    const FrameId frame = importer.frame(source);
+    const Profile& made = builder.peek();
+    const bool folds = filter.fold_recursion && caller != StackId::root &&
+                       is_same_function(made, made.frame(made.stacks().frame(caller)), made.frame(frame));
+    return folds ? caller : builder.stack(caller, frame);
+  };
   for (std::size_t row = 0; row < profile.row_count(); ++row) {
     const StackId stack = profile.row_stacks()[row];
-    const ThreadId thread = profile.row_threads()[row];
-    auto time = profile.has_times() ? std::optional(profile.row_times()[row]) : std::nullopt;
-    if ((of_stacks[index_of(stack)] & (required | kIgnored)) != required || !thread_kept[index_of(thread)])
+    if ((of_stacks[index_of(stack)] & (required | kIgnored)) != required || !row_kept[row] ||
+        !thread_kept[index_of(profile.row_threads()[row])] || (slice && !slice->holds(row)))
       continue;
-    if (slice && !slice->holds(row)) continue;
-    for (std::size_t metric = 0; metric < values.size(); ++metric) {
-      values[metric] = profile.row_values(static_cast<MetricId>(metric))[row];
-    }
-    if (slice) time = slice->cut(row, values);
-    builder.add_row(rewriter.rewrite(stack), importer.thread(thread), values, time);
+    const std::span<std::int64_t> values = importer.values(row);
+    const auto time = slice ? std::optional(slice->cut(row, values)) : profile.row_time(row);
+    importer.add_row(row, importer.stack(stack, extend), values, time);
   }
   return std::move(builder).build();
 }

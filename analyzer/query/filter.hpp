@@ -23,7 +23,11 @@ struct Filter {
   std::vector<std::string> modules;    // keep samples with a frame in a matching module
   std::vector<std::string> threads;    // a name's pattern, or a tid
   std::vector<std::string> processes;  // a name's pattern, or a pid
-  std::optional<TimeRange> time;       // from the start of the profile; the result starts with it
+  std::vector<std::string> excluded_threads;
+  std::vector<std::string> excluded_processes;
+  std::vector<std::string> labels;  // selectors, as rows_with_labels() takes them
+  std::vector<std::string> excluded_labels;
+  std::optional<TimeRange> time;  // from the start of the profile; the result starts with it
   Space space = Space::both;
   bool fold_recursion = false;  // a function that calls itself appears once
   bool merge_threads = false;   // stacks lose the thread's name
@@ -35,7 +39,7 @@ struct Filter {
   bool operator==(const Filter&) const = default;
 };
 
-// Throws Error when the filter asks for what the profile does not hold: a metric, times, or threads.
+// Throws Error when the filter asks for what the profile does not hold: a metric, times, threads or a label.
 // Filters stack by applying one to the result of another.
 Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail detail);
 

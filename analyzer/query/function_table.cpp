@@ -1,6 +1,7 @@
 #include "analyzer/query/function_table.hpp"
 
 #include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -15,12 +16,13 @@ FrameKind grouped_kind(FrameKind kind, Grouping grouping) {
 }
 
 Function describe_frame(const Profile& profile, const Frame& frame, Grouping grouping) {
-  const bool by_module = grouping == Grouping::module && is_code(frame.kind);
+  const bool by_module = grouping == Grouping::module && is_code(frame.kind());
   return {.name = by_module ? module_label(profile, frame) : profile.string(frame.function),
-          .kind = grouped_kind(frame.kind, grouping),
+          .kind = grouped_kind(frame.kind(), grouping),
           .module = frame.module,
           .file = by_module ? StringId::empty : frame.file,
-          .line = grouping == Grouping::line ? frame.line : 0};
+          .line = grouping == Grouping::line ? frame.line : 0,
+          .inlined = frame.type.inlined && !by_module};
 }
 
 // By frame. All programs count as one, so that `main` stays one row. A frame that names no binary, as perf's
@@ -45,25 +47,33 @@ std::vector<std::string_view> libraries_of_frames(const Profile& profile) {
 }  // namespace
 
 std::string_view binary_of(const Profile& profile, const Frame& frame) {
-  if (frame.kind != FrameKind::user && frame.kind != FrameKind::inlined) return {};
+  if (frame.kind() != FrameKind::user && frame.kind() != FrameKind::inlined) return {};
   return module_basename(profile.string(profile.module(frame.module).path));
 }
 
-bool is_shared_library(std::string_view binary) {
-  return binary.ends_with(".so") || binary.find(".so.") != std::string_view::npos;
+std::string name_by_start(const Profile& profile, const Frame& frame) {
+  const std::uint64_t start = profile.location(frame.location).function_start;
+  if (start == 0 || !frame.unsymbolized || frame.type.inlined) return {};
+  const std::string_view placeholder = profile.string(frame.function);
+  return fmt::format("{}+{:#x}]", placeholder.substr(0, placeholder.size() - 1), start);
 }
 
 std::string_view module_label(const Profile& profile, const Frame& frame) {
   const std::string_view name = module_basename(profile.string(profile.module(frame.module).path));
   if (!name.empty()) return name;
-  return frame.kind == FrameKind::kernel ? "[kernel]" : "[unknown]";
+  return frame.kind() == FrameKind::kernel ? "[kernel]" : "[unknown]";
 }
 
-FunctionTable::FunctionTable(const Profile& profile, Grouping grouping)
+FunctionTable::FunctionTable(const Profile& profile, Grouping grouping, Unsymbolized unsymbolized)
     : grouping_(grouping), by_frame_(profile.frames().size()) {
   std::vector<Function> described;
   described.reserve(by_frame_.size());
-  for (const Frame& frame : profile.frames()) described.push_back(describe_frame(profile, frame, grouping));
+  for (const Frame& frame : profile.frames()) {
+    Function& function = described.emplace_back(describe_frame(profile, frame, grouping));
+    if (!frame.unsymbolized || unsymbolized == Unsymbolized::merged || grouping == Grouping::module) continue;
+    if (const std::string name = name_by_start(profile, frame); !name.empty())
+      function.name = own_names_[own_names_.intern(name)];
+  }
 
   const bool by_library = grouping == Grouping::function_and_library || grouping == Grouping::line;
   const std::vector<std::string_view> libraries =
@@ -87,6 +97,7 @@ FunctionTable::FunctionTable(const Profile& profile, Grouping grouping)
     Function& group = functions_.back();
     if (group.module != function.module) group.module = ModuleId::none;
     if (group.file == StringId::empty) group.file = function.file;
+    group.inlined = group.inlined && function.inlined;
     by_frame_[frame] = static_cast<FunctionId>(functions_.size() - 1);
   }
 }

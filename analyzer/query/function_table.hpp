@@ -20,12 +20,19 @@ enum class Grouping : std::uint8_t {
   line,                  // by function, shared library, file and line
 };
 
+// The functions of one module that have no symbol.
+enum class Unsymbolized : std::uint8_t {
+  merged,  // as "[module]", which is the same in every build
+  apart,   // each under its name_by_start()
+};
+
 struct Function {
   std::string_view name;
   FrameKind kind = FrameKind::user;
   ModuleId module = ModuleId::none;  // none when its frames disagree
   StringId file = StringId::empty;
   std::uint32_t line = 0;  // only in Grouping::line
+  bool inlined = false;    // wherever it was sampled
 };
 
 // The name of a frame's module as tables show it: its file's, or else "[kernel]" or "[unknown]".
@@ -34,12 +41,15 @@ std::string_view module_label(const Profile& profile, const Frame& frame);
 // The file name of the program or library that holds a frame's code. Empty when that is not known, and for
 // kernel and JIT code, whose modules go by several names.
 std::string_view binary_of(const Profile& profile, const Frame& frame);
-bool is_shared_library(std::string_view binary);
 
-// A profile's frames, grouped. Its names are views into the profile.
+// "[postgres+0x4a3f20]" for a function that has no symbol but a known start. Empty for any other frame.
+std::string name_by_start(const Profile& profile, const Frame& frame);
+
+// A profile's frames, grouped. Its names are views into the profile or into the table.
 class FunctionTable {
  public:
-  explicit FunctionTable(const Profile& profile, Grouping grouping = Grouping::function);
+  explicit FunctionTable(const Profile& profile, Grouping grouping = Grouping::function,
+                         Unsymbolized unsymbolized = Unsymbolized::merged);
 
   FunctionId of(FrameId frame) const { return by_frame_[index_of(frame)]; }
   const Function& operator[](FunctionId id) const { return functions_[index_of(id)]; }
@@ -50,6 +60,7 @@ class FunctionTable {
 
  private:
   Grouping grouping_;
+  StringTable own_names_;
   std::vector<Function> functions_;
   std::vector<FunctionId> by_frame_;
 };

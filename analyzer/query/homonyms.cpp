@@ -35,7 +35,8 @@ std::optional<Problem> homonym_warning(const Profile& profile, Grouping grouping
   absl::flat_hash_map<std::pair<StringId, std::string_view>, std::int64_t> of_functions;
   for (std::size_t index = 0; index < of_frames.size(); ++index) {
     const Frame& frame = profile.frames()[index];
-    if (of_frames[index] > 0) of_functions[{frame.function, binary_of(profile, frame)}] += of_frames[index];
+    if (of_frames[index] > 0 && !frame.unsymbolized)
+      of_functions[{frame.function, binary_of(profile, frame)}] += of_frames[index];
   }
   std::map<std::string_view, std::vector<std::string_view>> binaries;  // by a function's name
   for (const auto& [function, weight] : of_functions) {
@@ -43,8 +44,7 @@ std::optional<Problem> homonym_warning(const Profile& profile, Grouping grouping
     if (!function.second.empty() && weight > profile.total(profile.default_metric()) / kLeastShareDivisor)
       binaries[profile.string(function.first)].push_back(function.second);
   }
-  std::erase_if(binaries,
-                [](const auto& entry) { return entry.second.size() < 2 || is_unnamed(entry.first); });
+  std::erase_if(binaries, [](const auto& entry) { return entry.second.size() < 2; });
   if (binaries.empty()) return std::nullopt;
 
   std::vector<std::string> listed;

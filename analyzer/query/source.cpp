@@ -13,16 +13,16 @@ namespace {
 
 constexpr off_t kLargestSource = off_t{16} << 20;
 
-using SourcePlace = std::pair<StringId, std::uint32_t>;
+using SourcePlace = LineCosts::key_type;
 
-std::map<SourcePlace, Cost> costs_by_place(FunctionId function, const WeightedStacks& stacks,
-                                           const FunctionTable& functions) {
+LineCosts costs_by_place(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions) {
   const Profile& profile = stacks.profile();
-  std::map<SourcePlace, Cost> costs;
+  LineCosts costs;
   std::map<SourcePlace, std::uint32_t> depths;
   const auto when_ours = [&](StackId stack, const auto& act) {
     const FrameId id = profile.stacks().frame(stack);
-    if (functions.of(id) == function) act(SourcePlace(profile.frame(id).file, profile.frame(id).line));
+    if (functions.of(id) == function)
+      act(SourcePlace(profile.string(profile.frame(id).file), profile.frame(id).line));
   };
   stacks.walk(
       [&](StackId stack) {
@@ -50,58 +50,94 @@ std::vector<std::string> source_candidates(const std::string& file,
   return paths;
 }
 
-void read_source(SourceListing& listing, const std::vector<std::string>& directories,
-                 const Metadata& metadata) {
-  for (const std::string& path : source_candidates(listing.file, directories)) {
+struct SourceFile {
+  std::string path;
+  std::vector<std::string> lines;
+  std::time_t modified = 0;
+};
+
+SourceFile find_source(const std::string& file, const std::vector<std::string>& directories) {
+  for (const std::string& path : source_candidates(file, directories)) {
     // The profile chose this path, so it may name a pipe, a device, or an endless file of /proc, sized 0.
     struct stat status{};
     if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
         status.st_size > kLargestSource)
       continue;
+    SourceFile found{.path = path, .modified = status.st_mtime};
     std::ifstream in(path);
     for (std::string line; std::getline(in, line);) {
       if (line.ends_with('\r')) line.pop_back();
-      listing.text.push_back(std::move(line));
+      found.lines.push_back(std::move(line));
     }
-    if (listing.text.empty()) continue;
-    if (listing.costs.rbegin()->first > listing.text.size()) {
-      listing.caveats.push_back(fmt::format("{} is shorter than the file that was compiled.", path));
-    } else if (metadata.start_time > 0 && status.st_mtime > metadata.start_time / kNanosPerSecond) {
-      listing.caveats.push_back(
-          fmt::format("{} is newer than the recording, so lines may have moved.", path));
-    }
-    return;
+    if (!found.lines.empty()) return found;
   }
-  listing.caveats.push_back(
-      fmt::format("{} can't be read here, so only line numbers are shown.", listing.file));
+  return {};
+}
+
+void read_source(SourceListing& listing, const std::vector<std::string>& directories,
+                 const Metadata& metadata) {
+  SourceFile found = find_source(listing.file, directories);
+  listing.text = std::move(found.lines);
+  if (listing.text.empty()) {
+    listing.caveats.push_back(
+        fmt::format("{} can't be read here, so only line numbers are shown.", listing.file));
+  } else if (listing.costs.rbegin()->first > listing.text.size()) {
+    listing.caveats.push_back(fmt::format("{} is shorter than the file that was compiled.", found.path));
+  } else if (metadata.start_time > 0 && found.modified > metadata.start_time / kNanosPerSecond) {
+    listing.caveats.push_back(
+        fmt::format("{} is newer than the recording, so lines may have moved.", found.path));
+  }
 }
 
 }  // namespace
 
+std::vector<std::string> read_source_file(const std::string& file,
+                                          const std::vector<std::string>& source_directories) {
+  return find_source(file, source_directories).lines;
+}
+
+std::string displayed_source(std::string_view line) {
+  constexpr std::size_t kTabStop = 4;
+  std::string text;
+  for (const char character : line.substr(0, 1000)) {
+    if (character == '\t') {
+      text.append(kTabStop - text.size() % kTabStop, ' ');
+    } else {
+      text += character;
+    }
+  }
+  return text;
+}
+
 SourceListing list_source(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions,
                           const std::vector<std::string>& source_directories) {
-  const std::map<SourcePlace, Cost> costs = costs_by_place(function, stacks, functions);
-  std::map<StringId, double> files;
+  return list_source(costs_by_place(function, stacks, functions), stacks.profile().metadata(),
+                     source_directories);
+}
+
+SourceListing list_source(const LineCosts& costs, const Metadata& metadata,
+                          const std::vector<std::string>& source_directories) {
+  std::map<std::string_view, double> files;
   for (const auto& [place, cost] : costs) {
-    if (place.first != StringId::empty && place.second != 0)
-      files[place.first] += static_cast<double>(cost.total);
+    if (!place.first.empty() && place.second != 0) files[place.first] += static_cast<double>(cost.total);
   }
   SourceListing listing;
   if (files.empty()) {
     listing.caveats.emplace_back(
         "The profile has no source lines for this function. They come from debug information: build with -g, "
-        "or install the program's debug package, and record again.");
+        "or install the program's debug package, and record again or run 'flamewright symbolize'.");
     return listing;
   }
-  const StringId file =
-      std::ranges::max_element(files, {}, [](const auto& entry) { return entry.second; })->first;
-  listing.file = stacks.profile().string(file);
+  listing.file = std::ranges::max_element(files, {}, [](const auto& entry) { return entry.second; })->first;
+  bool left_out = false;
   for (const auto& [place, cost] : costs) {
-    if (place.first == file && place.second != 0) listing.costs[place.second] = cost;
+    const bool listed = place.first == listing.file && place.second != 0;
+    if (listed) listing.costs[place.second] = cost;
+    left_out = left_out || (!listed && cost.total > 0);
   }
-  if (listing.costs.size() < costs.size())
+  if (left_out)
     listing.caveats.emplace_back("Some of the function's samples are in other files, or have no line.");
-  read_source(listing, source_directories, stacks.profile().metadata());
+  read_source(listing, source_directories, metadata);
   return listing;
 }
 

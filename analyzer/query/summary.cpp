@@ -72,9 +72,8 @@ Summary summarise(const Profile& profile) {
     if (stack == StackId::root || values[row] == 0) continue;
     StackShape& shape = shapes[index_of(stack)];
     const Frame& innermost = profile.frame(profile.stacks().frame(stack));
-    if (innermost.kind == FrameKind::kernel) summary.kernel += values[row];
-    if (is_code(innermost.kind) && is_unnamed(profile.string(innermost.function)))
-      summary.unnamed += values[row];
+    if (innermost.kind() == FrameKind::kernel) summary.kernel += values[row];
+    if (innermost.unsymbolized) summary.unnamed += values[row];
     if (shape.off_cpu) summary.off_cpu += values[row];
     if (shape.truncated) summary.truncated += values[row];
     if (shape.incomplete) summary.incomplete += values[row];
@@ -110,7 +109,7 @@ std::vector<std::string> caveats(const Profile& profile, const Summary& summary,
     homonyms->what.front() = absl::ascii_toupper(homonyms->what.front());
     sentences.push_back(fmt::format("{}. {}", homonyms->what, homonyms->remedy));
   }
-  sentences.insert(sentences.end(), profile.metadata().notes.begin(), profile.metadata().notes.end());
+  for (const Note& note : profile.metadata().notes) sentences.push_back(note.text);
   return sentences;
 }
 

@@ -98,6 +98,8 @@ LegendEntry kind_legend(FrameKind kind) {
   return {.label = std::string(family.label), .fill = blend(family.light, family.deep, 0.5)};
 }
 
+Colour inlined_colour(Colour fill) { return blend(fill, {255, 255, 255}, 0.55); }
+
 Colour module_colour(std::string_view module_path, std::string_view name, FrameKind kind) {
   if (kind == FrameKind::kernel || !is_code(kind) || module_path.empty()) return frame_colour(name, kind);
   // The hues around 0 are the kernel's.

@@ -36,6 +36,8 @@ inline constexpr Colour kMatchColour{255, 221, 51};  // frames that a search fou
 // alone, so a function keeps its colour from picture to picture.
 Colour frame_colour(std::string_view name, FrameKind kind);
 LegendEntry kind_legend(FrameKind kind);
+// The paler shade of a fill that marks an inlined frame.
+Colour inlined_colour(Colour fill);
 
 // A hue for each module, shaded by function. Kernel code stays red, and no other module is.
 Colour module_colour(std::string_view module_path, std::string_view name, FrameKind kind);

@@ -52,6 +52,11 @@ std::string TextTable::render(std::size_t width) const {
   return text;
 }
 
+std::string format_amount(std::int64_t weight, const Metric& metric) {
+  if (metric.noun() != metric.name) return format_value(weight, metric);
+  return metric.scale == 0 ? with_commas(weight) : format_decimal(weight, metric.scale);
+}
+
 std::string format_percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 }  // namespace flamewright

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/metric.hpp"
+
 namespace flamewright {
 
 // Aligned columns for a terminal. Cells may hold any bytes.
@@ -28,6 +30,9 @@ class TextTable {
   std::vector<Column> columns_;
   std::vector<std::vector<std::string>> rows_;
 };
+
+// For a column whose heading says what is counted: "1.25 s", or a bare "1,200".
+std::string format_amount(std::int64_t weight, const Metric& metric);
 
 // 0.1234 -> "12.3%"
 std::string format_percent(double share);

@@ -4,13 +4,11 @@
 
 #include <algorithm>
 
-#include "analyzer/base/error.hpp"
 #include "analyzer/base/json.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/query/short_name.hpp"
 #include "analyzer/query/summary.hpp"
 #include "analyzer/report/metric_json.hpp"
-#include "analyzer/report/text_table.hpp"
 
 namespace flamewright {
 namespace {
@@ -44,13 +42,65 @@ Json caveats_json(const Profile& profile, Grouping grouping) {
   return sentences;
 }
 
+// Of a recording: what it lost, and whatever else limits trust in the figures.
+std::string footnotes(const Profile& profile, Grouping grouping) {
+  if (!profile.metadata().counters) return {};
+  std::string text;
+  for (const std::string& sentence : caveats(profile, summarise(profile), grouping))
+    text += fmt::format("- {}\n", printable(sentence));
+  return text.empty() ? text : "\n" + text;
+}
+
+// With the profile's total above it, and what it leaves out below.
+std::string framed_table(const Profile& profile, const TextTable& table, std::size_t available,
+                         const TopOptions& options) {
+  std::string text =
+      printable(describe_total(profile, profile.default_metric())) + "\n\n" + table.render(options.width);
+  if (const std::size_t more = available - options.shown(available); more > 0)
+    text += fmt::format("… and {} more; -n 0 lists all\n", with_commas(static_cast<std::int64_t>(more)));
+  return text + footnotes(profile, options.grouping);
+}
+
+std::string framed_json(const Profile& profile, Json entries, Grouping grouping) {
+  return to_text({{"version", kTopJsonVersion},
+                  {"metric", metric_json(profile, profile.default_metric())},
+                  {"functions", std::move(entries)},
+                  {"caveats", caveats_json(profile, grouping)}});
+}
+
 }  // namespace
+
+std::string groups_table(const Profile& profile, std::span<const SampleGroup> groups,
+                         const std::string& heading, const TopOptions& options) {
+  constexpr auto kRight = TextTable::Align::right;
+  TextTable table({{"total%", kRight}, {"total", kRight}, {"pid", kRight}, {"tid", kRight}, {heading}});
+  const auto id = [](std::int32_t number) { return number == 0 ? "" : std::to_string(number); };
+  for (const SampleGroup& group : groups.first(options.shown(groups.size()))) {
+    table.add_row({format_percent(share_of(group.weight, profile.total(profile.default_metric()))),
+                   format_amount(group.weight, profile.metric(profile.default_metric())), id(group.pid),
+                   id(group.tid), group.name.empty() ? "(none)" : group.name});
+  }
+  return framed_table(profile, table, groups.size(), options);
+}
+
+std::string groups_json(const Profile& profile, std::span<const SampleGroup> groups,
+                        const TopOptions& options) {
+  Json entries = Json::array();
+  for (const SampleGroup& group : groups.first(options.shown(groups.size()))) {
+    Json& entry =
+        entries.emplace_back(cost_json(profile, {.name = group.name}, {group.weight, group.weight}));
+    entry.erase("kernel");
+    if (group.pid != 0) entry["pid"] = group.pid;
+    if (group.tid != 0) entry["tid"] = group.tid;
+  }
+  return framed_json(profile, std::move(entries), options.grouping);
+}
 
 TopReport::TopReport(const Profile& profile, const TopOptions& options)
     : profile_(profile),
       options_(options),
       stacks_(profile),
-      functions_(profile, options.grouping),
+      functions_(profile, options.grouping, options.unsymbolized),
       costs_(function_costs(stacks_, functions_)) {
   for (std::size_t index = 0; index < costs_.size(); ++index) {
     // A thread or a marker is listed only for samples that have no other frame, so that self adds up.
@@ -58,10 +108,8 @@ TopReport::TopReport(const Profile& profile, const TopOptions& options)
         is_code(functions_.all()[index].kind) ? costs_[index].total : costs_[index].self;
     if (weight > 0) ranked_.push_back(static_cast<FunctionId>(index));
   }
-  std::ranges::stable_sort(ranked_, std::greater(), [&](FunctionId id) {
-    const Cost& cost = costs_[index_of(id)];
-    return options.by_total ? std::pair(cost.total, cost.self) : std::pair(cost.self, cost.total);
-  });
+  std::ranges::stable_sort(ranked_, std::greater(),
+                           [&](FunctionId id) { return rank_of(costs_[index_of(id)], options.by_total); });
 }
 
 std::string TopReport::label(FunctionId id) const {
@@ -79,27 +127,8 @@ std::string TopReport::module_of(FunctionId id) const {
                kWidest);
 }
 
-std::string TopReport::amount(std::int64_t weight) const {
-  const Metric& metric = profile_.metric(stacks_.metric());
-  if (metric.noun() != metric.name) return format_value(weight, metric);
-  return metric.scale == 0 ? with_commas(weight) : format_decimal(weight, metric.scale);
-}
-
 std::string TopReport::percent(std::int64_t weight) const {
   return format_percent(share_of(weight, stacks_.total()));
-}
-
-std::size_t TopReport::shown(std::size_t available) const {
-  return options_.limit == 0 ? available : std::min(available, options_.limit);
-}
-
-// Of a recording: what it lost, and whatever else limits trust in the figures.
-std::string TopReport::footnotes() const {
-  if (!profile_.metadata().counters) return {};
-  std::string text;
-  for (const std::string& sentence : caveats(profile_, summarise(profile_), options_.grouping))
-    text += fmt::format("- {}\n", printable(sentence));
-  return text.empty() ? text : "\n" + text;
 }
 
 std::string TopReport::table() const {
@@ -110,40 +139,20 @@ std::string TopReport::table() const {
                    {"total", kRight},
                    {"module"},
                    {options_.grouping == Grouping::module ? "module" : "function"}});
-  const std::size_t rows = shown(ranked_.size());
-  for (const FunctionId id : std::span(ranked_).first(rows)) {
+  for (const FunctionId id : std::span(ranked_).first(options_.shown(ranked_.size()))) {
     const Cost& cost = costs_[index_of(id)];
     table.add_row({percent(cost.self), amount(cost.self), percent(cost.total), amount(cost.total),
                    module_of(id), label(id)});
   }
-  std::string text =
-      printable(describe_total(profile_, stacks_.metric())) + "\n\n" + table.render(options_.width);
-  if (rows < ranked_.size()) {
-    text += fmt::format("… and {} more; -n 0 lists all\n",
-                        with_commas(static_cast<std::int64_t>(ranked_.size() - rows)));
-  }
-  return text + footnotes();
+  return framed_table(profile_, table, ranked_.size(), options_);
 }
 
 std::string TopReport::json() const {
   Json entries = Json::array();
-  for (const FunctionId id : std::span(ranked_).first(shown(ranked_.size()))) {
+  for (const FunctionId id : std::span(ranked_).first(options_.shown(ranked_.size()))) {
     entries.push_back(cost_json(profile_, functions_[id], costs_[index_of(id)]));
   }
-  return to_text({{"version", kTopJsonVersion},
-                  {"metric", metric_json(profile_, stacks_.metric())},
-                  {"functions", std::move(entries)},
-                  {"caveats", caveats_json(profile_, options_.grouping)}});
-}
-
-FunctionId TopReport::find(const std::string& name) const {
-  const auto named = std::ranges::find(ranked_, name, [&](FunctionId id) { return functions_[id].name; });
-  if (named != ranked_.end()) return *named;
-  const Pattern pattern(name);
-  const auto matched =
-      std::ranges::find_if(ranked_, [&](FunctionId id) { return pattern.matches(functions_[id].name); });
-  if (matched != ranked_.end()) return *matched;
-  throw Error({}, fmt::format("no function matches '{}'", name), "'flamewright top -n 0' lists them all.");
+  return framed_json(profile_, std::move(entries), options_.grouping);
 }
 
 std::string TopReport::calls_table(FunctionId function) const {
@@ -157,19 +166,19 @@ std::string TopReport::calls_table(FunctionId function) const {
     if (list->empty()) continue;
     TextTable table(
         {{"total%", TextTable::Align::right}, {"total", TextTable::Align::right}, {"module"}, {heading}});
-    for (const Neighbour& other : std::span(*list).first(shown(list->size()))) {
+    for (const Neighbour& other : std::span(*list).first(options_.shown(list->size()))) {
       table.add_row(
           {percent(other.weight), amount(other.weight), module_of(other.function), label(other.function)});
     }
     text += "\n" + table.render(options_.width);
   }
-  return text + footnotes();
+  return text + footnotes(profile_, options_.grouping);
 }
 
 std::string TopReport::calls_json(FunctionId function) const {
   const auto list_json = [&](const std::vector<Neighbour>& list) {
     Json entries = Json::array();
-    for (const Neighbour& other : std::span(list).first(shown(list.size()))) {
+    for (const Neighbour& other : std::span(list).first(options_.shown(list.size()))) {
       Json entry = function_json(profile_, functions_[other.function]);
       entry["total"] = value_json(other.weight, profile_.metric(stacks_.metric()));
       entry["total_share"] = share_of(other.weight, stacks_.total());

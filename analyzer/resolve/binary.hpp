@@ -22,12 +22,20 @@ class Binary final : public CodeSource {
 
   std::string_view path() const override { return path_; }
   std::string_view build_id() const override { return build_id_; }
-  FrameKind kind() const override { return FrameKind::user; }
-  std::vector<SymbolizedAddress> name(std::span<const std::uint64_t> addresses) override;
+  FrameType type() const override { return FrameType::of(FrameKind::user); }
+  AddressRange range() const override { return range_; }
+  std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses) override;
   std::string missing_symbols_advice() const override;
   std::string missing_lines_advice() const override;
   std::string doubt() const override { return doubt_; }
   void set_doubt(std::string doubt) { doubt_ = std::move(doubt); }
+
+  // For a stored profile: where the file is now, and what to take from the profile's addresses to get its
+  // own.
+  void set_found_at(std::string path, std::uint64_t load_bias) {
+    found_at_ = std::move(path);
+    load_bias_ = load_bias;
+  }
 
   // Whether the file was not opened only because no descriptor was left, so that another try may succeed.
   bool lacks_descriptor() const { return lacks_descriptor_; }
@@ -54,12 +62,15 @@ class Binary final : public CodeSource {
   bool reload_if_written(std::shared_ptr<const ElfFile>& elf) const;
 
   std::string path_;
+  std::string found_at_ = path_;  // debug files may be beside it
   std::string build_id_;
+  AddressRange range_{.limit = INT64_MAX};  // without the file, addresses are offsets in it
   bool lacks_descriptor_ = false;
-  std::string trouble_;  // why the file can't be used, or why the last call of name() fell short
+  std::string trouble_;  // why the file can't be used, or why the last call of symbolize() fell short
   std::string doubt_;
   DebugSearch search_;
   bool source_lines_ = false;
+  std::uint64_t load_bias_ = 0;
 
   // Of the thread that unwinds.
   std::shared_ptr<const ElfFile> elf_;
@@ -68,7 +79,7 @@ class Binary final : public CodeSource {
 
   // Of the thread that symbolizes, as is trouble_. Each finds out for itself that the file was overwritten.
   std::shared_ptr<const ElfFile> symbols_elf_;
-  std::unique_ptr<BinarySymbolizer> names_;
+  std::unique_ptr<BinarySymbolizer> symbolizer_;
 };
 
 }  // namespace flamewright

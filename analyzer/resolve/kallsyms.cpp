@@ -11,34 +11,43 @@ constexpr std::uint64_t kLongestKernelFunction = 256 << 10;
 
 }  // namespace
 
-// "ffffffffc0a01000 t name\t[module]". Hidden addresses are all 0.
-Kallsyms::Kallsyms(std::string text) : text_(std::move(text)) {
-  for (std::size_t start = 0, end = 0; (end = text_.find('\n', start)) != std::string::npos;
-       start = end + 1) {
-    std::uint64_t address = 0;
-    const char* const line_end = text_.data() + end;
-    const char* const after = std::from_chars(text_.data() + start, line_end, address, 16).ptr;
-    if (address == 0 || line_end - after < 4) continue;
-    const bool is_code = std::string_view("tTwW").find(after[1]) != std::string_view::npos;
-    entries_.push_back({address, static_cast<std::uint32_t>(after + 3 - text_.data()), is_code});
-  }
+Kallsyms::Kallsyms(std::istream&& text) {
+  for (std::string line; std::getline(text, line) && !text.eof();) add(line);
   if (!std::ranges::is_sorted(entries_, {}, &Entry::address))
     std::ranges::stable_sort(entries_, {}, &Entry::address);
 }
 
-std::string_view Kallsyms::rest_of_line(const Entry& entry) const {
-  return std::string_view(text_).substr(entry.name, text_.find('\n', entry.name) - entry.name);
+// "ffffffffc0a01000 t name\t[module]". Hidden addresses are all 0.
+void Kallsyms::add(std::string_view line) {
+  std::uint64_t address = 0;
+  line.remove_prefix(
+      static_cast<std::size_t>(std::from_chars(line.begin(), line.end(), address, 16).ptr - line.begin()));
+  if (address == 0 || line.size() < 4) return;
+  std::string_view name = line.substr(3);
+  if (name.ends_with("_text_start") || name.ends_with("_text_end")) return;  // labels on other functions
+  const bool is_code = std::string_view("tTwW").find(line[1]) != std::string_view::npos;
+  // Data only ends the code before it, and tells where the kernel ends.
+  if (!is_code && name != "_edata" && (entries_.empty() || !entries_.back().is_code)) return;
+  name = without_padding_prefix(name);
+  const bool repeats = !entries_.empty() && name == name_of(entries_.back());
+  entries_.push_back(
+      {address, repeats ? entries_.back().name : static_cast<std::uint32_t>(names_.size()), is_code});
+  if (!repeats) names_.append(name).push_back('\0');
 }
 
 std::optional<KernelSymbol> Kallsyms::find(std::uint64_t address) {
   const auto after = std::ranges::upper_bound(entries_, address, {}, &Entry::address);
   if (after == entries_.begin()) return std::nullopt;
-  const Entry& entry = *std::prev(after);
-  const std::string_view line = rest_of_line(entry);
-  if (!entry.is_code || address - entry.address > kLongestKernelFunction || line == "_etext" ||
-      line == "_einittext") {
+  // Of the names for one address the kernel uses the first, but that can be a system call's 32-bit name.
+  auto entry = std::ranges::lower_bound(entries_, std::prev(after)->address, {}, &Entry::address);
+  if (entry + 1 != after && name_of(*entry).starts_with("__ia32_")) ++entry;
+  const auto is_end = [&](const Entry& alias) {
+    return name_of(alias) == "_etext" || name_of(alias) == "_einittext";
+  };
+  if (!entry->is_code || address - entry->address > kLongestKernelFunction ||
+      std::any_of(entry, after, is_end))
     return std::nullopt;
-  }
+  const std::string_view line = name_of(*entry);
   const std::size_t tab = line.find("\t[");
   KernelSymbol symbol{.function = std::string(line.substr(0, tab))};
   if (tab != std::string_view::npos) symbol.module = line.substr(tab + 2, line.size() - tab - 3);
@@ -47,7 +56,7 @@ std::optional<KernelSymbol> Kallsyms::find(std::uint64_t address) {
 
 std::optional<std::uint64_t> Kallsyms::address_of(std::string_view name) const {
   const auto found =
-      std::ranges::find_if(entries_, [&](const Entry& entry) { return rest_of_line(entry) == name; });
+      std::ranges::find_if(entries_, [&](const Entry& entry) { return name_of(entry) == name; });
   return found == entries_.end() ? std::nullopt : std::optional(found->address);
 }
 

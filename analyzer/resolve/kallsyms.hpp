@@ -1,5 +1,6 @@
 #pragma once
 
+#include <istream>
 #include <string>
 #include <vector>
 
@@ -7,10 +8,11 @@
 
 namespace flamewright {
 
-// Kernel names from text in the form of /proc/kallsyms.
+// The kernel's symbols, from text in the form of /proc/kallsyms. Threads may share it.
 class Kallsyms final : public KernelSymbolizer {
  public:
-  explicit Kallsyms(std::string text);
+  Kallsyms() = default;
+  explicit Kallsyms(std::istream&& text);
 
   bool empty() const { return entries_.empty(); }
   std::optional<KernelSymbol> find(std::uint64_t address) override;
@@ -20,13 +22,14 @@ class Kallsyms final : public KernelSymbolizer {
  private:
   struct Entry {
     std::uint64_t address;
-    std::uint32_t name;  // its place in the text
+    std::uint32_t name;  // its place in names_
     bool is_code;
   };
 
-  std::string_view rest_of_line(const Entry& entry) const;
+  void add(std::string_view line);
+  std::string_view name_of(const Entry& entry) const { return names_.c_str() + entry.name; }
 
-  std::string text_;
+  std::string names_;  // each is "name" or "name\t[module]", and ends with a NUL
   std::vector<Entry> entries_;
 };
 

@@ -1,9 +1,11 @@
 #include "analyzer/resolve/notes.hpp"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/resolve/files/descriptor_pool.hpp"
@@ -11,147 +13,188 @@
 namespace flamewright {
 namespace {
 
-constexpr std::size_t kMostNameNotes = 6;
+constexpr std::size_t kMostModuleNotes = 6;
 constexpr std::size_t kMostModulesInNote = 4;
 constexpr std::size_t kMostStopNotes = 3;
 constexpr double kLeastStopShare = 0.001;
 // Such as the shell that started the program. Their frames still show as "[module]".
-constexpr double kLeastUnnamedShare = 0.01;
+constexpr double kLeastUnsymbolizedShare = 0.01;
 
-struct ModuleGap {
+struct ModuleSamples {
   const CodeSource* source = nullptr;
   std::int64_t samples = 0;
   StackId last_counted = StackId::root;
 };
 
-class GapCounter {
+// Counts, for each module, the samples that have a chosen frame in it.
+class SampleTally {
  public:
-  // Counts a stack once for each source, however many of its frames are there.
-  void count(const CodeSource* source, StackId stack, std::int64_t samples) {
-    const auto [entry, is_new] = positions_.try_emplace(source, gaps_.size());
-    if (is_new) gaps_.push_back({.source = source});
-    ModuleGap& gap = gaps_[entry->second];
-    if (std::exchange(gap.last_counted, stack) != stack) gap.samples += samples;
+  SampleTally(const Profile& profile, const CodeSources& sources)
+      : profile_(profile), sources_(sources), by_stack_(profile.stacks().size()) {
+    // A profile has one count of samples for each event.
+    std::vector<MetricId> counts;
+    for (const Metric& metric : profile.metrics()) {
+      if (metric.sample_count && std::ranges::count(counts, *metric.sample_count) == 0)
+        counts.push_back(*metric.sample_count);
+    }
+    for (std::size_t row = 0; row < profile.row_count(); ++row) {
+      std::uint64_t samples = counts.empty() ? 1 : 0;
+      for (const MetricId count : counts)
+        samples += static_cast<std::uint64_t>(profile.row_values(count)[row]);
+      const auto bounded = static_cast<std::int64_t>(std::min<std::uint64_t>(samples, INT32_MAX));
+      by_stack_[index_of(profile.row_stacks()[row])] += bounded;
+      total_ += bounded;
+    }
   }
 
-  std::vector<ModuleGap> largest_first() && {
-    std::ranges::stable_sort(gaps_, std::greater(), &ModuleGap::samples);
-    return std::move(gaps_);
+  std::int64_t total() const { return total_; }
+
+  // `chosen` takes a node of the stack tree. Largest first.
+  template <class Chosen>
+  std::vector<ModuleSamples> count(const Chosen& chosen) const {
+    const StackTree& tree = profile_.stacks();
+    std::vector<ModuleSamples> modules(sources_.size());
+    for (std::size_t index = 1; index < tree.size(); ++index) {
+      const auto stack = static_cast<StackId>(index);
+      for (StackId node = stack; by_stack_[index] != 0 && node != StackId::root; node = tree.parent(node)) {
+        if (!chosen(node)) continue;
+        const std::size_t id = index_of(profile_.frame(tree.frame(node)).module);
+        modules[id].source = sources_[id].get();
+        if (std::exchange(modules[id].last_counted, stack) != stack) modules[id].samples += by_stack_[index];
+      }
+    }
+    std::erase_if(modules, [](const ModuleSamples& module) { return module.samples == 0; });
+    std::ranges::stable_sort(modules, std::greater(), &ModuleSamples::samples);
+    return modules;
   }
 
  private:
-  absl::flat_hash_map<const CodeSource*, std::size_t> positions_;
-  std::vector<ModuleGap> gaps_;
+  const Profile& profile_;
+  const CodeSources& sources_;
+  std::vector<std::int64_t> by_stack_;
+  std::int64_t total_ = 0;
 };
 
 std::string place_of(const CodeSource* source) {
   if (source == nullptr) return "code that no known mapping holds";
-  if (source->kind() == FrameKind::kernel) return "the kernel";
-  return source->kind() == FrameKind::jit ? "JIT code" : printable(source->path());
+  if (source->type().privilege == Privilege::kernel) return "the kernel";
+  return source->type().runtime == Runtime::jit ? "JIT code" : printable(source->path());
 }
 
 // "/bin/a (in 9 of 10 samples), /lib/b.so (4) and 2 more modules"
-std::string list_of(std::span<const ModuleGap> gaps, std::int64_t total) {
-  std::string list = fmt::format("{} (in {} of {})", place_of(gaps.front().source),
-                                 with_commas(gaps.front().samples), counted(total, "sample"));
-  const std::size_t shown = std::min(gaps.size(), kMostModulesInNote);
-  for (const ModuleGap& gap : gaps.first(shown).subspan(1)) {
-    list += fmt::format(", {} ({})", place_of(gap.source), with_commas(gap.samples));
+std::string list_of(std::span<const ModuleSamples> modules, std::int64_t total) {
+  std::string list = fmt::format("{} (in {} of {})", place_of(modules.front().source),
+                                 with_commas(modules.front().samples), counted(total, "sample"));
+  const std::size_t shown = std::min(modules.size(), kMostModulesInNote);
+  for (const ModuleSamples& module : modules.first(shown).subspan(1)) {
+    list += fmt::format(", {} ({})", place_of(module.source), with_commas(module.samples));
   }
-  if (shown < gaps.size())
-    list += " and " + counted(static_cast<std::int64_t>(gaps.size() - shown), "more module");
+  if (shown < modules.size())
+    list += " and " + counted(static_cast<std::int64_t>(modules.size() - shown), "more module");
   return list;
 }
 
+std::string subject_of(std::span<const ModuleSamples> modules) {
+  std::set<std::string_view> paths;
+  for (const ModuleSamples& module : modules) paths.insert(module.source->path());
+  return fmt::to_string(fmt::join(paths, "\n"));
+}
+
 // A kind of note: how it begins, and where the rest of it comes from.
-struct GapKind {
+struct ModuleNoteKind {
+  std::string_view code;
   std::string_view heading;
   std::string (CodeSource::*advice)() const;
   double least_share;
 };
 
-constexpr GapKind kMissingSymbols{"Symbols are missing for", &CodeSource::missing_symbols_advice,
-                                  kLeastUnnamedShare};
-constexpr GapKind kMissingLines{"Inlined calls or source lines are missing for",
-                                &CodeSource::missing_lines_advice, kLeastUnnamedShare};
-constexpr GapKind kDoubtfulFrames{"Frames may be wrong in", &CodeSource::doubt, 0};
+constexpr ModuleNoteKind kMissingSymbols{kMissingSymbolsNote, "Symbols are missing for",
+                                         &CodeSource::missing_symbols_advice, kLeastUnsymbolizedShare};
+constexpr ModuleNoteKind kMissingLines{kMissingLinesNote, "Inlined calls or source lines are missing for",
+                                       &CodeSource::missing_lines_advice, kLeastUnsymbolizedShare};
+constexpr ModuleNoteKind kDoubtfulFrames{"doubtful-frames", "Frames may be wrong in", &CodeSource::doubt, 0};
 
 // One note for all the modules that have the same remedy.
-void add_module_notes(const GapKind& kind, const std::vector<ModuleGap>& gaps, std::int64_t total,
-                      std::vector<std::string>& notes) {
-  std::vector<std::pair<std::string, std::vector<ModuleGap>>> by_advice;
-  for (const ModuleGap& gap : gaps) {
-    std::string advice = gap.source == nullptr ? "" : (gap.source->*kind.advice)();
+void add_module_notes(const ModuleNoteKind& kind, const std::vector<ModuleSamples>& modules,
+                      std::int64_t total, std::vector<Note>& notes) {
+  std::vector<std::pair<std::string, std::vector<ModuleSamples>>> by_advice;
+  std::vector<ModuleSamples> left_out;
+  for (const ModuleSamples& module : modules) {
+    std::string advice = module.source == nullptr ? "" : (module.source->*kind.advice)();
     // A shortage of descriptors spreads over many small modules, so it is reported whatever their share.
-    const bool is_minor = static_cast<double>(gap.samples) < kind.least_share * static_cast<double>(total) &&
-                          advice != kDescriptorShortageAdvice;
+    const bool is_minor =
+        static_cast<double>(module.samples) < kind.least_share * static_cast<double>(total) &&
+        advice != kDescriptorShortageAdvice;
     if (advice.empty() || is_minor) continue;
     const auto group =
         std::ranges::find_if(by_advice, [&](const auto& known) { return known.first == advice; });
     if (group != by_advice.end()) {
-      group->second.push_back(gap);
+      group->second.push_back(module);
+    } else if (by_advice.size() < kMostModuleNotes) {
+      by_advice.emplace_back(std::move(advice), std::vector{module});
     } else {
-      by_advice.emplace_back(std::move(advice), std::vector{gap});
+      left_out.push_back(module);
     }
   }
-  std::int64_t left_out = 0;
-  for (std::size_t index = 0; index < by_advice.size(); ++index) {
-    const auto& [advice, group] = by_advice[index];
-    if (index >= kMostNameNotes) {
-      left_out += std::ssize(group);
-    } else {
-      notes.push_back(fmt::format("{} {}. {}", kind.heading, list_of(group, total), advice));
-    }
-  }
-  if (left_out != 0) {
-    notes.push_back(fmt::format("{} {} with fewer samples.", kind.heading, counted(left_out, "more module")));
-  }
+  const auto add = [&](std::string text, std::span<const ModuleSamples> group) {
+    notes.push_back({std::string(kind.code), std::move(text), subject_of(group), group.front().samples});
+  };
+  for (const auto& [advice, group] : by_advice)
+    add(fmt::format("{} {}. {}", kind.heading, list_of(group, total), advice), group);
+  if (!left_out.empty())
+    add(fmt::format("{} {} with fewer samples.", kind.heading, counted(std::ssize(left_out), "more module")),
+        left_out);
 }
 
-void add_stop_notes(std::span<const ModuleGap> gaps, std::int64_t total, std::vector<std::string>& notes) {
-  for (const ModuleGap& gap : gaps.first(std::min(gaps.size(), kMostStopNotes))) {
-    if (static_cast<double>(gap.samples) < kLeastStopShare * static_cast<double>(total)) break;
-    const bool is_jit = gap.source != nullptr && gap.source->kind() == FrameKind::jit;
-    notes.push_back(fmt::format(
-        "Unwinding stopped in {}, in {} of {}.{}", place_of(gap.source), with_commas(gap.samples),
-        counted(total, "sample"),
-        is_jit ? " JIT code needs frame pointers: start a JVM with -XX:+PreserveFramePointer." : ""));
-  }
+// Counting takes a walk over every stack, which is spared when no module has anything to say.
+void add_notes_on_any_frame(const ModuleNoteKind& kind, const SampleTally& tally, const CodeSources& sources,
+                            std::vector<Note>& notes) {
+  const auto has_advice = [&](const auto& source) { return source && !((*source).*kind.advice)().empty(); };
+  if (std::ranges::any_of(sources, has_advice))
+    add_module_notes(kind, tally.count([](StackId) { return true; }), tally.total(), notes);
 }
 
 }  // namespace
 
-std::vector<std::string> notes_on_gaps(const AddressProfile& profile, const std::vector<bool>& unnamed) {
-  const StackTree& stacks = profile.rows().stacks();
-  GapCounter missing_symbols;
-  GapCounter stops;
-  GapCounter present;
-  for (std::size_t index = 1; index < stacks.size(); ++index) {
-    const auto stack = static_cast<StackId>(index);
-    const std::int64_t samples = profile.samples_at(stack);
-    const CodeSource* outermost = nullptr;
-    for (StackId node = stack; samples != 0 && node != StackId::root; node = stacks.parent(node)) {
-      const std::size_t frame = index_of(stacks.frame(node));
-      const AddressProfile::Location& location = profile.locations()[frame];
-      if (unnamed[frame]) missing_symbols.count(location.code.source, stack, samples);
-      if (is_code(location.kind)) {
-        // Neighbouring frames are mostly in one module, and counting takes a hash lookup.
-        if (outermost != location.code.source) present.count(location.code.source, stack, samples);
-        outermost = location.code.source;
-      }
-      if (location.kind == FrameKind::marker && profile.rows().string(location.text) == kIncompleteMarker) {
-        stops.count(outermost, stack, samples);
-      }
-    }
+void add_unwinding_notes(const Profile& profile, const CodeSources& sources, std::vector<Note>& notes) {
+  const SampleTally tally(profile, sources);
+  add_notes_on_any_frame(kDoubtfulFrames, tally, sources, notes);
+  const auto marker = profile.strings().find(kIncompleteMarker);
+  if (!marker) return;
+  const StackTree& tree = profile.stacks();
+  const std::vector<ModuleSamples> stops = tally.count([&](StackId node) {
+    const StackId parent = tree.parent(node);
+    return parent != StackId::root && profile.frame(tree.frame(parent)).function == *marker;
+  });
+  for (const ModuleSamples& stop : std::span(stops).first(std::min(stops.size(), kMostStopNotes))) {
+    if (static_cast<double>(stop.samples) < kLeastStopShare * static_cast<double>(tally.total())) break;
+    const bool is_jit = stop.source != nullptr && stop.source->type().runtime == Runtime::jit;
+    notes.push_back(
+        {"unwinding-stopped",
+         fmt::format(
+             "Unwinding stopped in {}, in {} of {}.{}", place_of(stop.source), with_commas(stop.samples),
+             counted(tally.total(), "sample"),
+             is_jit ? " JIT code needs frame pointers: start a JVM with -XX:+PreserveFramePointer." : ""),
+         place_of(stop.source), stop.samples});
   }
-  std::vector<std::string> notes;
-  add_module_notes(kMissingSymbols, std::move(missing_symbols).largest_first(), profile.counters().kept,
-                   notes);
-  const std::vector<ModuleGap> modules = std::move(present).largest_first();
-  add_module_notes(kMissingLines, modules, profile.counters().kept, notes);
-  add_module_notes(kDoubtfulFrames, modules, profile.counters().kept, notes);
-  add_stop_notes(std::move(stops).largest_first(), profile.counters().kept, notes);
-  return notes;
+}
+
+void update_symbol_notes(const Profile& profile, const CodeSources& sources,
+                         const std::vector<bool>& unsymbolized, std::vector<Note>& notes) {
+  const auto has_source = [&](const std::string& path) {
+    return std::ranges::any_of(sources, [&](const auto& source) { return source && source->path() == path; });
+  };
+  std::erase_if(notes, [&](const Note& note) {
+    const std::vector<std::string> paths = absl::StrSplit(note.subject, '\n');
+    return (note.code == kMissingSymbolsNote || note.code == kMissingLinesNote) &&
+           std::ranges::all_of(paths, has_source);
+  });
+  const SampleTally tally(profile, sources);
+  const auto lacks_symbol = [&](StackId node) {
+    return unsymbolized[index_of(profile.stacks().frame(node))];
+  };
+  add_module_notes(kMissingSymbols, tally.count(lacks_symbol), tally.total(), notes);
+  add_notes_on_any_frame(kMissingLines, tally, sources, notes);
 }
 
 }  // namespace flamewright

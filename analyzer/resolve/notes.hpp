@@ -1,14 +1,17 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "analyzer/resolve/address_profile.hpp"
+#include "analyzer/model/profile.hpp"
+#include "analyzer/resolve/code_source.hpp"
 
+// Notes on the modules in which unwinding or symbolization fell short, the largest first, with remedies.
 namespace flamewright {
 
-// Which modules lack names and where unwinding stopped, the largest first, with remedies.
-// `unnamed` has an entry for each of the profile's locations.
-std::vector<std::string> notes_on_gaps(const AddressProfile& profile, const std::vector<bool>& unnamed);
+void add_unwinding_notes(const Profile& profile, const CodeSources& sources, std::vector<Note>& notes);
+
+// Replaces the notes of an earlier symbolization of the same modules. `unsymbolized` is by frame.
+void update_symbol_notes(const Profile& profile, const CodeSources& sources,
+                         const std::vector<bool>& unsymbolized, std::vector<Note>& notes);
 
 }  // namespace flamewright

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "analyzer/model/builder.hpp"
 #include "analyzer/resolve/kernel_symbolizer.hpp"
+#include "analyzer/resolve/symbols/debug_files.hpp"
 
 namespace flamewright {
 
@@ -29,9 +31,9 @@ struct ResolverOptions {
   bool mark_short_stacks = true;
   // Inlined calls, files and lines from DWARF. Without them symbolization takes less time and memory.
   bool source_lines = true;
-  KernelSymbolizer* kernel_symbolizer =
-      nullptr;  // must outlive the Resolver; without it kernel frames have no names
-  std::string debug_directory = "/usr/lib/debug";
+  bool addresses = true;                                // whether frames keep them once they are symbolized
+  std::shared_ptr<KernelSymbolizer> kernel_symbolizer;  // without it kernel frames have no symbols
+  std::string debug_directory = kSystemDebugDirectory;
   std::string build_id_cache;  // a directory laid out as perf's ~/.debug
 };
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "analyzer/base/text.hpp"
+#include "analyzer/resolve/notes.hpp"
 #include "analyzer/resolve/process_table.hpp"
-#include "analyzer/resolve/symbolize.hpp"
 #include "analyzer/resolve/symbols/kernel_code.hpp"
 #include "analyzer/resolve/unwind/walker.hpp"
 
@@ -61,7 +61,7 @@ class Resolver::State {
   ResolverOptions options;
   ProcessTable processes{options};
   std::shared_ptr<KernelCode> kernel = std::make_shared<KernelCode>(options.kernel_symbolizer);
-  AddressProfile profile{options.detail};
+  UnsymbolizedProfile profile{options.detail, options.addresses};
   std::vector<CodeAddress> user_frames;
   std::int64_t samples_without_descriptors = 0;
 };
@@ -75,44 +75,51 @@ void Resolver::on_fork(const ForkEvent& event) { state_->processes.on_fork(event
 void Resolver::on_name(const NameEvent& event) { state_->processes.on_name(event); }
 void Resolver::on_exit(const ExitEvent& event) { state_->processes.on_exit(event); }
 
-MetricId Resolver::add_metric(Metric metric) { return state_->profile.add_metric(std::move(metric)); }
+MetricId Resolver::add_metric(Metric metric) {
+  return state_->profile.builder().add_metric(std::move(metric));
+}
 
 UnwoundSample Resolver::unwind(const SampleEvent& sample) {
-  AddressProfile& profile = state_->profile;
+  UnsymbolizedProfile& profile = state_->profile;
+  ProfileBuilder& builder = profile.builder();
   const auto [process, task] = state_->processes.sampled(sample.pid, sample.tid);
   const ThreadId thread = profile.thread(task.name, process.name, sample.cgroup, sample.pid, sample.tid);
   const StackQuality quality = state_->walk(sample, process);
 
-  StackId stack = profile.thread_root(thread);
-  if (!sample.marker.empty()) stack = profile.under_marker(stack, sample.marker);
-  if (quality != StackQuality::complete && state_->options.mark_short_stacks) {
-    stack = profile.under_marker(stack,
-                                 quality == StackQuality::truncated ? kTruncatedMarker : kIncompleteMarker);
-  }
+  StackId stack = builder.thread_root(thread);
+  const auto mark = [&](std::string_view marker) {
+    stack = builder.stack(stack, builder.frame(marker, FrameKind::marker));
+  };
+  if (!sample.marker.empty()) mark(sample.marker);
+  if (quality != StackQuality::complete && state_->options.mark_short_stacks)
+    mark(quality == StackQuality::truncated ? kTruncatedMarker : kIncompleteMarker);
   for (std::size_t depth = state_->user_frames.size(); depth-- > 0;)
-    stack = profile.under_code(stack, state_->user_frames[depth]);
+    stack = builder.stack(stack, profile.frame(state_->user_frames[depth]));
   for (std::size_t depth = sample.kernel_chain.size(); depth-- > 0;) {
     const std::uint64_t address = sample.kernel_chain[depth];
-    stack = profile.under_code(stack, {state_->kernel.get(), depth == 0 ? address : address - 1});
+    stack = builder.stack(stack, profile.frame({state_->kernel.get(), depth == 0 ? address : address - 1}));
   }
   return {thread, stack, quality};
 }
 
 void Resolver::add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
-                       std::optional<std::int64_t> time, std::int64_t samples) {
-  state_->profile.add_row(sample, values, time, samples);
+                       std::optional<std::int64_t> time) {
+  state_->profile.add_row(sample, values, time);
 }
 
-AddressProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) {
-  AddressProfile ended = std::exchange(state_->profile, state_->profile.successor(still_needed));
+UnsymbolizedProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) {
+  UnsymbolizedProfile ended = std::exchange(state_->profile, state_->profile.successor(still_needed));
   make_room_for_descriptors();
+  std::vector<Note>& notes = ended.metadata().notes;
+  add_unwinding_notes(ended.builder().peek(), ended.sources(), notes);
   if (const std::int64_t samples = std::exchange(state_->samples_without_descriptors, 0)) {
-    ended.add_note(
-        fmt::format("{} could not be unwound. {}", counted(samples, "sample"), kDescriptorShortageAdvice));
+    notes.push_back({"no-descriptors", fmt::format("{} could not be unwound. {}", counted(samples, "sample"),
+                                                   kDescriptorShortageAdvice)});
   }
   if (state_->options.unwind == UnwindMode::fp) {
-    ended.add_note(
-        "Stacks follow frame pointers, so the caller of a function built without one is left out.");
+    notes.push_back(
+        {"frame-pointers",
+         "Stacks follow frame pointers, so the caller of a function built without one is left out."});
   }
   state_->processes.trim();
   return ended;
@@ -124,9 +131,9 @@ void Resolver::release_binaries() {
 }
 
 ProfileBuilder Resolver::finish(std::span<UnwoundSample* const> still_needed) {
-  ProfileBuilder named = name_profile(cut(still_needed));
+  ProfileBuilder symbolized = cut(still_needed).symbolize();
   release_binaries();
-  return named;
+  return symbolized;
 }
 
 }  // namespace flamewright

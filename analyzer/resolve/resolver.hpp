@@ -5,9 +5,9 @@
 #include <span>
 
 #include "analyzer/model/builder.hpp"
-#include "analyzer/resolve/address_profile.hpp"
 #include "analyzer/resolve/events.hpp"
 #include "analyzer/resolve/options.hpp"
+#include "analyzer/resolve/unsymbolized_profile.hpp"
 #include "analyzer/resolve/unwound_sample.hpp"
 
 namespace flamewright {
@@ -35,19 +35,18 @@ class Resolver {
 
   UnwoundSample unwind(const SampleEvent& sample);
 
-  // As ProfileBuilder's. `samples` is how many the row stands for in the SampleCounters.
+  // As ProfileBuilder's. Each row counts as one sample.
   void add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
-               std::optional<std::int64_t> time = std::nullopt, std::int64_t samples = 1);
+               std::optional<std::int64_t> time = std::nullopt);
 
-  // Names the rows added since the last call and starts afresh, keeping what it knows of living processes.
-  // The result's metadata hold the counters (but for `lost`) and notes on missing names; the rest is the
-  // caller's. Samples in `still_needed`, such as those of threads that are still blocked, are made valid
-  // again.
+  // Symbolizes the rows added since the last call and starts afresh, keeping what it knows of living
+  // processes. Of the metadata it sets the sample counters, but for `lost`, and notes on what is missing.
+  // Samples in `still_needed`, such as those of threads that are still blocked, are made valid again.
   ProfileBuilder finish(std::span<UnwoundSample* const> still_needed = {});
 
-  // finish() in steps: cut(), name_profile() and release_binaries(). The second may run on another thread
+  // finish() in steps: cut(), symbolize() and release_binaries(). The second may run on another thread
   // while events go on, but not during the third.
-  AddressProfile cut(std::span<UnwoundSample* const> still_needed);
+  UnsymbolizedProfile cut(std::span<UnwoundSample* const> still_needed);
   // Closes the binaries that no process or profile refers to, and keeps the others' caches within a budget.
   void release_binaries();
 

@@ -1,10 +1,14 @@
 #pragma once
 
-#include "analyzer/resolve/address_profile.hpp"
+#include "analyzer/model/builder.hpp"
+#include "analyzer/resolve/code_source.hpp"
 
 namespace flamewright {
 
-// The profile with its frames named, its counters, and notes on what is missing.
-ProfileBuilder name_profile(const AddressProfile& profile);
+// The profile with functions, lines and inlined calls for each address that lacks a line, as far as `sources`
+// know them, and with notes on what is still missing. A frame loses nothing that it had.
+// The same pass ends a recording and symbolizes a stored profile, so the two give the same result.
+ProfileBuilder symbolize(const Profile& profile, const CodeSources& sources, RowDetail detail,
+                         bool keep_addresses = true);
 
 }  // namespace flamewright

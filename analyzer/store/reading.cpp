@@ -50,12 +50,17 @@ void append_slices(const std::string& directory, const TimeRange& period, std::v
 }
 
 // Only the slices at the edges of the period need the times of their samples.
-Profile load_slice(const std::string& file, const TimeRange& period, RowDetail detail, Observer& observer) {
+Profile load_slice(const std::string& file, const TimeRange& period, const ReadOptions& options,
+                   Observer& observer) {
   const Slice slice = slice_at(file).value();
   const bool inside = period.holds(slice.begin) && period.holds(slice.end + kNameRounding);
-  Profile profile = load_profile(file, {.detail = inside ? detail : RowDetail::per_sample}, observer).profile;
+  Profile profile =
+      load_profile(
+          file, {.detail = inside ? options.detail : RowDetail::per_sample, .addresses = options.addresses},
+          observer)
+          .profile;
   if (inside) return profile;
-  return apply_filter(profile, {.time = within_period({}, period, profile.metadata())}, detail);
+  return apply_filter(profile, {.time = within_period({}, period, profile.metadata())}, options.detail);
 }
 
 }  // namespace
@@ -88,21 +93,21 @@ std::string warn_of_deleted_slices(std::int64_t count, Observer& observer) {
   return loss + '.';
 }
 
-LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange& period, RowDetail detail,
-                          Observer& observer) {
-  ProfileMerger merger(detail);
+LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange& period,
+                          const ReadOptions& options, Observer& observer) {
+  ProfileMerger merger(options.detail);
   std::int64_t deleted = 0;
   for (std::size_t index = 0; index < files.size(); ++index) {
     const std::string& file = files[index];
     try {
-      merger.add(load_slice(file, period, detail, observer));
+      merger.add(load_slice(file, period, options, observer));
     } catch (const Error& error) {
       if (!has_left_store(file) || ++deleted == std::ssize(files))
         throw Error(file, error.problem().what, error.problem().remedy);
     }
     observer.progress("reading slices", index + 1, files.size());
   }
-  if (deleted > 0) merger.add_note(warn_of_deleted_slices(deleted, observer));
+  if (deleted > 0) merger.add_note({"deleted-slices", warn_of_deleted_slices(deleted, observer)});
   return {std::move(merger).build(), "pprof"};
 }
 

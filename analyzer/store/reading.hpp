@@ -25,8 +25,8 @@ std::string warn_of_deleted_slices(std::int64_t count, Observer& observer);
 
 // The sum of the samples that the slices hold in `period`, with one slice in memory at a time.
 // Slices that have been deleted since they were listed are left out, with a warning and a note.
-LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange& period, RowDetail detail,
-                          Observer& observer);
+LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange& period,
+                          const ReadOptions& options, Observer& observer);
 
 // `range`, which is of offsets from the profile's start, narrowed to the timestamps in `period`.
 // Throws Error, without a place, when the start is not known.

@@ -183,7 +183,7 @@ void Agent::cut_slice() {
 }
 
 void Agent::close_slice(UnsymbolizedProfile slice) {
-  const SampleCounters counters = slice.metadata.counters.value_or(SampleCounters{});
+  const SampleCounters counters = *slice.metadata().counters;
   counters_.samples += counters.kept;
   counters_.lost_samples += counters.lost;
   if (counters.lost > 0) {

@@ -4,8 +4,8 @@
 #include <future>
 #include <vector>
 
+#include "analyzer/resolve/unsymbolized_profile.hpp"
 #include "collector/agent/counters.hpp"
-#include "collector/capture/unsymbolized_profile.hpp"
 
 namespace flamewright {
 

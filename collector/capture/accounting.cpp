@@ -53,45 +53,49 @@ Shortfalls Shortfalls::since(const Shortfalls& earlier) const {
   return difference;
 }
 
-std::vector<std::string> explain(const Shortfalls& shortfalls, std::int64_t frequency_hz) {
-  std::vector<std::string> notes;
-  const auto note = [&notes](std::int64_t count, std::string_view noun, std::string_view sentence) {
-    if (count > 0) notes.push_back(fmt::format(fmt::runtime(sentence), counted(count, noun)));
+std::vector<Note> explain(const Shortfalls& shortfalls, std::int64_t frequency_hz) {
+  std::vector<Note> notes;
+  const auto note = [&notes](const char* code, std::int64_t count, std::string_view noun,
+                             std::string_view sentence) {
+    if (count > 0) notes.push_back({code, fmt::format(fmt::runtime(sentence), counted(count, noun))});
   };
   note(
-      shortfalls.lost, "sample",
+      "lost-samples", shortfalls.lost, "sample",
       "Lost {} to a full buffer. Deep stacks fill it fastest, so their share may be too low. Raise --buffer, "
       "or lower -F.");
-  note(shortfalls.skipped, "sample",
+  if (shortfalls.lost > 0) notes.back().samples = shortfalls.lost;
+  note("skipped-samples", shortfalls.skipped, "sample",
        "Skipped {} at random while the buffer was filling. The others weigh more, so times and shares are "
        "unbiased estimates. Raise --buffer, or lower -F.");
   // A few are usual in a virtual machine.
   if (shortfalls.missed_periods > std::max<std::int64_t>(20, shortfalls.kept / 10)) {
-    note(shortfalls.missed_periods, "period",
+    note("missed-periods", shortfalls.missed_periods, "period",
          "The timer missed {}, so there are fewer samples than -F asks for. Lower -F.");
   }
-  note(shortfalls.lost_side_band, "record",
+  note("lost-side-band", shortfalls.lost_side_band, "record",
        "Lost {} of mappings, forks and names. Living processes were read again, but frames of short-lived "
        "ones may be missing or misnamed. Raise --buffer.");
-  note(shortfalls.throttles, "time",
+  note("throttled", shortfalls.throttles, "time",
        "The kernel paused sampling {}, so busy threads weigh too little. Lower -F, or raise "
        "kernel.perf_event_max_sample_rate.");
-  note(shortfalls.invisible, "sample",
+  note("other-pid-namespace", shortfalls.invisible, "sample",
        "Left out {} of processes outside the recorder's PID namespace. Record from the host to see them.");
-  note(shortfalls.thinned, "sample",
-       "Events came too fast to take each, so for {} the weight is an unbiased estimate. Raising -F takes "
-       "more.");
-  note(shortfalls.late_probes, "new program",
+  note("thinned-events", shortfalls.thinned, "sample",
+       "Events came too fast to keep each, so for {} the weight is an unbiased estimate. Raise -F to keep "
+       "more events.");
+  note("late-probes", shortfalls.late_probes, "new program",
        "The probe was placed late in {}, whose first calls may be missing. With -a it is there from the "
        "start.");
-  note(shortfalls.late_cpus, "CPU", "Sampling began up to a second late on {} that came online.");
+  note("late-cpus", shortfalls.late_cpus, "CPU",
+       "Sampling began up to a second late on {} that came online.");
   if (shortfalls.failed_cpus > 0)
-    notes.emplace_back("A CPU that came online could not be sampled. Start the recording again.");
-  note(shortfalls.cgroup_leavers, "program",
+    notes.push_back(
+        {"unsampled-cpu", "A CPU that came online could not be sampled. Start the recording again."});
+  note("left-cgroup", shortfalls.cgroup_leavers, "program",
        "Sampling had a gap of up to 100 ms in {} that left the command's cgroup. --no-cgroup has no such "
        "gap.");
   if (auto unsampled = unsampled_time_note(shortfalls, kNanosPerSecond / frequency_hz))
-    notes.push_back(std::move(*unsampled));
+    notes.push_back({"unsampled-time", std::move(*unsampled)});
   return notes;
 }
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/metadata.hpp"
+
 namespace flamewright {
 
 // Everything that can make a profile say less than happened. Totals, from which a slice's are a difference.
@@ -34,6 +36,6 @@ struct Shortfalls {
 };
 
 // One note for each that matters, with its remedy.
-std::vector<std::string> explain(const Shortfalls& shortfalls, std::int64_t frequency_hz);
+std::vector<Note> explain(const Shortfalls& shortfalls, std::int64_t frequency_hz);
 
 }  // namespace flamewright

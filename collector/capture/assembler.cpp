@@ -17,7 +17,8 @@
 namespace flamewright {
 namespace {
 
-ResolverOptions resolver_options(const CaptureOptions& options, KernelSymbolizer* kernel_symbolizer) {
+ResolverOptions resolver_options(const CaptureOptions& options,
+                                 const std::shared_ptr<KernelSymbolizer>& kernel_symbolizer) {
   const std::int64_t chain_limit = read_sysctl("kernel/perf_event_max_stack").value_or(FW_CHAIN_FRAMES);
   return {.unwind = options.unwind,
           .max_depth = static_cast<std::size_t>(options.max_depth),
@@ -41,7 +42,8 @@ constexpr MetricId kSamplesMetric{0}, kWeightMetric{1};
 }  // namespace
 
 ProfileAssembler::ProfileAssembler(const CaptureOptions& options, const Event& event,
-                                   KernelSymbolizer* kernel_symbolizer, std::int64_t start)
+                                   const std::shared_ptr<KernelSymbolizer>& kernel_symbolizer,
+                                   std::int64_t start)
     : resolver_(resolver_options(options, kernel_symbolizer)),
       marks_off_cpu_(options.mode == CaptureMode::wall),
       start_(start) {
@@ -151,14 +153,15 @@ UnsymbolizedProfile ProfileAssembler::cut(std::int64_t time) {
     if (since < time) add_block(block, since, end - since);
     still_blocked.push_back(&block.sample);
   }
-  UnsymbolizedProfile profile{.addresses = resolver_.cut(still_blocked), .default_metric = kWeightMetric};
-  profile.metadata.counters = profile.addresses.counters();
-  profile.metadata.duration = end - std::exchange(start_, end);
+  UnsymbolizedProfile profile = resolver_.cut(still_blocked);
+  profile.builder().set_default_metric(kWeightMetric);
+  profile.metadata().duration = end - std::exchange(start_, end);
   const std::int64_t preempted = std::exchange(preempted_nanos_, 0);
-  if (preempted > profile.addresses.rows().total(kWeightMetric) / 20) {
-    profile.metadata.notes.push_back(fmt::format(
-        "Of the time off the CPU, {} was spent ready to run: other work had the CPUs, or a quota ran out.",
-        format_duration(static_cast<double>(preempted))));
+  if (preempted > profile.builder().peek().total(kWeightMetric) / 20) {
+    profile.metadata().notes.push_back(
+        {"preempted", fmt::format("Of the time off the CPU, {} was spent ready to run: other work had the "
+                                  "CPUs, or a quota ran out.",
+                                  format_duration(static_cast<double>(preempted)))});
   }
   forget_ended_processes();
   return profile;

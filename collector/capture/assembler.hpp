@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/resolve/unsymbolized_profile.hpp"
 #include "collector/capture/event.hpp"
 #include "collector/capture/options.hpp"
 #include "collector/capture/raw_events.hpp"
-#include "collector/capture/unsymbolized_profile.hpp"
 
 namespace flamewright {
 
@@ -16,8 +16,8 @@ namespace flamewright {
 class ProfileAssembler final : public RawEventSink {
  public:
   // The first profile begins at `start`.
-  ProfileAssembler(const CaptureOptions& options, const Event& event, KernelSymbolizer* kernel_symbolizer,
-                   std::int64_t start);
+  ProfileAssembler(const CaptureOptions& options, const Event& event,
+                   const std::shared_ptr<KernelSymbolizer>& kernel_symbolizer, std::int64_t start);
 
   // Reads what /proc knows of a process. False when it can't.
   bool seed(std::int32_t pid);

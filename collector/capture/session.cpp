@@ -39,11 +39,13 @@ std::deque<PerfBuffer> open_buffers(const CaptureOptions& options, EventKind kin
   return buffers;
 }
 
-std::string as_note(const Problem& problem) {
+Note as_note(const Problem& problem) {
   std::string note =
       problem.where.empty() ? problem.what : fmt::format("{}: {}", problem.where, problem.what);
   note.front() = absl::ascii_toupper(note.front());
-  return fmt::format("{}.{}{}", note, problem.remedy.empty() ? "" : " ", problem.remedy);
+  return {"recording-problem",
+          fmt::format("{}.{}{}", note, problem.remedy.empty() ? "" : " ", problem.remedy),
+          problem.remedy.empty() ? problem.what : problem.remedy};
 }
 
 }  // namespace
@@ -58,7 +60,7 @@ Session::Session(const Targets& targets, CaptureOptions options)
   const std::size_t smallest = std::ranges::min_element(buffers, {}, &PerfBuffer::size)->size();
   EventPlan plan = plan_events(event_, options_, bpf_.get(), smallest);
   kernel_symbolizer_->also_ask(bpf_);
-  assembler_.emplace(options_, event_, kernel_symbolizer_.get(), monotonic_now());
+  assembler_.emplace(options_, event_, kernel_symbolizer_, monotonic_now());
   perf_.emplace(std::move(buffers), std::move(plan), *assembler_);
   attacher_.emplace(targets, *perf_, *assembler_, watches_blocks() ? bpf_.get() : nullptr,
                     [this] { deliver_until(monotonic_now()); });
@@ -180,16 +182,14 @@ UnsymbolizedProfile Session::end_profile(bool last) {
   if (!last) perf_->release_ended(true);
 
   UnsymbolizedProfile profile = assembler_->cut(end);
-  profile.kernel_symbolizer = kernel_symbolizer_;
-  Metadata& metadata = profile.metadata;
+  Metadata& metadata = profile.metadata();
   describe_machine(metadata);
   metadata.event = event_.name;
   metadata.mode = mode_name(options_.mode);
   metadata.frequency_hz = options_.frequency_hz;
   metadata.start_time = start + epoch_offset_;
-  if (!metadata.counters) metadata.counters.emplace();
   metadata.counters->lost = own.lost;
-  std::vector<std::string> notes;
+  std::vector<Note> notes;
   std::ranges::transform(fallbacks_, std::back_inserter(notes), as_note);
   std::ranges::transform(attacher_->take_profiles_problems(), std::back_inserter(notes), as_note);
   std::ranges::move(explain(own, options_.frequency_hz), std::back_inserter(notes));

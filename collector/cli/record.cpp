@@ -150,10 +150,10 @@ void add_users_metadata(const RecordArguments& arguments, Metadata& metadata) {
 }
 
 void explain_emptiness(Metadata& metadata) {
-  metadata.notes.emplace_back(
-      metadata.mode == "cpu" && metadata.event == "cpu-clock"
-          ? "No samples: the target was idle or ended too soon. --mode wall shows waiting too."
-          : "No samples: what was asked for did not happen during the recording.");
+  metadata.notes.push_back(
+      {"no-samples", metadata.mode == "cpu" && metadata.event == "cpu-clock"
+                         ? "No samples: the target was idle or ended too soon. --mode wall shows waiting too."
+                         : "No samples: what was asked for did not happen during the recording."});
 }
 
 int record(RecordArguments& arguments, Observer& observer) {

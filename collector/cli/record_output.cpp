@@ -78,8 +78,8 @@ std::string recording_summary(const Profile& profile, std::size_t notes_told,
                         static_cast<double>(hundredths) / 100, with_commas(counters.truncated),
                         with_commas(counters.incomplete));
   }
-  for (const std::string& note : std::span(metadata.notes).subspan(notes_told))
-    text += fmt::format("- {}\n", printable(note));
+  for (const Note& note : std::span(metadata.notes).subspan(notes_told))
+    text += fmt::format("- {}\n", printable(note.text));
   for (const std::string& path : paths) {
     if (path != "-") text += fmt::format("Wrote {}\n", printable(path));
   }

@@ -109,7 +109,7 @@ void MainWindow::open_path(const QString& path) { session_.open({.head = {path.t
 
 void MainWindow::compare_with(const std::vector<std::string>& base) {
   if (session_.snapshot())
-    session_.rearrange({session_.snapshot()->document->head.paths, base, session_.request().period});
+    session_.rearrange({session_.snapshot()->document->head.paths, base, session_.request().selection});
 }
 
 void MainWindow::choose_files(const QString& title, bool directory,

@@ -101,7 +101,7 @@ void MainWindow::add_file_menu() {
   add_action(
       menu, "&Swap before and after", {},
       [this] {
-        session_.rearrange({session_.request().base, session_.request().head, session_.request().period});
+        session_.rearrange({session_.request().base, session_.request().head, session_.request().selection});
       },
       two_files);
   add_action(menu, "Stop comparin&g", {}, [this] { compare_with({}); }, two_files);

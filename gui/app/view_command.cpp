@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "analyzer/base/output.hpp"
-#include "analyzer/base/time.hpp"
+#include "analyzer/flags/selection_flags.hpp"
 #include "gui/app/exports.hpp"
 #include "gui/app/main_window.hpp"
 #include "gui/models/threads.hpp"
@@ -20,7 +20,8 @@ namespace {
 struct ViewArguments {
   std::vector<std::string> files;
   bool diff = false;
-  TimeRange period;
+  flamewright::Selection selection;
+  std::vector<std::string> symbols;
   std::string tab;
   std::string search;
   std::string select;
@@ -30,11 +31,14 @@ struct ViewArguments {
 };
 
 OpenRequest request_of(const ViewArguments& arguments) {
-  if (!arguments.diff) return {.head = arguments.files, .period = arguments.period};
+  // The filter is applied once the files are open, so that it can be taken off again.
+  const flamewright::Selection inputs{.period = arguments.selection.period,
+                                      .format = arguments.selection.format};
+  if (!arguments.diff) return {.head = arguments.files, .selection = inputs};
   if (arguments.files.size() != 2)
     throw Error("--diff", "takes two profiles",
                 "Give the base, then the head. Each may be a directory of repeated runs.");
-  return {.head = {arguments.files[1]}, .base = {arguments.files[0]}, .period = arguments.period};
+  return {.head = {arguments.files[1]}, .base = {arguments.files[0]}, .selection = inputs};
 }
 
 QSize parse_size(const std::string& text) {
@@ -62,9 +66,12 @@ void choose_platform(const ViewArguments& arguments) {
 
 void start_as_asked(MainWindow& window, const ViewArguments& arguments, const OpenRequest& request) {
   Session& session = window.session();
+  session.symbol_paths = arguments.symbols;
   if (!arguments.theme.empty()) apply_theme(theme_named(QString::fromStdString(arguments.theme)));
   if (request.head.empty()) return;
   const auto once_open = [&window, &session, &arguments] {
+    if (arguments.selection.filter != Filter{})
+      session.add_filter({"As on the command line", arguments.selection.filter});
     session.set_search(arguments.search, !arguments.search.empty());
     if (!arguments.tab.empty()) window.workspace().show_tab(arguments.tab);
     if (arguments.select.empty()) return;
@@ -143,13 +150,9 @@ Command view_command() {
       "Profiles in any format, directories of them, a store or a result of 'tune'; - is standard input",
       arguments->files);
   command.flag("--diff", "Compare two, given as BASE HEAD", arguments->diff);
-  command.option("--since", "TIME", "Read a store from then on: 15m (ago), 14:00",
-                 [arguments](const std::string& text) {
-                   arguments->period.begin = parse_timestamp(text, wall_clock_now());
-                 });
-  command.option("--until", "TIME", "Read a store up to then", [arguments](const std::string& text) {
-    arguments->period.end = parse_timestamp(text, wall_clock_now());
-  });
+  command.option("--symbols", "DIR", "Look here for the binaries to disassemble; may be repeated",
+                 arguments->symbols);
+  add_selection_flags(command, arguments->selection);
 
   command.current_group = "What to show first";
   command.option("--tab", "NAME", "Start on this view", arguments->tab).one_of(Workspace::tab_names());

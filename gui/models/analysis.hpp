@@ -16,7 +16,9 @@ using SharedProfile = std::shared_ptr<const Profile>;
 // A profile with the tables that every view of it needs. Threads may share it.
 struct Analysis {
   explicit Analysis(SharedProfile source)
-      : profile(std::move(source)), stacks(*profile), functions(*profile) {}
+      : profile(std::move(source)),
+        stacks(*profile),
+        functions(*profile, Grouping::function, Unsymbolized::apart) {}
 
   const Metric& metric() const { return profile->metric(stacks.metric()); }
   double share(std::int64_t weight) const { return share_of(weight, stacks.total()); }

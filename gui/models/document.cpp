@@ -34,8 +34,7 @@ struct ReadSide {
 };
 
 ReadSide read_side(const std::vector<std::string>& paths, const OpenRequest& request, Observer& observer) {
-  const TimeRange& period = request.period;
-  const std::vector<std::string> files = expand_inputs(paths, period, observer);
+  const std::vector<std::string> files = request.selection.files(paths, observer);
   ReadSide side{{.title = title_of(paths), .paths = paths, .files = files, .from_store = are_slices(files)}};
   const auto add = [&](const std::string& name, LoadedProfile loaded) {
     if (!side.runs.each.empty() && side.differential != loaded.differential)
@@ -45,25 +44,16 @@ ReadSide read_side(const std::vector<std::string>& paths, const OpenRequest& req
     side.runs.format =
         side.runs.each.empty() || side.runs.format == loaded.format ? loaded.format : "several";
     side.runs.each.push_back({name, make_large<Profile>(std::move(loaded.profile))});
+    if (files.size() > 1 && name != side.runs.title)
+      observer.progress("Reading files", side.runs.each.size(), files.size());
   };
-  if (!side.runs.from_store && period != TimeRange{}) {
-    throw Error(paths.front(), "--since and --until are for an agent's store",
-                "Open it whole, and drag over its timeline.");
-  }
-  if (side.runs.from_store && request.base.empty()) {
-    add(side.runs.title, load_slices(files, period, RowDetail::per_sample, observer));
+  // Two stores are compared slice by slice, with no timeline.
+  const bool sliced = side.runs.from_store && !request.base.empty();
+  const ReadOptions options{.detail = sliced ? RowDetail::summed : RowDetail::per_sample, .addresses = true};
+  if (side.runs.from_store && !sliced) {
+    add(side.runs.title, request.selection.load(files, observer, options));
   } else {
-    std::int64_t deleted = 0;
-    for (const std::string& file : files) {
-      try {
-        add(file, side.runs.from_store ? load_slices({file}, period, RowDetail::summed, observer)
-                                       : load_profile(file, {.detail = RowDetail::per_sample}, observer));
-      } catch (const Error&) {
-        if (!has_left_store(file) || ++deleted == std::ssize(files)) throw;
-      }
-      if (files.size() > 1) observer.progress("Reading files", side.runs.each.size(), files.size());
-    }
-    if (deleted > 0) warn_of_deleted_slices(deleted, observer);
+    request.selection.load_each(files, observer, options, add);
   }
   side.runs.sum = sum_of(side.runs.each);
   return side;

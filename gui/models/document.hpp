@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "analyzer/base/observer.hpp"
-#include "analyzer/query/filter.hpp"
 #include "analyzer/tuning/results.hpp"
+#include "analyzer/usecases/selection.hpp"
 #include "gui/models/analysis.hpp"
 
 namespace flamewright::gui {
@@ -43,8 +43,8 @@ struct Document {
 struct OpenRequest {
   std::vector<std::string> head;
   std::vector<std::string> base;  // empty unless comparing
-  TimeRange period;               // which timestamps of a store to read
-  std::string step;               // which step of a `tune` result; by default its last
+  flamewright::Selection selection;
+  std::string step;  // which step of a `tune` result; by default its last
 };
 
 // Throws Error. A side that `reusable` holds already is not read again, which standard input can't be.

@@ -43,7 +43,8 @@ std::vector<Branch> ProfileGraph::branches_of(NodeId node) const {
   std::vector<Branch> branches;
   for (const NodeId id : nodes) {
     if (branches.size() < kListedBranches) {
-      branches.push_back({symbol_of(tree_[id].function), {tree_.self(id), tree_[id].total}});
+      branches.push_back(
+          {symbol_of(tree_[id].function), {tree_.self(id), tree_[id].total}, tree_[id].inlined});
       continue;
     }
     if (branches.size() == kListedBranches) branches.emplace_back();

@@ -11,6 +11,7 @@ namespace flamewright::gui {
 struct Branch {
   Symbol symbol;
   Cost cost;
+  bool inlined = false;
   std::int64_t unlisted = 0;
 };
 

@@ -10,19 +10,6 @@ namespace {
 constexpr const char* kSelfMeaning = "Spent in the function itself";
 constexpr const char* kTotalMeaning = "Spent in the function and all that it calls";
 
-std::string expand_tabs(std::string_view line) {
-  constexpr std::size_t kTabStop = 4;
-  std::string text;
-  for (const char character : line.substr(0, 1000)) {
-    if (character == '\t') {
-      text.append(kTabStop - text.size() % kTabStop, ' ');
-    } else {
-      text += character;
-    }
-  }
-  return text;
-}
-
 }  // namespace
 
 Column name_column(const QString& heading, const std::function<RowSubject(std::size_t)>& subject) {
@@ -71,7 +58,8 @@ SharedTable function_table(const SharedAnalysis& analysis, Breadth breadth) {
       name_column(breadth == Breadth::full ? "Function" : "Hottest functions", table.subject));
   if (breadth == Breadth::full && analysis->profile->modules().size() > 1) {
     table.columns.push_back({"Module", {}, CellStyle::text, [analysis, function](std::size_t row) {
-                               return std::string(module_basename(analysis->module_path(function(row))));
+                               std::string module(module_basename(analysis->module_path(function(row))));
+                               return function(row).inlined ? "inlined in " + module : module;
                              }});
   }
   return std::make_shared<Table>(std::move(table));
@@ -107,7 +95,7 @@ SharedTable source_table(const SharedAnalysis& analysis, SourceListing listing) 
   };
   const auto number = [lines](std::size_t row) { return std::to_string((*lines)[row]); };
   const auto code = [source](std::size_t row) {
-    return row < source->text.size() ? expand_tabs(source->text[row]) : "";
+    return row < source->text.size() ? displayed_source(source->text[row]) : "";
   };
   return std::make_shared<Table>(
       Table{lines->size(),

@@ -16,6 +16,7 @@ SharedTable neighbour_table(const SharedAnalysis& analysis, std::vector<Neighbou
                             const QString& heading);
 
 // The whole file, then whatever lines with a cost lie beyond it. Column 0 is the total.
+inline constexpr int kLineColumn = 2;
 SharedTable source_table(const SharedAnalysis& analysis, SourceListing listing);
 
 Column name_column(const QString& heading, const std::function<RowSubject(std::size_t)>& subject);

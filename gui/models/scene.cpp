@@ -19,6 +19,7 @@ std::vector<LegendEntry> legend_of_kinds(const std::vector<Tile>& tiles) {
     if (std::any_of(tiles.begin() + 1, tiles.end(), [kind](const Tile& tile) { return tile.kind == kind; }))
       legend.push_back(kind_legend(kind));
   }
+  if (std::ranges::any_of(tiles, &Tile::inlined)) legend.push_back(kind_legend(FrameKind::inlined));
   return legend;
 }
 
@@ -175,15 +176,18 @@ std::vector<Tile> lay_out_tiles(CallTree& tree, NodeId zoom, const SceneRequest&
                      .name = function.name,
                      .module = profile.string(profile.module(function.module).path),
                      .kind = function.kind,
-                     .matched = request.search && request.search->matches(function.name)});
+                     .matched = request.search && request.search->matches(function.name),
+                     .inlined = tree[box.node_id()].inlined});
   }
   return tiles;
 }
 
 std::vector<LegendEntry> colour_tiles(std::vector<Tile>& tiles, bool by_module) {
-  for (Tile& tile : std::span(tiles).subspan(1))
+  for (Tile& tile : std::span(tiles).subspan(1)) {
     tile.fill =
         by_module ? module_colour(tile.module, tile.name, tile.kind) : frame_colour(tile.name, tile.kind);
+    if (tile.inlined) tile.fill = inlined_colour(tile.fill);
+  }
   return by_module ? legend_of_modules(tiles) : legend_of_kinds(tiles);
 }
 

@@ -36,6 +36,7 @@ struct Tile {
   bool underlined = false;
   const char* mark = "";  // before its label: "+" for new code and "−" for what is gone
   bool matched = false;
+  bool inlined = false;
 };
 
 // One picture of a graph: zoomed, and without the frames that are too thin to see. It never changes.

@@ -77,6 +77,9 @@ class Session : public QObject {
   // Plain text ignores case unless it holds a capital.
   void set_search(const std::string& text, bool is_pattern);
 
+  // Where the command line says that binaries and debug files are.
+  std::vector<std::string> symbol_paths;
+
   const Appearance& appearance() const { return appearance_; }
   void set_appearance(const Appearance& appearance);
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/base/time.hpp"
-#include "analyzer/diff/comparer.hpp"
+#include "analyzer/usecases/kept_waits.hpp"
 #include "gui/models/diff_graph.hpp"
 #include "gui/models/threads.hpp"
 
@@ -56,6 +56,8 @@ void compare_sides(Snapshot& snapshot, Observer& observer) {
   add_runs(comparer, Side::base, document.base ? *document.base : document.head, *snapshot.base,
            snapshot.filter_state, observer);
   add_runs(comparer, Side::head, document.head, snapshot.head, snapshot.filter_state, observer);
+  if (document.base && document.base->paths.size() == 1 && document.head.paths.size() == 1)
+    add_kept_waits(document.base->paths.front(), document.head.paths.front(), comparer, observer);
   snapshot.comparison = make_large<Comparison>(std::move(comparer).finish());
   for (const DiffView view : {DiffView::before, DiffView::after, DiffView::both})
     snapshot.diff_graphs[index_of(view)] = make_large<DiffGraph>(*snapshot.comparison, view);

@@ -130,7 +130,7 @@ void CallTreePage::fill(QTreeWidgetItem* parent, const std::vector<Branch>& bran
       item->setText(kTreeColumn, plain_text(counted(branch.unlisted, "lighter function")));
     } else {
       item->symbol = branch.symbol;
-      item->setText(kTreeColumn, brief_name(branch.symbol.name, 120));
+      item->setText(kTreeColumn, brief_name(branch.symbol.name, 120) + (branch.inlined ? " (inlined)" : ""));
       item->setToolTip(kTreeColumn, tooltip_text(plain_text(branch.symbol.name)));
       item->setData(kTreeColumn, kKindRole, static_cast<int>(branch.symbol.kind));
       if (branch.cost.self < branch.cost.total) item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);

@@ -130,6 +130,7 @@ const Tile* FlameView::selected_tile() const {
 
 QString FlameView::describe(const Tile& tile) const {
   QString figures = plain_text(scene_->graph().describe(tile));
+  if (tile.inlined) figures += ", inlined";
   if (!tile.module.empty()) figures += ", in " + plain_text(module_basename(tile.module));
   if (tile.kind == FrameKind::kernel && tile.module.empty()) figures += ", in the kernel";
   return figures;

@@ -206,8 +206,12 @@ void TrackView::contextMenuEvent(QContextMenuEvent* event) {
                     [this, label, filter] { session_.add_filter({label.toStdString(), filter}); });
   };
   offer("Only thread " + label_of(track), {.threads = {std::to_string(thread.tid)}});
-  if (thread.pid != 0)
+  offer("Without thread " + label_of(track), {.excluded_threads = {std::to_string(thread.tid)}});
+  if (thread.pid != 0) {
     offer("Only process " + QString::number(thread.pid), {.processes = {std::to_string(thread.pid)}});
+    offer("Without process " + QString::number(thread.pid),
+          {.excluded_processes = {std::to_string(thread.pid)}});
+  }
   menu->popup(event->globalPos());
 }
 

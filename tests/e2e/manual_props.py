@@ -8,6 +8,7 @@ from pathlib import Path
 from agents import varint
 from harness import BUILD, SOURCE, flamewright, run, tool
 from manual import code_blocks
+from stripping import strip
 
 # A sandbox's clock reads 14:10, so these fall before 14:00, and both after 14:05 and in the last 15 minutes.
 SLICE_AGES = (25 * 60, 2 * 60)
@@ -48,6 +49,14 @@ def write_profiles(directory: Path) -> None:
     run(tool("perf"), "record", "--no-buildid-cache", "-g", "-o", "perf.data", "./my-program", cwd=directory)
 
 
+def write_recordings(directory: Path) -> None:
+    """One of a binary with symbols, and one of the same binary stripped."""
+    program, _ = strip("division", directory / "prod/app", directory / "debug/app.debug")
+    shutil.copy(BUILD / "workloads/division", directory / "app")
+    for name, recorded in {"app.pprof": directory / "app", "prod.pprof": program}.items():
+        flamewright("record", "--stay-root", "-o", name, "--", recorded, 60, cwd=directory)
+
+
 def write_settings(directory: Path) -> None:
     """The pages' own TOML, so that it is tried too."""
     write(directory / "my-server.toml", code_blocks(SOURCE / "docs/plans.md", "toml")[0])
@@ -81,6 +90,7 @@ def prepare(props: Path) -> None:
     home = props / "home"
     write_programs(home)
     write_profiles(home)
+    write_recordings(home)
     write_settings(home)
     write_build(home)
     (home / "STORE").symlink_to("/var/lib/flamewright")

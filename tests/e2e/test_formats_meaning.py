@@ -201,3 +201,24 @@ def test_a_range_of_time_becomes_a_profile_that_starts_with_it(tmp_path):
     flamewright("convert", written(tmp_path, script), "--time", "4s-7s", "-o", part)
     assert stacks_of(part) == stacks_of(part, "--time", "0-3s") == {f"app;second_{n}": 1 for n in (4, 5, 6)}
     assert stacks_of(part, "--time", "1s-2s") == {"app;second_5": 1}
+
+
+INLINED_IN_THE_KERNEL = {
+    "perf script": "app 40 1.000000: 1 cycles:\n\tffffffff81000010 get_current+0x1 (inlined)\n"
+    "\tffffffff81000010 do_syscall_64+0x1 ([kernel.kallsyms])\n\t401000 helper+0x1 (inlined)\n\t401000 main+0x2 (/app)\n\n",
+    "bpftrace": "@[\n    [inlined] get_current+1\n    do_syscall_64+1\n,\n    [inlined] helper+1\n    main+2\n, app]: 1\n",
+}
+
+
+@pytest.mark.parametrize("source", INLINED_IN_THE_KERNEL)
+def test_an_inlined_kernel_frame_is_kernel_code(tmp_path, source):
+    path = written(tmp_path, INLINED_IN_THE_KERNEL[source])
+    flamewright("convert", path, "-o", tmp_path / "copy.pprof")
+    for profile in (path, tmp_path / "copy.pprof"):
+        assert stacks_of(profile) == {"app;main;helper_[i];do_syscall_64_[k];get_current_[k]": 1}
+        assert json.loads(flamewright("info", profile, "--json").stdout)["kernel_share"] == 1
+
+
+def test_a_name_in_brackets_may_be_a_real_one(tmp_path):
+    path = written(tmp_path, "main;[Symbol.iterator] 3\nmain;[libz.so.1] 1\n")
+    assert json.loads(flamewright("info", path, "--json").stdout)["unnamed_share"] == 0.25

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from harness import SANITIZED, flamewright, run, stacks_of, tool
 from recording import WORKLOAD_SOURCES, WORKLOADS, record, record_running, waiting
+from stripping import build_id_of, strip
 
 FROM_START = r"^[^;]+;_start;.*main;"
 
@@ -140,15 +141,7 @@ def test_inlined_calls_are_frames_with_file_and_line(tmp_path):
 
 
 def stripped_ratio(directory):
-    """The workload without symbols, and the file that has them."""
-    program, debug = directory / "stripped", directory / "stripped.debug"
-    run(tool("objcopy"), "--only-keep-debug", WORKLOADS / "ratio", debug)
-    run(tool("objcopy"), "--strip-all", WORKLOADS / "ratio", program)
-    return program, debug
-
-
-def build_id_of(program):
-    return re.search(r"Build ID: (\w+)", run(tool("readelf"), "-n", program).stdout)[1]
+    return strip("ratio", directory / "stripped", directory / "stripped.debug")
 
 
 def test_missing_symbols_are_explained_by_module(tmp_path):

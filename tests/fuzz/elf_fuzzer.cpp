@@ -18,7 +18,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (std::uint64_t offset = 0; offset < 256; offset += 3) addresses.push_back(elf->entry_point() + offset);
   std::ranges::sort(addresses);
   for (const std::uint64_t address : addresses) binary.unwind_table()->rule_at(address, address % 2 == 0);
-  if (binary.name(addresses).size() != addresses.size()) std::abort();
+  if (binary.symbolize(addresses).size() != addresses.size()) std::abort();
   // Directly, since a Binary reads DWARF in a child process, whose crashes it survives.
   read_source_lines({.file = elf, .binary_path = "/fuzzed", .search = search}, addresses);
   return 0;

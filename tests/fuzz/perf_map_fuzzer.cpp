@@ -17,10 +17,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   std::ofstream(path) << text.substr(0, size / 2);
   PerfMap growing(owner, std::make_shared<TargetRoot>());
-  growing.name(kAddresses);
+  growing.symbolize(kAddresses);
   std::ofstream(path, std::ios::app) << text.substr(size / 2);
-  const auto in_two_steps = growing.name(kAddresses);
-  const auto at_once = PerfMap(owner, std::make_shared<TargetRoot>()).name(kAddresses);
+  const auto in_two_steps = growing.symbolize(kAddresses);
+  const auto at_once = PerfMap(owner, std::make_shared<TargetRoot>()).symbolize(kAddresses);
   ::unlink(path.c_str());
 
   const auto name_in = [](const SymbolizedAddress& names) {

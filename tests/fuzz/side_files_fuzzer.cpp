@@ -1,6 +1,7 @@
 // The lesser files that come with a profile: kernel symbols, --nameattr and palette.map. And any name.
 
 #include <cstdlib>
+#include <sstream>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/diff/stable_name.hpp"
@@ -15,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace flamewright;
   std::string text(reinterpret_cast<const char*>(data), size);
 
-  Kallsyms symbols(text);
+  Kallsyms symbols{std::istringstream(text)};
   symbols.find(symbols.address_of("_text").value_or(0) + 16);
   symbols.find(UINT64_MAX);
 

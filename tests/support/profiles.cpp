@@ -16,7 +16,8 @@ FrameId frame_from_text(ProfileBuilder& builder, std::string_view name) {
     if (name.ends_with(suffix)) return builder.frame(name.substr(0, name.size() - suffix.size()), kind);
   }
   const bool marker = name == kOffCpuMarker || name == kTruncatedMarker || name == kIncompleteMarker;
-  return builder.frame(name, marker ? FrameKind::marker : FrameKind::user);
+  if (marker) return builder.frame(name, FrameKind::marker);
+  return builder.frame({.function = builder.string(name), .unsymbolized = name.starts_with('[')});
 }
 
 }  // namespace
@@ -52,7 +53,7 @@ Weights weights_of(const Profile& profile, MetricId metric) {
     std::string path;
     for (const FrameId frame : frames) {
       path += fmt::format("{}{}{}", path.empty() ? "" : ";", profile.function_name(frame),
-                          kind_suffix(profile.frame(frame).kind));
+                          kind_suffix(profile.frame(frame).kind()));
     }
     if (const std::int64_t weight = profile.row_values(metric)[row]) weights[path] += weight;
   }

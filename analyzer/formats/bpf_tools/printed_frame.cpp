@@ -127,7 +127,7 @@ PrintedFrame parse_printed_frame(std::string_view line) {
   annotated = annotated || frame.module == "kernel";
   take_printed_source(line, frame);
   line = without_printed_offset(line);
-  frame.name = line.empty() || line == "[unknown]" ? unnamed_function(frame.module) : std::string(line);
+  frame.name = line.empty() || line == "[unknown]" ? placeholder_name(frame.module) : std::string(line);
   frame.surely_kernel = annotated || is_kernel_entry(line) || is_kernel_address(address) ||
                         kind_of_module(frame.module) == FrameKind::kernel;
   return frame;

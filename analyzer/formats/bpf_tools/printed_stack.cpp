@@ -23,12 +23,15 @@ StackId PrintedStack::append_to(StackId caller, Reading& reading) const {
   const std::size_t kernel = kernel_frames();
   for (std::size_t index = frames_.size(); index-- > 0;) {
     const PrintedFrame& frame = frames_[index];
-    const FrameKind user_kind = frame.inlined ? FrameKind::inlined : kind_of_module(frame.module);
-    caller = builder.stack(caller, builder.frame({.function = reading.function_name(frame.name),
-                                                  .module = builder.module(frame.module),
-                                                  .file = builder.string(frame.file),
-                                                  .line = frame.line,
-                                                  .kind = index < kernel ? FrameKind::kernel : user_kind}));
+    FrameType type = FrameType::of(index < kernel ? FrameKind::kernel : kind_of_module(frame.module));
+    type.inlined = frame.inlined;
+    caller = builder.stack(caller,
+                           builder.frame({.function = reading.function_name(frame.name),
+                                          .module = builder.module(frame.module),
+                                          .file = builder.string(frame.file),
+                                          .line = frame.line,
+                                          .type = type,
+                                          .unsymbolized = looks_like_placeholder(frame.name, frame.module)}));
   }
   return caller;
 }

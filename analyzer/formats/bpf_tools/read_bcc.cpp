@@ -41,6 +41,7 @@ class BccReader {
     off_cpu_ = announced ? banner == std::string_view::npos : starts_in_scheduler(head);
     if (!announced) {
       reading.caution(
+          "guessed-unit",
           off_cpu_ ? "the tool's first line is missing, so weights are taken for microseconds off the CPU"
                    : "the tool's first line is missing, so weights are taken for samples");
     }
@@ -58,7 +59,7 @@ class BccReader {
     if (text.empty() || line.starts_with('#') || text == "^C") return;
     if (text.starts_with(kOnCpuBanner) || text.starts_with(kOffCpuBanner)) return;
     if (text.starts_with("WARNING: "))
-      return reading_.caution("BCC warned: " + std::string(text.substr(9, 200)));
+      return reading_.caution("tool-warning", "BCC warned: " + std::string(text.substr(9, 200)));
     if (thread_) return add_weight(text, number);
     if (const auto task = parse_bcc_task(text)) {
       // profile prints the process's id, and offcputime the thread's.

@@ -79,7 +79,7 @@ FrameId FoldedStacks::label(std::string text) {
 
 void FoldedStacks::add(StackId stack, std::size_t column, std::int64_t weight) {
   // A line needs a name, even for samples without a stack.
-  if (stack == StackId::root) stack = tree_.child(stack, label(unnamed_function({})));
+  if (stack == StackId::root) stack = tree_.child(stack, label(placeholder_name({})));
   if (index_of(stack) >= lines_.size()) lines_.resize(tree_.size());
   std::uint32_t& line = lines_[index_of(stack)];
   if (line == 0) {
@@ -94,7 +94,7 @@ void FoldedStacks::add_profile(const Profile& profile, std::size_t column,
   std::vector<FrameId> labels;
   labels.reserve(profile.frames().size());
   for (const Frame& frame : profile.frames()) {
-    std::string text = std::string(profile.string(frame.function)).append(kind_suffix(frame.kind));
+    std::string text = std::string(profile.string(frame.function)).append(kind_suffix(frame.kind()));
     if (rename) rename(text);
     labels.push_back(label(std::move(text)));
   }

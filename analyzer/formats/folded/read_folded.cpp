@@ -11,6 +11,7 @@
 #include "analyzer/formats/folded/prefix_order.hpp"
 #include "analyzer/formats/input/piece_table.hpp"
 #include "analyzer/formats/input/scan.hpp"
+#include "analyzer/formats/kinds.hpp"
 #include "analyzer/formats/weights.hpp"
 
 namespace flamewright {
@@ -226,7 +227,9 @@ FrameId folded_frame(Reading& reading, std::string_view name, FrameKind kind) {
     kind = marked;
     break;
   }
-  return builder.frame({.function = reading.function_name(name), .kind = kind});
+  return builder.frame({.function = reading.function_name(name),
+                        .type = FrameType::of(kind),
+                        .unsymbolized = is_code(kind) && looks_like_placeholder(name, {})});
 }
 
 void read_folded(Reading& reading) {

@@ -63,7 +63,7 @@ class Collapser {
     bool has_code = false;
     for (; stack != StackId::root; stack = profile_.stacks().parent(stack)) {
       const FrameId frame = profile_.stacks().frame(stack);
-      if (profile_.frame(frame).kind == FrameKind::thread && thread != ThreadId::none) {
+      if (profile_.frame(frame).kind() == FrameKind::thread && thread != ThreadId::none) {
         labels_.push_back(root_label(thread));
         continue;
       }
@@ -102,11 +102,12 @@ class Collapser {
   std::string_view mark_for(const Frame& frame) const {
     const std::string_view module = profile_.string(profile_.module(frame.module).path);
     const bool from_perf = !profile_.metadata().event.empty();
-    const bool passed_over = module.starts_with("bpf_prog_") || (module.empty() && from_perf);
-    const bool kernel = (frame.kind == FrameKind::kernel && !passed_over) ||
+    const bool passed_over =
+        frame.type.inlined || module.starts_with("bpf_prog_") || (module.empty() && from_perf);
+    const bool kernel = (frame.kind() == FrameKind::kernel && !passed_over) ||
                         profile_.string(frame.function).starts_with("[[vdso]");
     if (kernel) return options_.mark_kernel ? kind_suffix(FrameKind::kernel) : "";
-    return frame.kind == FrameKind::jit && options_.mark_jit ? kind_suffix(FrameKind::jit) : "";
+    return frame.kind() == FrameKind::jit && options_.mark_jit ? kind_suffix(FrameKind::jit) : "";
   }
 
   const Spelling& spelling_of(FrameId id, bool java) {
@@ -117,7 +118,7 @@ class Collapser {
     spelling.outermost = std::ranges::find(options_.skip_after, name) != options_.skip_after.end();
     // Java's perf maps write "caller->inlined".
     for (std::string_view rest = name;;) {
-      const std::size_t arrow = frame.kind == FrameKind::jit ? rest.find("->") : std::string_view::npos;
+      const std::size_t arrow = frame.kind() == FrameKind::jit ? rest.find("->") : std::string_view::npos;
       std::string_view part = inferno::without_parameters(rest.substr(0, arrow));
       if (java && scan::contains(part, "/")) scan::take_prefix(part, "L");
       const std::string_view mark =

@@ -24,7 +24,7 @@ class SpeedscopeReader {
     for (const json::Value frame : frames) frames_.push_back(frame_from(frame));
     for (const json::Value profile : *profiles) metric_of(profile);
     if (builder_.peek().metrics().size() > 1) {
-      reading_.caution("its profiles have different units, which are kept apart",
+      reading_.caution("mixed-units", "its profiles have different units, which are kept apart",
                        "The first is used unless you choose another.");
     }
     for (const json::Value profile : *profiles) {
@@ -54,8 +54,11 @@ class SpeedscopeReader {
     frame.module = builder_.module(json::text_member(value, "module"));
     if (const auto kind = kind_named(json::text_member(value, "kind"))) {
       frame.function = is_code(*kind) ? reading_.function_name(name) : builder_.string(name);
-      frame.kind = *kind;
+      frame.type = FrameType::of(*kind);
     }
+    frame.unsymbolized =
+        is_code(frame.kind()) &&
+        looks_like_placeholder(builder_.peek().string(frame.function), json::text_member(value, "module"));
     return builder_.frame(frame);
   }
 
@@ -121,7 +124,8 @@ class SpeedscopeReader {
         stack = tree.parent(stack);
       }
     }
-    if (depth > 0) reading_.caution("some frames are never closed, so they end at the last event");
+    if (depth > 0)
+      reading_.caution("unclosed-frames", "some frames are never closed, so they end at the last event");
   }
 
   Reading& reading_;

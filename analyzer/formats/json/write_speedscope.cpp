@@ -23,6 +23,8 @@ std::vector<std::size_t> write_speedscope_frames(const Profile& profile, Sink& s
   sink.write(R"("shared":{"frames":[)");
   for (Frame frame : profile.frames()) {
     frame.line = 0;
+    frame.location = LocationId::none;
+    frame.type = FrameType::of(frame.kind());
     const auto [entry, is_new] = entries.try_emplace(frame, entries.size());
     indexes.push_back(entry->second);
     if (!is_new) continue;
@@ -30,7 +32,7 @@ std::vector<std::size_t> write_speedscope_frames(const Profile& profile, Sink& s
     if (frame.file != StringId::empty) value["file"] = valid_utf8(profile.string(frame.file));
     if (frame.module != ModuleId::none)
       value["module"] = valid_utf8(profile.string(profile.module(frame.module).path));
-    if (frame.kind != FrameKind::user) value["kind"] = kind_name(frame.kind);
+    if (frame.kind() != FrameKind::user) value["kind"] = kind_name(frame.kind());
     sink.write((entry->second == 0 ? "\n" : ",\n") + value.dump());
   }
   sink.write("]}");

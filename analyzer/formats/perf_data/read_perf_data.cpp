@@ -61,13 +61,14 @@ void play_records(RecordStream& records, Header& header, std::int64_t written_at
   order.flush();
   started().finish();
   if (records.is_damaged()) {
-    reading.caution("the file is damaged, so only its first part was read", "Copy or record it again.");
+    reading.caution("damaged-file", "the file is damaged, so only its first part was read",
+                    "Copy or record it again.");
   }
 }
 
 void caution_cut_off(Reading& reading) {
   if (reading.input.stream().cut_off()) return;  // Reading says so itself
-  reading.caution("the file is cut off, so only its first part was read",
+  reading.caution("cut-off", "the file is cut off, so only its first part was read",
                   "Copy it again, or let perf end by itself or with Ctrl-C.");
 }
 

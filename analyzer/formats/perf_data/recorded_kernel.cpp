@@ -3,6 +3,8 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <fstream>
+#include <sstream>
 #include <utility>
 
 #include "analyzer/base/invoking_user.hpp"
@@ -29,16 +31,16 @@ std::optional<bool> is_running_kernel(const Header& header) {
   return header.metadata.kernel == system.release && header.metadata.host == system.nodename;
 }
 
-std::string running_kallsyms() {
+std::ifstream open_running_kallsyms() {
   const AsRoot root;  // the kernel may hide its addresses from other users
-  return try_read_file("/proc/kallsyms").value_or("");
+  return std::ifstream("/proc/kallsyms");
 }
 
 Kallsyms read_kernel_symbols(bool may_be_running, const std::string& cached_list) {
-  Kallsyms running(may_be_running ? running_kallsyms() : "");
+  Kallsyms running = may_be_running ? Kallsyms(open_running_kallsyms()) : Kallsyms();
   if (!running.empty()) return running;
   const RegularFile file = RegularFile::open(cached_list);
-  return Kallsyms(file.read(0, file.size()));
+  return Kallsyms(std::istringstream(file.read(0, file.size())));
 }
 
 }  // namespace

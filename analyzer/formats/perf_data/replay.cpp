@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/resolve/elf/elf_file.hpp"
@@ -18,25 +17,20 @@ constexpr std::size_t kEventsListedFirst = 8;
 constexpr std::uint16_t kDroppedByFilter = 1 << 15;  // PERF_RECORD_MISC_LOST_SAMPLES_BPF
 constexpr std::uint64_t kMostLostAtOnce = std::uint64_t{1} << 32;
 
-std::string perf_cache_directory() {
-  if (const char* directory = std::getenv("PERF_BUILDID_DIR")) return directory;
-  const char* home = std::getenv("HOME");
-  return home == nullptr ? std::string() : std::string(home) + "/.debug";
-}
-
 bool has_our_registers(const Header& header) {
   return header.architecture.empty() || header.architecture == "x86_64";
 }
 
-ResolverOptions replay_options(const Header& header, RecordedKernel& kernel, RowDetail detail,
-                               std::int64_t written_at) {
+ResolverOptions replay_options(const Header& header, const std::shared_ptr<RecordedKernel>& kernel,
+                               const ReadOptions& wanted, std::int64_t written_at) {
   ResolverOptions options{.max_depth = UINT16_MAX,
-                          .detail = detail,
+                          .detail = wanted.detail,
                           .live = false,
-                          .same_kernel = kernel.is_running(),
+                          .same_kernel = kernel->is_running(),
                           .recorded_before = written_at,
                           .mark_short_stacks = false,
-                          .kernel_symbolizer = &kernel,
+                          .addresses = wanted.addresses,
+                          .kernel_symbolizer = kernel,
                           .build_id_cache = perf_cache_directory()};
   for (const Event& event : header.events) {
     options.mark_short_stacks = options.mark_short_stacks || event.has(PERF_SAMPLE_STACK_USER);
@@ -55,8 +49,8 @@ Replay::Replay(const Header& header, Reading& reading, std::int64_t written_at)
     : header_(header),
       reading_(reading),
       metrics_(reading),
-      kernel_(header, perf_cache_directory()),
-      resolver_(replay_options(header, kernel_, reading.options.detail, written_at)) {
+      kernel_(std::make_shared<RecordedKernel>(header, perf_cache_directory())),
+      resolver_(replay_options(header, kernel_, reading.options, written_at)) {
   resolver_.on_name({.name = "swapper"});
   for (std::size_t event = 0; event < std::min(header.events.size(), kEventsListedFirst); ++event) {
     const perf_event_attr& attributes = header.events[event].attributes;
@@ -98,7 +92,7 @@ void Replay::play(const Record& record) {
       const std::uint64_t address = body.u64();
       const std::uint32_t size = body.u32();
       body.skip(2 * sizeof(std::uint16_t));
-      kernel_.on_symbol(address, size, std::string(body.c_string()));
+      kernel_->on_symbol(address, size, std::string(body.c_string()));
       break;
     }
     case PERF_RECORD_LOST:
@@ -138,7 +132,7 @@ void Replay::play_mapping(const Record& record) {
   event.path = body.c_string();
   const int mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
   if (mode == PERF_RECORD_MISC_KERNEL)
-    kernel_.on_mapping(event.path, event.start + event.length, event.file_offset);
+    kernel_->on_mapping(event.path, event.start + event.length, event.file_offset);
   if (mode != PERF_RECORD_MISC_USER || !is_code || !body.ok()) return;
   const auto listed = header_.build_ids.find(event.path);
   if (event.build_id.empty() && listed != header_.build_ids.end()) event.build_id = listed->second;
@@ -221,8 +215,8 @@ void Replay::finish() {
   reading_.builder = resolver_.finish();
   reading_.builder.set_default_metric(main_metric);
   metrics_.finish();
-  for (const std::string& note : reading_.builder.metadata().notes)
-    reading_.observer.warn({reading_.input.name(), note});
+  for (const Note& note : reading_.builder.metadata().notes)
+    reading_.observer.warn({reading_.input.name(), note.text});
   add_metadata(header_.events[*main_event_]);
   add_cautions(header_.events[*main_event_]);
 }
@@ -249,32 +243,37 @@ void Replay::add_metadata(const Event& main) const {
 void Replay::add_cautions(const Event& main) const {
   const SampleCounters counters = *reading_.builder.metadata().counters;
   if (const std::int64_t lost = counters.lost - unreadable_; lost != 0) {
-    reading_.caution(fmt::format("perf lost {} while recording", counted(lost, "sample")),
+    reading_.caution("lost-samples", fmt::format("perf lost {} while recording", counted(lost, "sample")),
                      "Give it a larger buffer with -m, or a lower rate with -F.");
   }
   if (unreadable_ != 0)
-    reading_.caution(fmt::format("{} could not be read", counted(unreadable_, "damaged sample")));
+    reading_.caution("damaged-samples",
+                     fmt::format("{} could not be read", counted(unreadable_, "damaged sample")));
   if (throttles_ != 0) {
-    reading_.caution(fmt::format("the kernel paused the sampling {}, so some time is missing",
+    reading_.caution("throttled",
+                     fmt::format("the kernel paused the sampling {}, so some time is missing",
                                  counted(throttles_, "time")),
                      "Record at a lower rate with -F.");
   }
   if (with_foreign_frames_ != 0) {
-    reading_.caution(fmt::format("frames of a guest, or deferred ones, are left out of {}",
+    reading_.caution("foreign-frames",
+                     fmt::format("frames of a guest, or deferred ones, are left out of {}",
                                  counted(with_foreign_frames_, "sample")),
                      "For those, give the output of 'perf script'.");
   }
   if (!main.has_call_chains()) {
-    reading_.caution("it was recorded without stacks",
+    reading_.caution("no-stacks", "it was recorded without stacks",
                      "Record with 'perf record --call-graph dwarf', or 'flamewright record'.");
   } else if ((main.attributes.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0) {
-    reading_.caution("its callers are in last-branch records, which are not read",
+    reading_.caution("last-branch-records", "its callers are in last-branch records, which are not read",
                      "Give the output of 'perf script'.");
   } else if (main.has(PERF_SAMPLE_STACK_USER) && !has_our_registers(header_)) {
-    reading_.caution(fmt::format("stacks from {} can't be unwound", printable(header_.architecture)),
+    reading_.caution("other-architecture",
+                     fmt::format("stacks from {} can't be unwound", printable(header_.architecture)),
                      "Give the output of 'perf script'.");
   } else if (main.has(PERF_SAMPLE_STACK_USER) && counters.truncated != 0) {
     reading_.caution(
+        "small-stack-copy",
         fmt::format("perf copied too little of the stack for {}", counted(counters.truncated, "sample")),
         "Record with '--call-graph dwarf,65528', or with 'flamewright record'.");
   }

@@ -34,7 +34,7 @@ class Replay {
   const Header& header_;
   Reading& reading_;
   EventMetrics metrics_;
-  RecordedKernel kernel_;
+  std::shared_ptr<RecordedKernel> kernel_;
   Resolver resolver_;
   Sample sample_;
   std::optional<std::size_t> main_event_;  // the first that has samples

@@ -193,7 +193,6 @@ bool find_colon_word(std::string_view line, const Found& found) {
 }  // namespace
 
 FrameKind FrameLine::kind() const {
-  if (inlined) return FrameKind::inlined;
   // The upper half of the address space, short of the vsyscall page and of small negative garbage.
   const std::uint64_t value = scan::integer<std::uint64_t>(address, 16).value_or(0);
   const bool high = value >= 0xffff'0000'0000'0000 && value < 0xffff'ffff'ff60'0000;

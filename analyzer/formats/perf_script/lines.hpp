@@ -18,6 +18,7 @@ struct FrameLine {
   bool inlined = false;
   bool blank_symbol = false;  // perf left room for one, but printed nothing
 
+  // Of the code, whether inlined or not.
   FrameKind kind() const;
 };
 

@@ -44,12 +44,15 @@ class Samples {
 
   FrameId frame_of(const FrameLine& line, const SourceLine& source) {
     const bool named = !line.symbol.empty() && line.symbol != "[unknown]";
+    FrameType type = FrameType::of(line.kind());
+    type.inlined = line.inlined || source.inlined;
     return builder_.frame({.function = named ? reading_.function_name(line.symbol)
                                              : builder_.string(dialect_.name_unknown(line)),
                            .module = builder_.module(line.module),
                            .file = builder_.string(source.file),
                            .line = source.line,
-                           .kind = source.inlined ? FrameKind::inlined : line.kind()});
+                           .type = type,
+                           .unsymbolized = !named});
   }
 
   void add(const Header& header, StackId stack, ThreadId thread) {
@@ -81,7 +84,7 @@ class Samples {
     events_.finish();
     if (last_is_doubtful_) reading_.ends_abruptly = true;
     if (lost_ > 0) {
-      reading_.caution(fmt::format("perf lost {}", counted(lost_, "record")),
+      reading_.caution("lost-records", fmt::format("perf lost {}", counted(lost_, "record")),
                        "Record at a lower rate, or with a larger -m.");
     }
   }
@@ -292,7 +295,7 @@ void read_perf_script_as(Reading& reading, const PerfScriptDialect& dialect) {
 
 void read_perf_script(Reading& reading) {
   read_perf_script_as(reading,
-                      {[](const perf_script::FrameLine& line) { return unnamed_function(line.module); }});
+                      {[](const perf_script::FrameLine& line) { return placeholder_name(line.module); }});
 }
 
 }  // namespace flamewright

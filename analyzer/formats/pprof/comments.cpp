@@ -2,9 +2,11 @@
 
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "analyzer/base/error.hpp"
@@ -94,6 +96,25 @@ void apply_sample_count(std::string_view value, std::vector<Metric>& metrics) {
   }
 }
 
+// Format 1.0 has only a note's text. Notes that differ only in their figures and plurals are taken to be
+// alike.
+Note note_from_text(std::string_view text) {
+  static const RE2 kCount(R"((?:in ([\d,]+) of [\d,]+|^Lost ([\d,]+)) samples?\b)");
+  Note note{.code = "text", .text = std::string(text), .subject = std::string(text)};
+  std::erase_if(note.subject, [](char byte) { return scan::contains("0123456789,.s", {&byte, 1}); });
+  if (std::string some, lost; RE2::PartialMatch(note.text, kCount, &some, &lost))
+    note.samples = scan::integer<std::int64_t>(absl::StrReplaceAll(some + lost, {{",", ""}}));
+  return note;
+}
+
+// "POSITION CODE SAMPLES SUBJECT". The position only keeps two such comments from being equal.
+void apply_note_code(std::string_view value, Note& note) {
+  scan::take_until(value, ' ');
+  note.code = scan::take_until(value, ' ');
+  note.samples = scan::integer<std::int64_t>(scan::take_until(value, ' '));
+  note.subject = value;
+}
+
 void apply_field(std::string_view key, std::string_view value, Metadata& metadata) {
   // Capped, so that sums and differences of these counts can't overflow.
   const std::int64_t number =
@@ -115,7 +136,8 @@ void apply_field(std::string_view key, std::string_view value, Metadata& metadat
     std::string digest(scan::take_until(value, ' '));
     metadata.code_digests[std::string(value)] = std::move(digest);
   }
-  if (key == "note") metadata.notes.emplace_back(value);
+  if (key == "note") metadata.notes.push_back(note_from_text(value));
+  if (key == "note_code" && !metadata.notes.empty()) apply_note_code(value, metadata.notes.back());
   if (scan::take_prefix(key, "label.")) {
     metadata.labels[absl::StrReplaceAll(std::string(key), {{"%3D", "="}, {"%25", "%"}})] = value;
   }
@@ -152,7 +174,13 @@ std::vector<std::string> comments_for(const Profile& profile) {
   for (const auto& [key, value] : metadata.labels) {
     add("label." + absl::StrReplaceAll(key, {{"=", "%3D"}, {"%", "%25"}}), value);
   }
-  for (const std::string& note : metadata.notes) add("note", note);
+  std::set<std::string_view> texts;
+  for (const Note& note : metadata.notes) {
+    if (!texts.insert(note.text).second) continue;
+    add("note", note.text);
+    add("note_code", fmt::format("{} {} {} {}", texts.size(), note.code,
+                                 note.samples ? fmt::to_string(*note.samples) : "-", note.subject));
+  }
   for (std::size_t metric = 0; metric < profile.metrics().size(); ++metric) {
     const auto count = profile.metrics()[metric].sample_count;
     if (count) add("sample_count", fmt::format("{}:{}", metric, index_of(*count)));

@@ -48,7 +48,7 @@ class Decoder {
     std::ranges::stable_sort(timed_rows_, {}, &TimedRow::time);
     for (const TimedRow& row : timed_rows_) {
       builder_.add_row(row.stack, row.thread, std::span(timed_values_).subspan(row.values, metric_count_),
-                       row.time);
+                       row.time, row.labels);
     }
   }
 
@@ -57,6 +57,7 @@ class Decoder {
     std::int64_t time;
     StackId stack;
     ThreadId thread;
+    LabelSetId labels;
     std::size_t values;  // where they start in timed_values_
   };
 
@@ -68,6 +69,11 @@ class Decoder {
   template <class Field>
   std::string_view text_in(std::string_view message, Field field) const {
     return text(number_in(message, field));
+  }
+
+  template <class Field>
+  std::uint64_t address_in(std::string_view message, Field field) const {
+    return reading_.options.addresses ? static_cast<std::uint64_t>(number_in(message, field)) : 0;
   }
 
   Metric metric_in(std::string_view value_type) const {
@@ -163,8 +169,11 @@ class Decoder {
   }
 
   void read_mapping(std::string_view bytes) {
-    modules_[number_in(bytes, MappingField::id)] =
-        builder_.module(text_in(bytes, MappingField::filename), text_in(bytes, MappingField::build_id));
+    const AddressRange range{address_in(bytes, MappingField::memory_start),
+                             address_in(bytes, MappingField::memory_limit),
+                             address_in(bytes, MappingField::file_offset)};
+    modules_[number_in(bytes, MappingField::id)] = builder_.module(
+        text_in(bytes, MappingField::filename), text_in(bytes, MappingField::build_id), range);
   }
 
   void read_function(std::string_view bytes) {
@@ -191,32 +200,54 @@ class Decoder {
       lines.push_back(line);
     });
     if (lines.empty()) lines.emplace_back();
+    const LocationId location =
+        builder_.location({address_in(bytes, LocationField::address),
+                           static_cast<std::uint64_t>(number_in(bytes, LocationField::function_start))});
+    FrameType implied = FrameType::of(kind_of_module(path));
     std::vector<FrameId> frames;
     for (; !lines.empty(); lines.pop_back()) {
       const std::string_view line = lines.back();
       const std::int64_t function = number_in(line, LineField::function_id);
       Frame frame = function != 0 ? find_by_id(functions_, function, "function")
-                                  : Frame{.function = builder_.string(unnamed_function(path))};
+                                  : Frame{.function = builder_.string(placeholder_name(path))};
       frame.module = module_of(number_in(line, LineField::mapping_id, mapping));
       frame.line = static_cast<std::uint32_t>(
           std::clamp<std::int64_t>(number_in(line, LineField::line), 0, UINT32_MAX));
-      frame.kind = frames.empty() ? kind_of_module(path) : FrameKind::inlined;
+      frame.location = location;
       const auto kind = static_cast<std::uint64_t>(number_in(line, LineField::kind, -1));
-      if (kind <= index_of(FrameKind::marker)) frame.kind = static_cast<FrameKind>(kind);
+      const bool inlined_in_1_0 = kind == index_of(FrameKind::inlined);
+      frame.type = kind > index_of(FrameKind::marker) || inlined_in_1_0
+                       ? implied
+                       : FrameType::of(static_cast<FrameKind>(kind));
+      frame.type.inlined = inlined_in_1_0 || !frames.empty() || number_in(line, LineField::inlined) != 0;
+      const Profile& made = builder_.peek();
+      frame.unsymbolized =
+          is_code(frame.kind()) &&
+          looks_like_placeholder(made.string(frame.function), made.string(made.module(frame.module).path));
       frames.push_back(builder_.frame(frame));
+      implied = FrameType::of(kind_of_inlined_code(frame.type));
     }
     locations_[number_in(bytes, LocationField::id)] = std::move(frames);
   }
 
-  void read_label(std::string_view label, Thread& thread) {
-    const std::string_view key = text_in(label, LabelField::key);
-    const auto name = [&] { return string_in(label, LabelField::text); };
-    const auto number = [&] { return static_cast<std::int32_t>(number_in(label, LabelField::number)); };
-    if (key == kThreadLabel || key == "thread_name" || key == "thread name") thread.name = name();
-    if (key == kProcessLabel) thread.process = name();
-    if (key == kCgroupLabel) thread.cgroup = name();
-    if (key == kPidLabel) thread.pid = number();
-    if (key == kTidLabel) thread.tid = number();
+  void read_label(std::string_view bytes, Thread& thread) {
+    const std::string_view key = text_in(bytes, LabelField::key);
+    const StringId text = string_in(bytes, LabelField::text);
+    const std::int64_t number = number_in(bytes, LabelField::number);
+    const bool is_text = text != StringId::empty;
+    const bool is_id = number != 0 && number == static_cast<std::int32_t>(number);
+    if (is_text && key == kThreadLabel) {
+      thread.name = text;
+    } else if (is_text && (key == kProcessLabel || key == kCgroupLabel)) {
+      (key == kProcessLabel ? thread.process : thread.cgroup) = text;
+    } else if (is_id && (key == kPidLabel || key == kTidLabel)) {
+      (key == kPidLabel ? thread.pid : thread.tid) = static_cast<std::int32_t>(number);
+    } else {
+      if (key == "thread_name" || key == "thread name") thread.name = text;
+      check_room(labels_.size(), sizeof(Label));
+      labels_.push_back(
+          {string_in(bytes, LabelField::key), text, number, string_in(bytes, LabelField::unit)});
+    }
   }
 
   void read_times(const Fields<SampleField>& fields) {
@@ -232,18 +263,20 @@ class Decoder {
     location_ids_.clear();
     values_.clear();
     times_.clear();
-    Thread labels;
+    labels_.clear();
+    Thread owner;
     bool rooted = true;
     for (Fields<SampleField> fields(bytes); fields.next();) {
       const SampleField field = fields.field();
       if (field == SampleField::location_id) fields.append_numbers(location_ids_, limits::kStackDepth);
       if (field == SampleField::value) fields.append_numbers(values_, metric_count_);
-      if (field == SampleField::label) read_label(fields.bytes(), labels);
+      if (field == SampleField::label) read_label(fields.bytes(), owner);
       if (field == SampleField::no_thread_frame) rooted = false;
       if (field == SampleField::times && reading_.options.detail == RowDetail::per_sample) read_times(fields);
     }
     if (values_.size() != metric_count_) throw damaged("a sample has the wrong number of values");
-    const ThreadId thread = builder_.thread(labels);
+    const ThreadId thread = builder_.thread(owner);
+    const LabelSetId labels = labels_.empty() ? LabelSetId::none : builder_.labels(labels_);
     StackId stack = rooted ? builder_.thread_root(thread) : StackId::root;
     std::size_t depth = 0;
     std::ranges::reverse(location_ids_);
@@ -254,18 +287,18 @@ class Decoder {
       for (const FrameId frame : frames) stack = builder_.stack(stack, frame);
     }
     check_room(builder_.peek().stacks().size(), kBytesPerCallPath);
-    if (signed_rows_ != nullptr) return signed_rows_->add(stack, thread, values_);
+    if (signed_rows_ != nullptr) return signed_rows_->add(stack, thread, labels, values_);
     if (std::ranges::min(values_) < 0) throw NegativeValue();
-    if (times_.empty()) return builder_.add_row(stack, thread, values_);
-    split_into_rows(bytes, stack, thread);
+    if (times_.empty()) return builder_.add_row(stack, thread, values_, std::nullopt, labels);
+    split_into_rows(bytes, stack, thread, labels);
   }
 
-  void split_into_rows(std::string_view sample, StackId stack, ThreadId thread) {
+  void split_into_rows(std::string_view sample, StackId stack, ThreadId thread, LabelSetId labels) {
     const std::size_t first = timed_values_.size();
     std::uint64_t time = 0;
     for (const std::int64_t step : times_) {
       time += static_cast<std::uint64_t>(protozero::decode_zigzag64(static_cast<std::uint64_t>(step)));
-      timed_rows_.push_back({static_cast<std::int64_t>(time), stack, thread, timed_values_.size()});
+      timed_rows_.push_back({static_cast<std::int64_t>(time), stack, thread, labels, timed_values_.size()});
       for (const std::int64_t sum : values_) timed_values_.push_back(sum / std::ssize(times_));
     }
     for (Fields<SampleField> fields(sample); fields.next();) {
@@ -305,6 +338,7 @@ class Decoder {
   std::vector<TimedRow> timed_rows_;
   std::vector<std::int64_t> timed_values_;
   // Of the sample being read:
+  LabelSet labels_;
   std::vector<std::int64_t> location_ids_;
   std::vector<std::int64_t> values_;
   std::vector<std::int64_t> times_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 // Field numbers of pprof's profile.proto. Those from 1000 up are ours, and other readers skip them.
 namespace flamewright::pprof {
@@ -34,10 +33,13 @@ enum class SampleField : std::uint32_t {
   no_thread_frame = 1002,
 };
 
-enum class LabelField : std::uint32_t { key = 1, text = 2, number = 3 };
+enum class LabelField : std::uint32_t { key = 1, text = 2, number = 3, unit = 4 };
 
 enum class MappingField : std::uint32_t {
   id = 1,
+  memory_start = 2,
+  memory_limit = 3,
+  file_offset = 4,
   filename = 5,
   build_id = 6,
   has_functions = 7,
@@ -46,21 +48,22 @@ enum class MappingField : std::uint32_t {
   has_inline_frames = 10,
 };
 
-enum class LocationField : std::uint32_t { id = 1, mapping_id = 2, line = 4 };
+enum class LocationField : std::uint32_t {
+  id = 1,
+  mapping_id = 2,
+  address = 3,
+  line = 4,
+  function_start = 1000,  // of a function that has no symbol
+};
 
 enum class LineField : std::uint32_t {
   function_id = 1,
   line = 2,
-  kind = 1000,        // a FrameKind, where the line's position and module suggest another
+  kind = 1000,        // a FrameKind, where the module, or the line that it is inlined into, suggests another
   mapping_id = 1001,  // where it is not the location's
+  inlined = 1002,     // on a first line whose kind does not say so
 };
 
 enum class FunctionField : std::uint32_t { id = 1, name = 2, system_name = 3, filename = 4 };
-
-inline constexpr std::string_view kThreadLabel = "thread";
-inline constexpr std::string_view kProcessLabel = "process";
-inline constexpr std::string_view kCgroupLabel = "cgroup";
-inline constexpr std::string_view kPidLabel = "pid";
-inline constexpr std::string_view kTidLabel = "tid";
 
 }  // namespace flamewright::pprof

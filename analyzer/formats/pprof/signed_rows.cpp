@@ -8,9 +8,11 @@
 
 namespace flamewright::pprof {
 
-void SignedRows::add(StackId stack, ThreadId thread, std::span<const std::int64_t> values) {
+void SignedRows::add(StackId stack, ThreadId thread, LabelSetId labels,
+                     std::span<const std::int64_t> values) {
   const auto [position, is_new] = positions_.try_emplace({stack, thread}, rows_.size());
-  if (is_new) rows_.push_back({stack, thread, std::vector<std::int64_t>(values.size())});
+  if (is_new) rows_.push_back({stack, thread, labels, std::vector<std::int64_t>(values.size())});
+  if (rows_[position->second].labels != labels) rows_[position->second].labels = LabelSetId::none;
   std::vector<std::int64_t>& sums = rows_[position->second].sums;
   for (std::size_t metric = 0; metric < values.size(); ++metric) {
     if (__builtin_add_overflow(sums[metric], values[metric], &sums[metric]) || sums[metric] == INT64_MIN)
@@ -35,12 +37,13 @@ void SignedRows::finish(Reading& reading) const {
       values[index_of(split.first)] = std::max<std::int64_t>(sum, 0);
       values.push_back(std::max<std::int64_t>(-sum, 0));
     }
-    builder.add_row(row.stack, row.thread, values);
+    builder.add_row(row.stack, row.thread, values, std::nullopt, row.labels);
   }
   const Profile& profile = builder.peek();
   for (const auto& [increase, decrease] : splits) {
     const Metric& metric = profile.metric(increase);
     reading.caution(
+        "negative-values",
         fmt::format("the metric '{0}' has negative values, so it holds only the stacks that grew, by {1}; "
                     "those that shrank, by {2}, are in '{0} decrease'",
                     metric.name, format_value(profile.total(increase), metric),

@@ -15,7 +15,7 @@ namespace flamewright::pprof {
 class SignedRows {
  public:
   // Throws Error on overflow.
-  void add(StackId stack, ThreadId thread, std::span<const std::int64_t> values);
+  void add(StackId stack, ThreadId thread, LabelSetId labels, std::span<const std::int64_t> values);
   // Adds the rows, and the further metrics, to a builder that has the file's metrics and no rows.
   void finish(Reading& reading) const;
 
@@ -23,6 +23,7 @@ class SignedRows {
   struct Row {
     StackId stack;
     ThreadId thread;
+    LabelSetId labels;  // none when its samples disagree
     std::vector<std::int64_t> sums;
   };
 

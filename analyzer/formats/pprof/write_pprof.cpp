@@ -41,9 +41,14 @@ std::vector<std::uint32_t> depth_first_places(const StackTree& tree) {
   return places;
 }
 
+FrameKind kind_without_inlining(FrameType type) {
+  type.inlined = false;
+  return type.kind();
+}
+
 class Encoder {
  public:
-  explicit Encoder(const Profile& profile) : profile_(profile) {}
+  explicit Encoder(const Profile& profile) : profile_(profile), needs_symbols_(profile.modules().size()) {}
 
   std::string encode() && {
     add_header();
@@ -89,11 +94,12 @@ class Encoder {
       message_.add_int64(ProfileField::comment, text(comment));
   }
 
-  // The rows of one stack and thread share a Sample.
+  // The rows of one stack, thread and label set share a Sample.
   void add_samples() {
     const std::vector<std::uint32_t> places = depth_first_places(profile_.stacks());
     const auto key = [&](std::uint32_t row) {
-      return std::pair(places[index_of(profile_.row_stacks()[row])], profile_.row_threads()[row]);
+      return std::tuple(places[index_of(profile_.row_stacks()[row])], profile_.row_threads()[row],
+                        profile_.row_labels(row));
     };
     std::vector<std::uint32_t> rows(profile_.row_count());
     std::iota(rows.begin(), rows.end(), 0);
@@ -111,12 +117,12 @@ class Encoder {
     const Thread& thread = profile_.thread(profile_.row_threads()[rows.front()]);
     profile_.stacks().frames_of(profile_.row_stacks()[rows.front()], frames_);
     const bool named = thread.name != StringId::empty;
-    const bool rooted =
-        named && !frames_.empty() &&
-        profile_.frame(frames_.front()) == Frame{.function = thread.name, .kind = FrameKind::thread};
+    const bool rooted = named && !frames_.empty() &&
+                        profile_.frame(frames_.front()) ==
+                            Frame{.function = thread.name, .type = {.role = FrameRole::thread}};
     add_stack(sample, std::span(frames_).subspan(rooted ? 1 : 0));
     if (named && !rooted) sample.add_bool(SampleField::no_thread_frame, true);
-    add_labels(sample, thread);
+    add_labels(sample, thread, profile_.labels(profile_.row_labels(rows.front())));
     numbers_.clear();
     for (std::size_t metric = 0; metric < profile_.metrics().size(); ++metric) {
       const auto values = profile_.row_values(static_cast<MetricId>(metric));
@@ -132,8 +138,9 @@ class Encoder {
     while (!frames.empty()) {
       // A location is a function and those inlined into it.
       std::size_t size = 1;
+      const LocationId location = profile_.frame(frames.front()).location;
       while (size < std::min(frames.size(), limits::kNestingDepth) &&
-             profile_.frame(frames[size]).kind == FrameKind::inlined) {
+             profile_.frame(frames[size]).type.inlined && profile_.frame(frames[size]).location == location) {
         ++size;
       }
       numbers_.push_back(location_of(frames.first(size)));
@@ -142,7 +149,7 @@ class Encoder {
     sample.add_packed_int64(SampleField::location_id, numbers_.rbegin(), numbers_.rend());
   }
 
-  void add_labels(pbf_builder<SampleField>& sample, const Thread& thread) {
+  void add_labels(pbf_builder<SampleField>& sample, const Thread& thread, const LabelSet& labels) {
     const auto add = [&](std::string_view key, LabelField field, std::int64_t value) {
       if (value == 0) return;
       pbf_builder<LabelField> label(sample, SampleField::label);
@@ -154,6 +161,16 @@ class Encoder {
     add(kCgroupLabel, LabelField::text, text(thread.cgroup));
     add(kPidLabel, LabelField::number, thread.pid);
     add(kTidLabel, LabelField::number, thread.tid);
+    const auto& of_profile = profile_.metadata().labels;
+    for (const Label& label : labels) {
+      const auto common = of_profile.find(std::string(profile_.string(label.key)));
+      if (common != of_profile.end() && common->second == profile_.string(label.text)) continue;
+      pbf_builder<LabelField> message(sample, SampleField::label);
+      message.add_int64(LabelField::key, text(label.key));
+      if (label.text != StringId::empty) message.add_int64(LabelField::text, text(label.text));
+      if (label.number != 0) message.add_int64(LabelField::number, label.number);
+      if (label.unit != StringId::empty) message.add_int64(LabelField::unit, text(label.unit));
+    }
   }
 
   void add_timed_rows(pbf_builder<SampleField>& sample, Rows rows) {
@@ -186,17 +203,24 @@ class Encoder {
   void add_location(std::int64_t id, std::span<const FrameId> frames) {
     pbf_builder<ProfileField> locations(locations_bytes_);
     pbf_builder<LocationField> location(locations, ProfileField::location);
-    const ModuleId module = profile_.frame(frames.front()).module;
+    const Frame& outermost = profile_.frame(frames.front());
+    const ModuleId module = outermost.module;
+    const Location& place = profile_.location(outermost.location);
     location.add_int64(LocationField::id, id);
     if (module != ModuleId::none) location.add_uint64(LocationField::mapping_id, index_of(module));
+    if (place.address != 0) location.add_uint64(LocationField::address, place.address);
+    if (place.function_start != 0) location.add_uint64(LocationField::function_start, place.function_start);
+    if (place.address != 0 && outermost.unsymbolized) needs_symbols_[index_of(module)] = true;
     for (std::size_t index = frames.size(); index-- > 0;) {
       const Frame& frame = profile_.frame(frames[index]);
       pbf_builder<LineField> line(location, LocationField::line);
       line.add_uint64(LineField::function_id, function_of(frame));
       if (frame.line != 0) line.add_uint64(LineField::line, frame.line);
-      if (index == 0 && frame.kind != kind_of_module(profile_.string(profile_.module(module).path))) {
-        line.add_uint64(LineField::kind, index_of(frame.kind));
-      }
+      const FrameKind implied = index == 0 ? kind_of_module(profile_.string(profile_.module(module).path))
+                                           : kind_of_inlined_code(profile_.frame(frames[index - 1]).type);
+      const FrameKind kind = kind_without_inlining(frame.type);
+      if (kind != implied) line.add_uint64(LineField::kind, index_of(kind));
+      if (index == 0 && frame.type.inlined) line.add_bool(LineField::inlined, true);
       if (frame.module != module) line.add_uint64(LineField::mapping_id, index_of(frame.module));
     }
   }
@@ -215,11 +239,26 @@ class Encoder {
   }
 
   void add_mappings() {
-    for (std::size_t id = 1; id < profile_.modules().size(); ++id) {
+    std::vector<std::size_t> ids(profile_.modules().size() - 1);
+    std::iota(ids.begin(), ids.end(), 1);
+    // pprof takes the first mapping for the program, whose file may be named on its command line.
+    std::ranges::stable_sort(ids, std::greater(), [&](std::size_t id) {
+      const std::string_view path = profile_.string(profile_.modules()[id].path);
+      return std::pair(path.starts_with('/') && !is_shared_library(module_basename(path)),
+                       bool(needs_symbols_[id]));
+    });
+    for (const std::size_t id : ids) {
+      const Module& module = profile_.modules()[id];
       pbf_builder<MappingField> mapping(message_, ProfileField::mapping);
       mapping.add_uint64(MappingField::id, id);
-      mapping.add_int64(MappingField::filename, text(profile_.modules()[id].path));
-      mapping.add_int64(MappingField::build_id, text(profile_.modules()[id].build_id));
+      if (module.range != AddressRange()) {
+        mapping.add_uint64(MappingField::memory_start, module.range.start);
+        mapping.add_uint64(MappingField::memory_limit, module.range.limit);
+        mapping.add_uint64(MappingField::file_offset, module.range.file_offset);
+      }
+      mapping.add_int64(MappingField::filename, text(module.path));
+      mapping.add_int64(MappingField::build_id, text(module.build_id));
+      if (needs_symbols_[id]) continue;
       // These keep other tools from looking for the binaries.
       for (const MappingField done : {MappingField::has_functions, MappingField::has_filenames,
                                       MappingField::has_line_numbers, MappingField::has_inline_frames}) {
@@ -229,6 +268,7 @@ class Encoder {
   }
 
   const Profile& profile_;
+  std::vector<bool> needs_symbols_;  // by module: it has an address that another tool could look up
   std::string bytes_;
   pbf_builder<ProfileField> message_{bytes_};
   std::string locations_bytes_;

@@ -150,7 +150,8 @@ XmlDocument parse_xml(Reading& reading) {
                 "If it is a page that shows a flame graph, save the picture itself.");
   }
   if (parser->wellFormed == 0) {
-    reading.caution(fmt::format("the XML is cut off or damaged near line {}, so frames may be missing",
+    reading.caution("damaged-file",
+                    fmt::format("the XML is cut off or damaged near line {}, so frames may be missing",
                                 parser->lastError.line),
                     "Download the picture again.");
   }

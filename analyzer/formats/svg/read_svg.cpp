@@ -85,12 +85,15 @@ class Stacker {
   void finish() {
     add_own_weights();
     rows_.finish();
-    reading_.builder.metadata().notes.emplace_back(
-        "Read from a picture: frames that were too narrow to be drawn count as their callers' own weight.");
+    reading_.builder.metadata().notes.push_back(
+        {"read-from-svg",
+         "Read from a picture: frames that were too narrow to be drawn count as their callers' own weight."});
     if (floating_ > 0)
-      reading_.caution(fmt::format("skipped {} that stood on no other", counted(floating_, "frame")));
+      reading_.caution("floating-frames",
+                       fmt::format("skipped {} that stood on no other", counted(floating_, "frame")));
     if (overfull_ > 0) {
       reading_.caution(
+          "overfull-frames",
           fmt::format("in {} the callees weigh more than the caller, so totals are a little high",
                       counted(overfull_, "place")));
     }

@@ -67,6 +67,7 @@ std::shared_ptr<const ElfFile> ElfFile::parse(RegularFile file) {
       header.e_ident[EI_DATA] != ELFDATA2LSB || elf_getphdrnum(elf.get(), &segment_count) != 0) {
     return nullptr;
   }
+  result->machine_ = header.e_machine;
   result->entry_point_ = header.e_entry;
   for (std::size_t index = 0; index < segment_count; ++index) {
     GElf_Phdr segment;

@@ -46,6 +46,7 @@ class ElfFile {
 
   const RegularFile& file() const { return file_; }
   const std::string& build_id() const { return build_id_; }
+  int machine() const { return machine_; }
   std::uint64_t entry_point() const { return entry_point_; }
   const std::vector<Elf64_Phdr>& segments() const { return segments_; }
   const std::vector<ElfSection>& sections() const { return sections_; }
@@ -82,6 +83,7 @@ class ElfFile {
 
   RegularFile file_;
   std::string build_id_;
+  int machine_ = EM_NONE;
   std::uint64_t entry_point_ = 0;
   std::vector<Elf64_Phdr> segments_;
   std::vector<ElfSection> sections_;

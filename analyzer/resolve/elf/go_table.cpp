@@ -97,6 +97,8 @@ std::optional<GoFunction> GoTable::find(std::uint64_t address) const {
   const auto record = ByteCursor(bytes).read<GoRecord>();
   const auto flags = static_cast<std::uint8_t>(bytes.back());
   return GoFunction{.name = elf_.string_at(names_ + record.name),
+                    .start = text_ + entry.start,
+                    .size = after->start - entry.start,
                     .is_top_frame = (flags & kGoTopFrame) != 0,
                     .switches_stack = (flags & kGoWritesStackPointer) != 0,
                     .frame_size = value_at(record.frame_sizes, offset - entry.start)};

@@ -10,6 +10,8 @@ namespace flamewright {
 
 struct GoFunction {
   std::string name;
+  std::uint64_t start = 0;
+  std::uint64_t size = 0;
   bool is_top_frame = false;    // the runtime's own tracebacks end here
   bool switches_stack = false;  // so its frame size says nothing of where its caller is
   // How far the stack pointer is below its value on entry. Empty in the padding after the function.

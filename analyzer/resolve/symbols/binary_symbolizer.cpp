@@ -31,7 +31,7 @@ BinarySymbolizer::BinarySymbolizer(const std::shared_ptr<const ElfFile>& elf, co
 
 bool BinarySymbolizer::has_full_symbols() const { return debug_file_ || elf_->section(".symtab") != nullptr; }
 
-std::vector<SymbolizedAddress> BinarySymbolizer::name(std::span<const std::uint64_t> addresses) {
+std::vector<SymbolizedAddress> BinarySymbolizer::symbolize(std::span<const std::uint64_t> addresses) {
   std::vector<std::uint64_t> unknown;
   for (const std::uint64_t address : addresses) {
     if (!answers_.contains(address)) unknown.push_back(address);
@@ -41,6 +41,20 @@ std::vector<SymbolizedAddress> BinarySymbolizer::name(std::span<const std::uint6
   names.reserve(addresses.size());
   for (const std::uint64_t address : addresses) names.push_back(answers_[address]);
   return names;
+}
+
+// Go's own table comes first, as its symbols have suffixes for calling conventions.
+std::string BinarySymbolizer::symbol_at(std::uint64_t address) {
+  auto go_function = go_.find(address);
+  return go_function ? std::move(go_function->name) : symbols_.name_at(address);
+}
+
+std::optional<std::pair<std::uint64_t, std::uint64_t>> BinarySymbolizer::function_at(std::uint64_t address) {
+  if (const auto symbol = symbols_.function_at(address)) return symbol;
+  if (const auto go_function = go_.find(address)) return std::pair(go_function->start, go_function->size);
+  if (!eh_frame_) eh_frame_.emplace(*elf_, FrameSection::Format::eh_frame);
+  const auto fde = eh_frame_->find(address);
+  return fde ? std::optional(std::pair(fde->start, fde->length)) : std::nullopt;
 }
 
 void BinarySymbolizer::look_up(std::span<const std::uint64_t> addresses) {
@@ -54,13 +68,14 @@ void BinarySymbolizer::look_up(std::span<const std::uint64_t> addresses) {
   if (!problem.empty()) dwarf_problem_ = std::move(problem);
   names.resize(addresses.size());
   for (std::size_t index = 0; index < addresses.size(); ++index) {
-    // Go's own table comes first, as its symbols have suffixes for calling conventions.
-    auto go_function = go_.find(addresses[index]);
-    std::string symbol = go_function ? std::move(go_function->name) : symbols_.name_at(addresses[index]);
+    std::string symbol = symbol_at(addresses[index]);
     std::vector<SourceFrame>& frames = names[index].frames;
     if (!symbol.empty()) {
       if (frames.empty()) frames.emplace_back();
       frames.front().function = std::move(symbol);
+    }
+    if (frames.empty() || frames.front().function.empty()) {
+      if (const auto function = function_at(addresses[index])) names[index].function_start = function->first;
     }
     answer_bytes_ += 2 * sizeof(SymbolizedAddress);
     for (const SourceFrame& frame : frames)

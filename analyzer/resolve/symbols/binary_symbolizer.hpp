@@ -8,23 +8,32 @@
 #include "analyzer/resolve/elf/go_table.hpp"
 #include "analyzer/resolve/symbols/source_lines.hpp"
 #include "analyzer/resolve/symbols/symbol_table.hpp"
+#include "analyzer/resolve/unwind/frame_section.hpp"
 
 namespace flamewright {
 
-// Names the addresses of one binary from all that can be found for it, and remembers the answers.
+// Symbolizes the addresses of one binary from all that can be found for it, and remembers the answers.
 // DWARF is large, so it is in memory only during a call.
 class BinarySymbolizer {
  public:
   BinarySymbolizer(const std::shared_ptr<const ElfFile>& elf, const std::string& path,
                    const DebugSearch& search, bool source_lines);
 
-  std::vector<SymbolizedAddress> name(std::span<const std::uint64_t> addresses);
+  std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses);
+
+  // The start and size of the function that holds an address, by its symbol or else by its FDE.
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> function_at(std::uint64_t address);
+  // From the symbol tables alone, which is quick. Empty when unknown.
+  std::string symbol_at(std::uint64_t address);
 
   // Whether more than the exported functions are known.
   bool has_full_symbols() const;
   // Why inlined calls or lines are missing though there is DWARF. Empty when none are.
   const std::string& dwarf_problem() const { return dwarf_problem_; }
-  std::size_t bytes_held() const { return symbols_.bytes_held() + go_.bytes_held() + answer_bytes_; }
+  std::size_t bytes_held() const {
+    return symbols_.bytes_held() + go_.bytes_held() + (eh_frame_ ? eh_frame_->bytes_held() : 0) +
+           answer_bytes_;
+  }
 
  private:
   void look_up(std::span<const std::uint64_t> addresses);
@@ -35,6 +44,7 @@ class BinarySymbolizer {
   std::string dwarf_problem_;
   SymbolTable symbols_;
   GoTable go_;
+  std::optional<FrameSection> eh_frame_;  // for the bounds of functions that have no symbol
   absl::flat_hash_map<std::uint64_t, SymbolizedAddress> answers_;
   std::size_t answer_bytes_ = 0;
 };

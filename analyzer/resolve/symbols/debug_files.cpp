@@ -29,9 +29,15 @@ std::uint32_t checksum_of(const RegularFile& file) {
 
 std::shared_ptr<const ElfFile> find_by_build_id(const std::string& build_id, const DebugSearch& search) {
   if (build_id.empty()) return nullptr;
-  std::vector paths{build_id_path(search.directory, build_id) + ".debug"};
+  std::vector<std::string> paths =
+      search.index ? search.index->paths_of(build_id) : std::vector<std::string>();
+  paths.push_back(build_id_path(search.directory, build_id) + ".debug");
   if (!search.cache.empty()) paths.push_back(build_id_path(search.cache, build_id) + "/debug");
-  return first_that_fits(paths, search, [&](const ElfFile& file) { return file.build_id() == build_id; });
+  return first_that_fits(paths, search, [&](const ElfFile& file) {
+    // A stripped binary has the same id, and nothing to add.
+    return file.build_id() == build_id &&
+           (!has_code(file) || file.section(".symtab") != nullptr || file.section(".debug_info") != nullptr);
+  });
 }
 
 std::shared_ptr<const ElfFile> find_by_link(const ElfFile& binary, const std::string& path,
@@ -55,7 +61,8 @@ std::shared_ptr<const ElfFile> find_by_link(const ElfFile& binary, const std::st
 }
 
 // The client is loaded only when wanted: with libcurl and its TLS libraries it would slow every start.
-std::shared_ptr<const ElfFile> download_debug_file(const std::string& build_id) {
+// `finder` names one of its functions, which all have one signature.
+std::shared_ptr<const ElfFile> download(const std::string& build_id, const char* finder) {
   const char* servers = std::getenv(DEBUGINFOD_URLS_ENV_VAR);
   if (build_id.empty() || servers == nullptr || *servers == '\0') return nullptr;
   const AsUser user;  // the client keeps its cache in the user's home
@@ -65,8 +72,7 @@ std::shared_ptr<const ElfFile> download_debug_file(const std::string& build_id) 
   if (library == nullptr) return nullptr;
   const auto begin = reinterpret_cast<decltype(&debuginfod_begin)>(::dlsym(library, "debuginfod_begin"));
   const auto end = reinterpret_cast<decltype(&debuginfod_end)>(::dlsym(library, "debuginfod_end"));
-  const auto find =
-      reinterpret_cast<decltype(&debuginfod_find_debuginfo)>(::dlsym(library, "debuginfod_find_debuginfo"));
+  const auto find = reinterpret_cast<decltype(&debuginfod_find_debuginfo)>(::dlsym(library, finder));
   if (begin == nullptr || end == nullptr || find == nullptr) return nullptr;
   const std::unique_ptr<debuginfod_client, decltype(end)> client(begin(), end);
   if (!client) return nullptr;
@@ -79,6 +85,10 @@ std::shared_ptr<const ElfFile> download_debug_file(const std::string& build_id) 
   if (path) downloaded.set_location({}, path.get());
   auto file = ElfFile::parse(std::move(downloaded));
   return file && file->build_id() == build_id ? file : nullptr;
+}
+
+std::shared_ptr<const ElfFile> download_debug_file(const std::string& build_id) {
+  return download(build_id, "debuginfod_find_debuginfo");
 }
 
 std::string decompress_xz(std::string_view packed) {
@@ -114,6 +124,21 @@ std::shared_ptr<const ElfFile> first_that_fits(const std::vector<std::string>& p
 std::string build_id_path(const std::string& directory, const std::string& build_id) {
   return fmt::format("{}/.build-id/{:.2}/{}", directory, build_id,
                      build_id.size() > 2 ? build_id.substr(2) : "");
+}
+
+std::string perf_cache_directory() {
+  if (const char* directory = std::getenv("PERF_BUILDID_DIR")) return directory;
+  const char* home = std::getenv("HOME");
+  return home == nullptr ? std::string() : std::string(home) + "/.debug";
+}
+
+std::shared_ptr<const ElfFile> download_executable(const std::string& build_id) {
+  return download(build_id, "debuginfod_find_executable");
+}
+
+std::shared_ptr<const ElfFile> find_debug_file(const std::string& build_id, const DebugSearch& search) {
+  if (auto file = find_by_build_id(build_id, search)) return file;
+  return download_debug_file(build_id);
 }
 
 std::shared_ptr<const ElfFile> find_debug_file(const ElfFile& binary, const std::string& path,

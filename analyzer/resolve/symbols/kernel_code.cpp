@@ -4,22 +4,20 @@
 
 namespace flamewright {
 
-std::vector<SymbolizedAddress> KernelCode::name(std::span<const std::uint64_t> addresses) {
+std::vector<SymbolizedAddress> KernelCode::symbolize(std::span<const std::uint64_t> addresses) {
   std::vector<SymbolizedAddress> names(addresses.size());
-  for (std::size_t index = 0; names_ != nullptr && index < addresses.size(); ++index) {
-    auto symbol = names_->find(addresses[index]);
+  for (std::size_t index = 0; symbolizer_ != nullptr && index < addresses.size(); ++index) {
+    auto symbol = symbolizer_->find(addresses[index]);
     if (!symbol) continue;
-    // The padding before a function: what looked like a return address was its interrupted first instruction.
-    if (symbol->function.starts_with("__pfx_")) symbol->function.erase(0, std::string_view("__pfx_").size());
-    names[index].frames.push_back({.function = std::move(symbol->function)});
+    names[index].frames.push_back({.function = std::string(without_padding_prefix(symbol->function))});
     if (!symbol->module.empty()) names[index].module = "[" + symbol->module + "]";
   }
   return names;
 }
 
 bool KernelCode::is_leaving_program(std::span<const std::uint64_t> chain) const {
-  return names_ != nullptr && std::ranges::any_of(chain, [&](std::uint64_t address) {
-           const auto symbol = names_->find(address - 1);
+  return symbolizer_ != nullptr && std::ranges::any_of(chain, [&](std::uint64_t address) {
+           const auto symbol = symbolizer_->find(address - 1);
            if (!symbol) return false;
            const std::string_view name =
                std::string_view(symbol->function).substr(0, symbol->function.find('.'));

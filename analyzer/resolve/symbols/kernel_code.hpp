@@ -7,19 +7,21 @@ namespace flamewright {
 
 class KernelCode final : public CodeSource {
  public:
-  // `names` may be null.
-  explicit KernelCode(KernelSymbolizer* names) : names_(names) {}
+  // `symbolizer` may be null.
+  explicit KernelCode(std::shared_ptr<KernelSymbolizer> symbolizer) : symbolizer_(std::move(symbolizer)) {}
 
   std::string_view path() const override { return "[kernel.kallsyms]"; }
-  FrameKind kind() const override { return FrameKind::kernel; }
-  std::vector<SymbolizedAddress> name(std::span<const std::uint64_t> addresses) override;
-  std::string missing_symbols_advice() const override { return names_ == nullptr ? "" : names_->remedy(); }
+  FrameType type() const override { return FrameType::of(FrameKind::kernel); }
+  std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses) override;
+  std::string missing_symbols_advice() const override {
+    return symbolizer_ == nullptr ? "" : symbolizer_->remedy();
+  }
 
   // Whether the thread is in exit or exec, which take its user stack away while its registers stay.
   bool is_leaving_program(std::span<const std::uint64_t> chain) const;
 
  private:
-  KernelSymbolizer* names_;
+  std::shared_ptr<KernelSymbolizer> symbolizer_;
 };
 
 }  // namespace flamewright

@@ -90,7 +90,7 @@ void PerfMap::add_line(std::string_view line, std::uint64_t offset) {
                 {offset + line.size() - name.size(), std::min(name.size(), kLongestJitName)});
 }
 
-std::vector<SymbolizedAddress> PerfMap::name(std::span<const std::uint64_t> addresses) {
+std::vector<SymbolizedAddress> PerfMap::symbolize(std::span<const std::uint64_t> addresses) {
   reopen();
   if (file_) read_new_lines();
   std::vector<SymbolizedAddress> names(addresses.size());

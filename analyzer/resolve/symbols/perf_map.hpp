@@ -15,9 +15,9 @@ class PerfMap final : public CodeSource {
   PerfMap(const proc::Identity& owner, std::shared_ptr<const TargetRoot> root);
 
   std::string_view path() const override { return "[jit]"; }
-  FrameKind kind() const override { return FrameKind::jit; }
+  FrameType type() const override { return FrameType::of(FrameKind::jit); }
   // Reads what has been added to the file since the last call. Of two lines for an address, the later holds.
-  std::vector<SymbolizedAddress> name(std::span<const std::uint64_t> addresses) override;
+  std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses) override;
   std::string missing_symbols_advice() const override;
 
  private:

@@ -145,10 +145,20 @@ std::string SymbolTable::public_name(const Symbol& first) const {
   return demangle(name.substr(0, name.find('@')));
 }
 
-std::string SymbolTable::name_at(std::uint64_t address) {
+const SymbolTable::Stub* SymbolTable::stub_at(std::uint64_t address) const {
   const auto after = std::ranges::upper_bound(stubs_, address, {}, &Stub::address);
-  if (after != stubs_.begin() && address - std::prev(after)->address < std::prev(after)->size) {
-    const std::string target = target_name(*std::prev(after));
+  return after != stubs_.begin() && address - after[-1].address < after[-1].size ? &after[-1] : nullptr;
+}
+
+std::optional<std::pair<std::uint64_t, std::uint64_t>> SymbolTable::function_at(std::uint64_t address) const {
+  if (const Stub* stub = stub_at(address)) return std::pair(stub->address, stub->size);
+  if (const Symbol* symbol = first_covering(address)) return std::pair(symbol->address, symbol->size);
+  return std::nullopt;
+}
+
+std::string SymbolTable::name_at(std::uint64_t address) {
+  if (const Stub* stub = stub_at(address)) {
+    const std::string target = target_name(*stub);
     if (!target.empty()) return target + "@plt";
   }
   const Symbol* symbol = first_covering(address);

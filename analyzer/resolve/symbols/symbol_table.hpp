@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ class SymbolTable {
 
   // Demangled. Empty when no symbol covers the address.
   std::string name_at(std::uint64_t address);
+  // The address and size of the symbol or PLT entry that covers the address.
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> function_at(std::uint64_t address) const;
   // The address and size of each function, once whatever its aliases.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> functions() const;
   std::size_t bytes_held() const { return symbols_.size() * sizeof(Symbol) + stubs_.size() * sizeof(Stub); }
@@ -41,6 +44,7 @@ class SymbolTable {
   void add_symbols(std::uint8_t file, const ElfSection& table);
   void settle_labels();
   void add_stubs();
+  const Stub* stub_at(std::uint64_t address) const;
   const Symbol* first_covering(std::uint64_t address) const;
   std::string public_name(const Symbol& first) const;
   std::string target_name(const Stub& stub) const;

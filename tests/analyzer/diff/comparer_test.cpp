@@ -217,18 +217,18 @@ TEST(Comparer, NamesAFunctionThatIsNearlyAll) {
 }
 
 TEST(Comparer, PassesOnANoteOnceWhateverItsNumbers) {
-  const Comparison result = compared({server(), {.notes = {"No symbols in 1 sample."}}},
-                                     {server(), {.notes = {"No symbols in 1,200 samples."}}});
+  const Comparison result = compared({server(), {.notes = {{"symbols", "No symbols in 1 sample."}}}},
+                                     {server(), {.notes = {{"symbols", "No symbols in 1,200 samples."}}}});
   EXPECT_THAT(result.warnings, ElementsAre("No symbols in 1 sample."));
 }
 
 TEST(Comparer, LeavesOutANoteOnATrivialShare) {
-  const auto warnings = [](const std::string& note) {
-    return compared({server()}, {server(), {.notes = {note}}}).warnings;
+  const auto warnings = [](std::int64_t samples) {
+    return compared({server()}, {server(), {.notes = {{"stopped", "Unwinding stopped.", "", samples}}}})
+        .warnings;
   };
-  EXPECT_THAT(warnings("Unwinding stopped, in 1 of 10,000 samples."), ElementsAre());
-  EXPECT_THAT(warnings("Unwinding stopped, in 1,000 of 10,000 samples."),
-              ElementsAre(HasSubstr("Unwinding")));
+  EXPECT_THAT(warnings(1), ElementsAre());
+  EXPECT_THAT(warnings(1000), ElementsAre(HasSubstr("Unwinding")));
 }
 
 TEST(Comparer, LongerRunsAndHigherRatesAreNoRegression) {

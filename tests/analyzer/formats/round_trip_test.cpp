@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <random>
+#include <set>
 
 #include "analyzer/formats/load.hpp"
 #include "analyzer/formats/save.hpp"
@@ -37,10 +38,20 @@ std::vector<std::string> spelled_rows(const Profile& profile) {
     for (const FrameId id : frames) {
       const Frame& frame = profile.frame(id);
       const Module& module = profile.module(frame.module);
-      text += fmt::format(";{}|{}|{}|{}|{}:{}", profile.string(frame.function), kind_name(frame.kind),
+      text += fmt::format(";{}|{}|{}|{}|{}:{}", profile.string(frame.function), kind_name(frame.kind()),
                           profile.string(module.path), profile.string(module.build_id),
                           profile.string(frame.file), frame.line);
+      const Location& location = profile.location(frame.location);
+      text += fmt::format("|{}|{:x} in {:x}|{:x}-{:x}@{:x}", frame.type.inlined, location.address,
+                          location.function_start, module.range.start, module.range.limit,
+                          module.range.file_offset);
     }
+    std::multiset<std::string> labels;
+    for (const Label& label : profile.labels(profile.row_labels(row))) {
+      labels.insert(fmt::format("{}={}{}{}", profile.string(label.key), profile.string(label.text),
+                                label.number, profile.string(label.unit)));
+    }
+    text += fmt::format(" {{{}}}", fmt::join(labels, ","));
     for (std::size_t metric = 0; metric < profile.metrics().size(); ++metric) {
       text += fmt::format(" {}", profile.row_values(static_cast<MetricId>(metric))[row]);
     }
@@ -74,7 +85,7 @@ Profile rich_profile(unsigned seed, RowDetail detail) {
                         .work_unit = "request",
                         .counters = SampleCounters{8, 0, 2, 1},
                         .labels = {{"k=%3D", "v=w"}, {"empty", ""}},
-                        .notes = {"One.", "Two."}};
+                        .notes = {{"one", "One.", "a b\nc", 3}, {"two", "Two."}, {"two", "Three."}}};
   for (int row = 0; row < 200; ++row) {
     const auto id = static_cast<std::int32_t>(random() % 3);
     const ThreadId thread = builder.thread({builder.string(pick(std::array{"", "worker 1"})),
@@ -82,16 +93,26 @@ Profile rich_profile(unsigned seed, RowDetail detail) {
                                             builder.string(id == 2 ? "/a.slice" : ""), id, id * 2});
     StackId stack = random() % 8 == 0 ? StackId::root : builder.thread_root(thread);
     for (auto depth = random() % 5; depth > 0; --depth) {
+      FrameType type = FrameType::of(static_cast<FrameKind>(random() % 7));
+      type.inlined = type.inlined || (type.role == FrameRole::code && random() % 3 == 0);
+      const AddressRange range = pick(std::array{AddressRange(), AddressRange{0x1000, UINT64_MAX, 0x2000}});
+      const Location location =
+          pick(std::array{Location(), Location{0x1234, 0x1200}, Location{UINT64_MAX - 1}});
       stack = builder.stack(
-          stack,
-          builder.frame({builder.string(pick(kNames)),
-                         builder.module(pick(kModules), pick(std::array{"", "ab12"})),
-                         builder.string(pick(std::array{"", "a.c"})),
-                         static_cast<std::uint32_t>(random() % 2), static_cast<FrameKind>(random() % 7)}));
+          stack, builder.frame({builder.string(pick(kNames)),
+                                builder.module(pick(kModules), pick(std::array{"", "ab12"}), range),
+                                builder.string(pick(std::array{"", "a.c"})),
+                                static_cast<std::uint32_t>(random() % 2), builder.location(location), type}));
     }
     const std::array<std::int64_t, 3> values{1, static_cast<std::int64_t>(random() % 2 * 1000),
                                              static_cast<std::int64_t>(random()) << 20};
-    builder.add_row(stack, thread, values, static_cast<std::int64_t>(random()) - 1000);
+    LabelSet labels;
+    if (random() % 2 == 0)
+      labels.push_back({builder.string("route"), builder.string(pick(std::array{"/a", "/\xff"}))});
+    if (random() % 3 == 0)
+      labels.push_back({builder.string("bytes"), {}, pick(std::array{0, -8, 4096}), builder.string("B")});
+    builder.add_row(stack, thread, values, static_cast<std::int64_t>(random()) - 1000,
+                    builder.labels(labels));
   }
   return std::move(builder).build();
 }
@@ -100,7 +121,7 @@ TEST(RoundTrip, PprofKeepsEverything) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     const RowDetail detail = seed % 2 == 0 ? RowDetail::summed : RowDetail::per_sample;
     const Profile original = rich_profile(seed, detail);
-    const Profile copy = loaded_from(saved_as(original, "pprof"), {.detail = detail});
+    const Profile copy = loaded_from(saved_as(original, "pprof"), {.detail = detail, .addresses = true});
     ASSERT_EQ(spelled_rows(copy), spelled_rows(original)) << "seed " << seed;
     EXPECT_TRUE(copy.metadata() == original.metadata());
     EXPECT_TRUE(std::ranges::equal(copy.metrics(), original.metrics()));
@@ -110,7 +131,8 @@ TEST(RoundTrip, PprofKeepsEverything) {
 }
 
 TEST(RoundTrip, TimedPprofCanBeReadSummed) {
-  const Profile copy = loaded_from(saved_as(rich_profile(1, RowDetail::per_sample), "pprof"));
+  const Profile copy =
+      loaded_from(saved_as(rich_profile(1, RowDetail::per_sample), "pprof"), {.addresses = true});
   EXPECT_EQ(spelled_rows(copy), spelled_rows(rich_profile(1, RowDetail::summed)));
 }
 

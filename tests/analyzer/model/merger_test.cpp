@@ -48,14 +48,16 @@ TEST(Merger, RefusesToAddTimeToSamples) {
               testing::HasSubstr("can't be added"));
 }
 
-TEST(Merger, TellsNotesThatDifferOnlyInFiguresOnce) {
+TEST(Merger, TellsNotesOfOneCodeAndSubjectOnce) {
   ProfileMerger merger(RowDetail::summed);
-  for (const char* note : {"Lacks 1 name.", "Lacks 1,200 names.", "Lacks 7 names."}) {
-    merger.add(test::profile_of({{"a", 1}}, {.notes = {note, "No counter."}}));
+  for (const std::int64_t samples : {1, 1200, 7}) {
+    const Note lack{"lack", "Lacks " + std::to_string(samples) + ".", "a", samples};
+    merger.add(test::profile_of({{"a", 1}}, {.notes = {lack, {"lack", "No counter.", "b"}}}));
   }
   EXPECT_THAT(
       std::move(merger).build().metadata().notes,
-      testing::ElementsAre("In 3 of 3 profiles, of which the first says: Lacks 1 name.", "No counter."));
+      testing::ElementsAre(Note{"lack", "In 3 of 3 profiles, of which the first says: Lacks 1.", "a", 1208},
+                           Note{"lack", "No counter.", "b"}));
 }
 
 TEST(Merger, KeepsOnlyMetadataThatHoldsForAll) {

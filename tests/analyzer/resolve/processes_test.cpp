@@ -7,6 +7,7 @@
 #include <array>
 #include <fstream>
 #include <random>
+#include <sstream>
 
 #include "analyzer/resolve/elf/elf_file.hpp"
 #include "analyzer/resolve/kallsyms.hpp"
@@ -41,8 +42,9 @@ class Processes : public ::testing::Test {
   std::string second = resolve_program("libsecond.so");
   std::array<std::uint64_t, 1> chain{
       kLoadAddress + std::stoull(output_of("nm '" + first + "' | grep first_hidden"), nullptr, 16)};
-  Kallsyms kernel{"ffffffff81000000 T do_exit\nffffffff81000100 T schedule\nffffffff81000200 T _etext\n"};
-  ResolverRig rig{{.live = false, .mark_short_stacks = false, .kernel_symbolizer = &kernel}};
+  std::shared_ptr<Kallsyms> kernel = std::make_shared<Kallsyms>(std::istringstream(
+      "ffffffff81000000 T do_exit\nffffffff81000100 T schedule\nffffffff81000200 T _etext\n"));
+  ResolverRig rig{{.live = false, .mark_short_stacks = false, .kernel_symbolizer = kernel}};
 };
 
 TEST_F(Processes, AnAddressMeansWhatWasMappedThereAtTheTime) {
@@ -117,7 +119,7 @@ TEST_F(Processes, CarriesASampleIntoTheNextProfile) {
 }
 
 TEST_F(Processes, AThreadInExitHasNoUserStackToMiss) {
-  ResolverRig marking({.live = false, .kernel_symbolizer = &kernel});
+  ResolverRig marking({.live = false, .kernel_symbolizer = kernel});
   marking.resolver.on_mapping(mapping_of(1, first));
   const std::array<std::uint64_t, 2> exiting{0xffffffff81000110, 0xffffffff81000010};
   SampleEvent sample = sample_of(1);

@@ -48,7 +48,7 @@ std::vector<std::string> ResolverRig::stacks() {
     std::string& row = rows.emplace_back();
     for (const FrameId frame : std::span(frames).subspan(1)) {
       row += fmt::format("{}{}{}", row.empty() ? "" : ";", profile->function_name(frame),
-                         kind_suffix(profile->frame(frame).kind));
+                         kind_suffix(profile->frame(frame).kind()));
     }
   }
   return rows;
@@ -59,6 +59,10 @@ std::string ResolverRig::name_of(const void* address) {
   return stacks().back().substr(kIncompleteMarker.size() + 1);
 }
 
-std::string ResolverRig::notes() const { return fmt::to_string(fmt::join(profile->metadata().notes, "\n")); }
+std::string ResolverRig::notes() const {
+  std::string text;
+  for (const Note& note : profile->metadata().notes) text += note.text + "\n";
+  return text;
+}
 
 }  // namespace flamewright::test

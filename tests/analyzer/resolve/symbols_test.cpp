@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "analyzer/resolve/elf/elf_file.hpp"
 #include "analyzer/resolve/kallsyms.hpp"
@@ -202,8 +203,8 @@ TEST(Demangle, LeavesANameThatWouldExpandWithoutEnd) {
 
 TEST(Kallsyms, NamesOnlyWhatAFunctionCovers) {
   Kallsyms symbols(
-      "ffffffff81000000 T _text\nffffffff81000100 t schedule\nffffffff81000200 T _etext\n"
-      "ffffffff82000000 D jiffies\nffffffffc0001000 t ext4_read\t[ext4]\n");
+      std::istringstream("ffffffff81000000 T _text\nffffffff81000100 t schedule\nffffffff81000200 T _etext\n"
+                         "ffffffff82000000 D jiffies\nffffffffc0001000 t ext4_read\t[ext4]\n"));
   EXPECT_EQ(symbols.find(0xffffffff810001ff)->function, "schedule");
   EXPECT_EQ(symbols.find(0xffffffffc0001010)->function, "ext4_read");
   EXPECT_EQ(symbols.find(0xffffffffc0001010)->module, "ext4");
@@ -211,7 +212,19 @@ TEST(Kallsyms, NamesOnlyWhatAFunctionCovers) {
     EXPECT_FALSE(symbols.find(outside)) << outside;
   }
   EXPECT_EQ(symbols.address_of("_text"), 0xffffffff81000000);
-  EXPECT_TRUE(Kallsyms("0000000000000000 T _text\n").empty());
+  EXPECT_TRUE(Kallsyms(std::istringstream("0000000000000000 T _text\n")).empty());
+}
+
+TEST(Kallsyms, GivesAnAddressTheFirstOfItsNames) {
+  Kallsyms symbols(
+      std::istringstream("1000 t __pfx_memcpy\n1010 T memcpy\n1010 T __memcpy\n1010 T __pi_memcpy\n"
+                         "1100 T __cfi___x64_sys_getpid\n1110 T __ia32_sys_getpid\n1110 T __x64_sys_getpid\n"
+                         "1200 T __irqentry_text_start\n1200 T asm_exc_page_fault\n"));
+  for (const std::uint64_t address : {0x100f, 0x1010, 0x10ff})
+    EXPECT_EQ(symbols.find(address)->function, "memcpy");
+  for (const std::uint64_t address : {0x110f, 0x1110})
+    EXPECT_EQ(symbols.find(address)->function, "__x64_sys_getpid");
+  EXPECT_EQ(symbols.find(0x1200)->function, "asm_exc_page_fault");
 }
 
 }  // namespace

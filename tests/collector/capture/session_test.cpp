@@ -126,7 +126,7 @@ TEST(Shortfalls, SkippedSamplesExcuseOnlyTheNoiseThatTheyCause) {
     const Shortfalls shortfalls{.skipped = skipped,
                                 .scheduled_nanos = 10 * kNanosPerSecond,
                                 .sampled_nanos = sampled_seconds * kNanosPerSecond};
-    return explain(shortfalls, 500).back().starts_with("Samples cover only");
+    return explain(shortfalls, 500).back().text.starts_with("Samples cover only");
   };
   EXPECT_TRUE(reports_missing_time(1, 8));
   EXPECT_FALSE(reports_missing_time(3'600, 8));
@@ -135,9 +135,9 @@ TEST(Shortfalls, SkippedSamplesExcuseOnlyTheNoiseThatTheyCause) {
 
 TEST(Shortfalls, OnlyThoseOfItsOwnTimeAreToldInAProfile) {
   const Shortfalls earlier{.lost = 5, .throttles = 1}, now{.lost = 5, .throttles = 4};
-  const std::vector<std::string> notes = explain(now.since(earlier), 499);
+  const std::vector<Note> notes = explain(now.since(earlier), 499);
   ASSERT_EQ(notes.size(), 1U);
-  EXPECT_TRUE(notes[0].starts_with("The kernel paused sampling 3 times")) << notes[0];
+  EXPECT_TRUE(notes[0].text.starts_with("The kernel paused sampling 3 times")) << notes[0].text;
 }
 
 }  // namespace

@@ -1,13 +1,10 @@
-#include "analyzer/cli/selection.hpp"
+#include "analyzer/flags/selection_flags.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
-#include "analyzer/formats/events.hpp"
+#include "analyzer/query/labels.hpp"
 #include "analyzer/query/pattern.hpp"
-#include "analyzer/store/reading.hpp"
 
 namespace flamewright {
 namespace {
@@ -24,21 +21,18 @@ TimeRange parse_time_range(const std::string& text) {
   return range;
 }
 
-std::string name_inputs(const std::vector<std::string>& files) {
-  if (files.size() != 1) return counted(static_cast<std::int64_t>(files.size()), "file");
-  return input_name(files[0]);
-}
-
 }  // namespace
 
-void Selection::add_options(Command& command) {
+void add_selection_flags(Command& command, Selection& selection) {
   command.current_group = "Options";
-  command.option("--format", "FORMAT", "Read the inputs as this, whatever they seem to be", format)
+  command.option("--format", "FORMAT", "Read the inputs as this, whatever they seem to be", selection.format)
       .one_of(readable_formats());
-  add_filter_options(command);
+  add_filter_flags(command, selection);
 }
 
-void Selection::add_filter_options(Command& command) {
+void add_filter_flags(Command& command, Selection& selection) {
+  Filter& filter = selection.filter;
+  std::optional<TimeRange>& period = selection.period;
   command.current_group = "Selecting samples and frames (PATTERN is a regular expression)";
   const auto patterns = [&](std::string name, std::string help, std::vector<std::string>& list) {
     const auto check_and_add = [&list](const std::string& expression) {
@@ -47,8 +41,15 @@ void Selection::add_filter_options(Command& command) {
     };
     command.option(std::move(name), "PATTERN", std::move(help), check_and_add).repeated();
   };
+  const auto selectors = [&](std::string name, std::string help, std::vector<std::string>& list) {
+    const auto check_and_add = [&list](const std::string& selector) {
+      check_label_selector(selector);
+      list.push_back(selector);
+    };
+    command.option(std::move(name), "KEY=VALUE", std::move(help), check_and_add).repeated();
+  };
   const auto space = [&](std::string name, std::string help, Space chosen) {
-    command.option(std::move(name), {}, std::move(help), [this, chosen](const std::string&) {
+    command.option(std::move(name), {}, std::move(help), [&filter, chosen](const std::string&) {
       if (filter.space != Space::both && filter.space != chosen) {
         throw Error({}, "--user-only and --kernel-only leave nothing between them", "Give one of the two.");
       }
@@ -56,7 +57,7 @@ void Selection::add_filter_options(Command& command) {
     });
   };
   const auto timestamp = [&](std::string name, std::string help, std::int64_t TimeRange::* edge) {
-    command.option(std::move(name), "TIME", std::move(help), [this, edge](const std::string& text) {
+    command.option(std::move(name), "TIME", std::move(help), [&period, edge](const std::string& text) {
       period = period.value_or(TimeRange{});
       (*period).*edge = parse_timestamp(text, wall_clock_now());
     });
@@ -67,8 +68,14 @@ void Selection::add_filter_options(Command& command) {
   patterns("--module", "Keep only samples with a frame in a matching module", filter.modules);
   patterns("--thread", "Keep only threads with a matching name, or this id", filter.threads);
   patterns("--process", "Keep only processes with a matching name, or this id", filter.processes);
+  patterns("--exclude-thread", "Leave out threads with a matching name, or this id", filter.excluded_threads);
+  patterns("--exclude-process", "Leave out processes with a matching name, or this id",
+           filter.excluded_processes);
+  selectors("--label", "Keep only samples with this label; VALUE may be a pattern for the whole value",
+            filter.labels);
+  selectors("--exclude-label", "Leave out samples with this label", filter.excluded_labels);
   command.option("--time", "FROM-TO", "Keep only this time from the start, such as 1.5s-4s",
-                 [this](const std::string& text) { filter.time = parse_time_range(text); });
+                 [&filter](const std::string& text) { filter.time = parse_time_range(text); });
   timestamp("--since", "Keep only samples from then on: 15m (ago), 14:00, 2026-03-01T14:00:00Z, a Unix time",
             &TimeRange::begin);
   timestamp("--until", "Keep only samples before then", &TimeRange::end);
@@ -78,42 +85,6 @@ void Selection::add_filter_options(Command& command) {
   command.flag("--merge-threads", "Take the thread's name off each stack", filter.merge_threads);
   command.option("--metric,--event", "NAME", "Weigh by this metric or event; 'flamewright info' lists them",
                  filter.metric);
-}
-
-std::vector<std::string> Selection::files(const std::vector<std::string>& paths, Observer& observer) const {
-  if (!paths.empty()) return expand_inputs(paths, period.value_or(TimeRange{}), observer, format.empty());
-  if (::isatty(STDIN_FILENO) == 1) throw Error({}, "no profile was given", "Name a file, or pipe one in.");
-  return {"-"};
-}
-
-LoadedProfile Selection::load(const std::vector<std::string>& files, Observer& observer,
-                              RowDetail detail) const {
-  // Slices are cut to the period one by one, so that a day of them need not be in memory sample by sample.
-  const bool sliced = are_slices(files);
-  const bool period_left = period && !sliced;
-  const RowDetail read = filter.time || period_left ? RowDetail::per_sample : detail;
-  LoadedProfile loaded = sliced ? load_slices(files, period.value_or(TimeRange{}), read, observer)
-                                : load_merged(files, {.detail = read, .format = format}, observer);
-  if (filter == Filter{} && !period_left) return loaded;
-
-  const std::size_t rows_before = loaded.profile.row_count();
-  try {
-    Filter applied = filter;
-    if (const auto event = filter.metric.empty() ? std::nullopt : find_event(loaded.profile, filter.metric))
-      applied.metric = loaded.profile.metric(*event).name;
-    if (period_left)
-      applied.time = within_period(filter.time.value_or(TimeRange{}), *period, loaded.profile.metadata());
-    loaded.profile = apply_filter(loaded.profile, applied, detail);
-  } catch (const Error& error) {
-    throw Error(name_inputs(files), error.problem().what, error.problem().remedy);
-  }
-  if (rows_before > 0 && loaded.profile.row_count() == 0) {
-    observer.warn({name_inputs(files), "the selection leaves no samples",
-                   "Loosen it. 'flamewright info' and 'top' show what there is."});
-  }
-  // Choosing one of two columns makes it an ordinary profile.
-  loaded.differential = loaded.differential && filter.metric.empty();
-  return loaded;
 }
 
 }  // namespace flamewright

@@ -1,0 +1,1 @@
+flamewright_library(fw_flags PUBLIC fw_console fw_usecases)

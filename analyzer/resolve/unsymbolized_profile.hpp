@@ -1,0 +1,43 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "analyzer/model/builder.hpp"
+#include "analyzer/resolve/code_source.hpp"
+#include "analyzer/resolve/unwound_sample.hpp"
+
+namespace flamewright {
+
+// A profile whose code frames are only a module and an address, with the sources that can symbolize them.
+// It keeps those alive, so it may outlive its Resolver.
+class UnsymbolizedProfile {
+ public:
+  UnsymbolizedProfile(RowDetail detail, bool keeps_addresses);
+
+  ProfileBuilder& builder() { return builder_; }
+  Metadata& metadata() { return builder_.metadata(); }
+  const CodeSources& sources() const { return sources_; }
+
+  ThreadId thread(std::string_view name, std::string_view process, std::string_view cgroup, std::int32_t pid,
+                  std::int32_t tid);
+  FrameId frame(const CodeAddress& code);
+  // Also counts the sample.
+  void add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
+               std::optional<std::int64_t> time);
+
+  // One with the same metrics and no rows, to which `carried` is moved over.
+  UnsymbolizedProfile successor(std::span<UnwoundSample* const> carried) const;
+
+  // Can be slow: it reads debug files, and may download them. May run on another thread while the Resolver
+  // goes on, but only for one of its profiles at a time.
+  ProfileBuilder symbolize() const;
+
+ private:
+  ProfileBuilder builder_;
+  bool keeps_addresses_;
+  CodeSources sources_{nullptr};
+  absl::flat_hash_map<const CodeSource*, Frame> prototypes_;  // a source's frame, but for the location
+  absl::flat_hash_map<std::pair<const CodeSource*, std::uint64_t>, FrameId> frames_;
+};
+
+}  // namespace flamewright
