@@ -9,6 +9,7 @@
 
 #include "analyzer/base/installation.hpp"
 #include "analyzer/base/invoking_user.hpp"
+#include "analyzer/base/mapped_file.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/console/describe.hpp"
 #include "analyzer/console/terminal.hpp"
@@ -120,6 +121,7 @@ int run_guarded(const std::function<int(Observer&)>& work) {
   // Handlers, unlike SIG_IGN, are not inherited by the programs that we start. Writes then fail with an
   // errno.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
+  guard_mapped_files();
   TerminalObserver terminal("flamewright");
   try {
     return work(terminal);

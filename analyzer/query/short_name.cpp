@@ -33,9 +33,12 @@ std::size_t group_length(std::string_view text, char close) {
 std::size_t operator_length(std::string_view text) {
   const std::string_view rest = text.substr(kOperator.size());
   if (rest.starts_with("()")) return kOperator.size() + 2;
-  const std::size_t end =
-      rest.starts_with(' ') ? rest.find_first_of("(<") : rest.find_first_not_of("<>=-!+*/%&|^~[],");
-  return kOperator.size() + std::min(end, rest.size());
+  std::size_t end =
+      std::min(rest.starts_with(' ') ? rest.find_first_of("(<") : rest.find_first_not_of("<>=-!+*/%&|^~[],"),
+               rest.size());
+  // In "operator==<int>" the last bracket opens the template's arguments.
+  if (end > 1 && rest[end - 1] == '<' && group_length(rest.substr(end - 1), '>') != 0) --end;
+  return kOperator.size() + end;
 }
 
 bool is_qualifier(std::string_view text) {

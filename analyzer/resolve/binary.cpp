@@ -1,8 +1,7 @@
 #include "analyzer/resolve/binary.hpp"
 
 #include <algorithm>
-
-#include "analyzer/resolve/x86_64/conventions.hpp"
+#include <atomic>
 
 namespace flamewright {
 
@@ -38,6 +37,24 @@ Binary::Binary(std::string path, std::string build_id, std::string trouble)
       lacks_descriptor_(trouble == kDescriptorShortageAdvice),
       trouble_(std::move(trouble)) {}
 
+BinarySymbolizer& Binary::symbolizer() {
+  if (!symbolizer_)
+    symbolizer_ = std::make_unique<BinarySymbolizer>(symbols_elf_, found_at_, search_, source_lines_);
+  return *symbolizer_;
+}
+
+// Whatever fails here is tried again, and reported, by symbolize().
+bool Binary::prefetch(bool with_dwarf) try {
+  const DescriptorShortageWatch shortage;
+  if (!symbols_elf_) return false;
+  BinarySymbolizer& loaded = symbolizer();
+  const bool holds_dwarf = with_dwarf && loaded.prefetch_dwarf();
+  if (shortage.happened()) symbolizer_.reset();
+  return holds_dwarf;
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
 std::vector<SymbolizedAddress> Binary::symbolize(std::span<const std::uint64_t> addresses) {
   if (reload_if_written(symbols_elf_)) {
     symbolizer_.reset();
@@ -50,12 +67,10 @@ std::vector<SymbolizedAddress> Binary::symbolize(std::span<const std::uint64_t> 
   std::vector<SymbolizedAddress> names;
   trouble_.clear();
   try {
-    if (!symbolizer_)
-      symbolizer_ = std::make_unique<BinarySymbolizer>(symbols_elf_, found_at_, search_, source_lines_);
     std::vector<std::uint64_t> own(addresses.begin(), addresses.end());
     for (std::uint64_t& address : own) address -= load_bias_;
     // An address below the bias is not in the file, and would break the order.
-    if (std::ranges::is_sorted(own)) names = symbolizer_->symbolize(own);
+    if (std::ranges::is_sorted(own)) names = symbolizer().symbolize(own);
   } catch (const std::bad_alloc&) {
     trouble_ = "Memory ran out while its symbol table was read. Allow more memory.";
   }
@@ -79,16 +94,9 @@ std::string Binary::missing_symbols_advice() const {
          "DEBUGINFOD_URLS. 'flamewright symbolize' can add the symbols later, on any machine.";
 }
 
-bool Binary::starts_thread_at(std::uint64_t return_address) {
-  if (!elf_) return false;
-  const auto [entry, is_new] = thread_starts_.try_emplace(return_address);
-  if (is_new) {
-    const std::string_view file = module_basename(path_);
-    const bool holds_libc = file.starts_with("libc.so") || file.starts_with("libc-2.") ||
-                            file.starts_with("libpthread") || elf_->section(".dynsym") == nullptr;
-    entry->second = holds_libc && x86_64::follows_start_of_thread(*elf_, return_address);
-  }
-  return entry->second;
+std::uint64_t Binary::next_serial() {
+  static std::atomic<std::uint64_t> count = 0;
+  return ++count;
 }
 
 // False when the file is unchanged. Otherwise `elf` is parsed again, or null if it is now another build.
@@ -102,21 +110,15 @@ bool Binary::reload_if_written(std::shared_ptr<const ElfFile>& elf) const {
 }
 
 void Binary::check_file() {
-  if (reload_if_written(elf_)) drop_unwind_rules();
+  if (reload_if_written(elf_)) unwind_table_.reset();
 }
 
 std::size_t Binary::bytes_held() const {
-  return (unwind_table_ ? unwind_table_->bytes_held() : 0) + (symbolizer_ ? symbolizer_->bytes_held() : 0) +
-         thread_starts_.capacity() * 17;
-}
-
-void Binary::drop_unwind_rules() {
-  unwind_table_.reset();
-  thread_starts_ = {};
+  return (unwind_table_ ? unwind_table_->bytes_held() : 0) + (symbolizer_ ? symbolizer_->bytes_held() : 0);
 }
 
 void Binary::drop_caches() {
-  drop_unwind_rules();
+  unwind_table_.reset();
   symbolizer_.reset();
 }
 

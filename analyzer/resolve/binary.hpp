@@ -1,8 +1,7 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "analyzer/resolve/code_source.hpp"
@@ -11,9 +10,9 @@
 
 namespace flamewright {
 
-// A program or a library, shared by the processes that map it. Its file can be read after
-// they have gone and after it has been deleted. One thread may unwind with it while another uses it as a
-// CodeSource; only bytes_held() and drop_caches() need both to pause.
+// A program or a library, shared by the processes that map it. Its file can be read after they have gone and
+// after it has been deleted. Several threads may unwind with it while one uses it as a CodeSource.
+// check_file() needs the first to pause; bytes_held() and drop_caches() need all to.
 class Binary final : public CodeSource {
  public:
   Binary(std::string path, std::shared_ptr<const ElfFile> elf, DebugSearch search, bool source_lines);
@@ -25,6 +24,7 @@ class Binary final : public CodeSource {
   FrameType type() const override { return FrameType::of(FrameKind::user); }
   AddressRange range() const override { return range_; }
   std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses) override;
+  bool prefetch(bool with_dwarf) override;
   std::string missing_symbols_advice() const override;
   std::string missing_lines_advice() const override;
   std::string doubt() const override { return doubt_; }
@@ -39,18 +39,23 @@ class Binary final : public CodeSource {
 
   // Whether the file was not opened only because no descriptor was left, so that another try may succeed.
   bool lacks_descriptor() const { return lacks_descriptor_; }
-  // For rules that were worked out while the file could not be read.
-  void drop_unwind_rules();
 
-  // Both are null when the file can't be used.
+  // Null when the file can't be used.
   const ElfFile* elf() const { return elf_.get(); }
-  UnwindTable* unwind_table() {
-    if (!unwind_table_ && elf_) unwind_table_ = std::make_unique<UnwindTable>(*elf_);
-    return unwind_table_.get();
-  }
+  // No other Binary has it, even after this one has gone.
+  std::uint64_t serial() const { return serial_; }
 
-  // Whether this is the C library's call of main or of a thread's function.
-  bool starts_thread_at(std::uint64_t return_address);
+  // Gives the result of `use(UnwindTable&)`, from any thread. The file must be usable.
+  template <class Use>
+  auto with_unwind_table(const Use& use) {
+    const std::scoped_lock lock(table_mutex_);
+    const DescriptorShortageWatch shortage;
+    if (!unwind_table_) unwind_table_ = std::make_unique<UnwindTable>(*elf_);
+    auto result = use(*unwind_table_);
+    // The file read as empty meanwhile, so what the table has learned is wrong.
+    if (shortage.happened()) unwind_table_.reset();
+    return result;
+  }
 
   // Stops unwinding with the file if other contents have been written over it.
   void check_file();
@@ -59,6 +64,8 @@ class Binary final : public CodeSource {
   void drop_caches();
 
  private:
+  static std::uint64_t next_serial();
+  BinarySymbolizer& symbolizer();
   bool reload_if_written(std::shared_ptr<const ElfFile>& elf) const;
 
   std::string path_;
@@ -72,10 +79,12 @@ class Binary final : public CodeSource {
   bool source_lines_ = false;
   std::uint64_t load_bias_ = 0;
 
-  // Of the thread that unwinds.
+  std::uint64_t serial_ = next_serial();
+
+  // For unwinding.
   std::shared_ptr<const ElfFile> elf_;
+  std::mutex table_mutex_;
   std::unique_ptr<UnwindTable> unwind_table_;
-  absl::flat_hash_map<std::uint64_t, bool> thread_starts_;
 
   // Of the thread that symbolizes, as is trouble_. Each finds out for itself that the file was overwritten.
   std::shared_ptr<const ElfFile> symbols_elf_;

@@ -84,7 +84,7 @@ std::shared_ptr<Binary> BinaryStore::binary_for(const MappingEvent& event, const
 std::shared_ptr<Binary> BinaryStore::known(const std::string& key) {
   const auto found = binaries_.find(key);
   if (found == binaries_.end()) return nullptr;
-  found->second->check_file();
+  if (options_.live) found->second->check_file();
   return found->second;
 }
 

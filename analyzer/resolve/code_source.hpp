@@ -22,6 +22,9 @@ struct SymbolizedAddress {
   std::uint64_t function_start = 0;  // only when the function is unknown, as in Location
 };
 
+// How many binaries' DWARF is loaded ahead, and how many are symbolized at once. It can be large.
+inline constexpr std::size_t kMostDwarfAtOnce = 4;
+
 // Something that holds code and can symbolize it: a binary, a process's JIT code, the kernel.
 class CodeSource : public std::enable_shared_from_this<CodeSource> {
  public:
@@ -36,6 +39,9 @@ class CodeSource : public std::enable_shared_from_this<CodeSource> {
 
   // One result for each address, which must be in rising order. Different sources may be asked at once.
   virtual std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses) = 0;
+
+  // Starts the slow part of the next symbolize() early. Returns whether DWARF is held in memory until then.
+  virtual bool prefetch(bool /*with_dwarf*/) { return false; }
 
   // Why symbols are missing and how to get them, in whole sentences. Empty when nothing can be done.
   virtual std::string missing_symbols_advice() const = 0;

@@ -79,6 +79,12 @@ struct SampleEvent {
   std::span<const std::uint64_t> kernel_chain;
   std::string_view marker;  // such as kOffCpuMarker; stands under the thread's name
   std::string_view cgroup;
+
+  // 0 for a thread with no user side. That is also what the registers of io_uring's workers hold.
+  std::uint64_t user_address() const {
+    if (registers.has(Register::ip)) return registers[Register::ip];
+    return user_chain.empty() ? 0 : user_chain.front();
+  }
 };
 
 }  // namespace flamewright

@@ -33,7 +33,6 @@ class LayeredRangeMap {
   }
 
   bool empty() const { return !shared_ && own_.size() == 0; }
-  void clear() { *this = {}; }
 
  private:
   std::shared_ptr<const RangeMap<Value>> shared_;

@@ -20,7 +20,7 @@ std::optional<MovedText> text_within(const MappingEvent& code, const Mapping& lo
 
 std::optional<MovedText> text_under(const MappingEvent& event, const Process& process) {
   for (const std::uint64_t address : {event.start, event.start + event.length - 1}) {
-    const Mapping* before = process.mappings.find(address);
+    const Mapping* before = process.mappings().find(address);
     if (auto text = before != nullptr ? text_within(event, *before) : std::nullopt) return text;
   }
   return std::nullopt;

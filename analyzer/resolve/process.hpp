@@ -6,18 +6,10 @@
 #include <memory>
 #include <string>
 
-#include "analyzer/resolve/binary.hpp"
-#include "analyzer/resolve/layered_range_map.hpp"
+#include "analyzer/resolve/address_space.hpp"
 #include "analyzer/resolve/symbols/perf_map.hpp"
 
 namespace flamewright {
-
-struct Mapping {
-  std::shared_ptr<Binary> binary;  // null for anonymous memory, where JIT code lives
-  std::uint64_t bias = 0;          // from the binary's addresses to the process's
-
-  const ElfFile* elf() const { return binary ? binary->elf() : nullptr; }
-};
 
 struct Task {
   std::string name;
@@ -29,17 +21,31 @@ struct Process {
   proc::Identity identity;
   std::string name;
   std::shared_ptr<const TargetRoot> root;
-  LayeredRangeMap<Mapping> mappings;
   absl::flat_hash_map<std::int32_t, Task> tasks;
-  std::shared_ptr<PerfMap> jit;
   bool history_known = false;  // it was seeded, or events have told of it since its fork or exec
   bool identity_read = false;
   std::chrono::steady_clock::time_point next_reading;
 
-  PerfMap& jit_code() {
-    if (!jit) jit = std::make_shared<PerfMap>(identity, root);
-    return *jit;
+  const LayeredRangeMap<Mapping>& mappings() const { return space_.mappings; }
+  // For changes.
+  AddressSpace& edit_address_space() {
+    snapshot_.reset();
+    return space_;
   }
+  const AddressSpace& address_space() {
+    if (!space_.jit) space_.jit = std::make_shared<PerfMap>(identity, root);
+    return space_;
+  }
+  // A copy that later events leave as it is.
+  const std::shared_ptr<const AddressSpace>& snapshot() {
+    if (!snapshot_)
+      snapshot_ = std::make_shared<AddressSpace>(AddressSpace{space_.mappings.share(), address_space().jit});
+    return snapshot_;
+  }
+
+ private:
+  AddressSpace space_;
+  std::shared_ptr<const AddressSpace> snapshot_;
 };
 
 }  // namespace flamewright

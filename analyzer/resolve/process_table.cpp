@@ -42,8 +42,9 @@ void ProcessTable::add_mapping(const MappingEvent& event, Mapping mapping, Proce
     owner.identity = proc::identity(event.pid).value_or(owner.identity);
     owner.root = TargetRoot::of(event.pid, owner.root);
     owner.identity_read = !shortage.happened();
+    owner.edit_address_space().jit.reset();  // which was made without them
   }
-  owner.mappings.assign(event.start, event.start + event.length, std::move(mapping));
+  owner.edit_address_space().mappings.assign(event.start, event.start + event.length, std::move(mapping));
 }
 
 void ProcessTable::add_mapping_from_proc(const proc::CodeMapping& code, Process& owner) {
@@ -53,7 +54,7 @@ void ProcessTable::add_mapping_from_proc(const proc::CodeMapping& code, Process&
   for (const MappingEvent& neighbour : code.neighbours) {
     const auto text = text_beside(code.event, neighbour, binaries_.map(neighbour, owner, true).binary);
     if (!text) continue;
-    owner.mappings.assign(text->start, text->end, text->mapping);
+    owner.edit_address_space().mappings.assign(text->start, text->end, text->mapping);
     return;
   }
 }
@@ -78,7 +79,7 @@ bool ProcessTable::read_missed_mappings(std::int32_t pid) {
   const DescriptorShortageWatch shortage;
   bool added = false;
   const auto is_known = [&](std::uint64_t address) {
-    const Mapping* known = owner.mappings.find(address);
+    const Mapping* known = owner.mappings().find(address);
     return known != nullptr && !(known->binary && known->binary->lacks_descriptor());
   };
   // /proc is ahead of the events, so it only fills gaps.
@@ -98,7 +99,7 @@ void ProcessTable::on_mapping(const MappingEvent& event) {
   add_mapping(event, std::move(mapping), owner);
   if (!covered) return;
   if (covered->mapping.elf()->is_program()) {
-    owner.mappings.assign(covered->start, covered->end, covered->mapping);
+    owner.edit_address_space().mappings.assign(covered->start, covered->end, covered->mapping);
   } else if (options_.live) {
     // No event tells that a library was unloaded, after which JIT code may take its place. /proc does.
     for (const proc::CodeMapping& code : proc::executable_mappings(event.pid)) {
@@ -117,8 +118,8 @@ void ProcessTable::on_fork(const ForkEvent& event) {
     child.name = name;
     child.identity.user = parent.identity.user;
     child.root = parent.root;
-    child.mappings = parent.mappings.share();
-    child.history_known = !parent.mappings.empty();
+    child.edit_address_space().mappings = parent.edit_address_space().mappings.share();
+    child.history_known = !parent.mappings().empty();
   }
   running_task(process(event.pid), event.tid).name = name;
 }
@@ -126,9 +127,8 @@ void ProcessTable::on_fork(const ForkEvent& event) {
 void ProcessTable::on_name(const NameEvent& event) {
   Process& owner = process(event.pid);
   if (event.exec) {
-    owner.mappings.clear();
+    owner.edit_address_space() = {};
     owner.tasks.clear();
-    owner.jit.reset();
     owner.history_known = true;
     owner.identity_read = false;
   }

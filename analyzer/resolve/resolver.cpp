@@ -6,63 +6,50 @@
 #include "analyzer/resolve/notes.hpp"
 #include "analyzer/resolve/process_table.hpp"
 #include "analyzer/resolve/symbols/kernel_code.hpp"
-#include "analyzer/resolve/unwind/walker.hpp"
+#include "analyzer/resolve/symbols/symbol_prefetcher.hpp"
+#include "analyzer/resolve/unwind/unwinder.hpp"
 
 namespace flamewright {
-namespace {
-
-// 0 for a thread with no user side. That is also what the registers of io_uring's workers hold.
-std::uint64_t user_address_of(const SampleEvent& sample) {
-  if (sample.registers.has(Register::ip)) return sample.registers[Register::ip];
-  return sample.user_chain.empty() ? 0 : sample.user_chain.front();
-}
-
-}  // namespace
 
 class Resolver::State {
  public:
   explicit State(ResolverOptions chosen) : options(std::move(chosen)) {}
 
-  // Fills `user_frames`.
-  StackQuality walk(const SampleEvent& sample, Process& process) {
-    user_frames.clear();
-    if (user_address_of(sample) == 0) {
-      if (sample.kernel_chain.empty()) return StackQuality::incomplete;
-      return sample.kernel_chain.size() >= options.chain_limit ? StackQuality::truncated
-                                                               : StackQuality::complete;
-    }
-    const DescriptorShortageWatch shortage;
-    const StackQuality quality = walk_user_side(sample, process);
-    if (!shortage.happened()) return quality;
-    // Tables read as empty meanwhile, so only the sampled address itself can be trusted.
-    ++samples_without_descriptors;
-    for (const CodeAddress& frame : user_frames) {
-      if (auto* binary = dynamic_cast<Binary*>(frame.source)) binary->drop_unwind_rules();
-    }
-    user_frames.resize(std::min<std::size_t>(user_frames.size(), 1));
-    return StackQuality::incomplete;
+  std::pair<Process&, ThreadId> process_and_thread(const SampleEvent& sample) {
+    const auto [process, task] = processes.sampled(sample.pid, sample.tid);
+    return {process, profile.thread(task.name, process.name, sample.cgroup, sample.pid, sample.tid)};
   }
 
-  StackQuality walk_user_side(const SampleEvent& sample, Process& process) {
-    const StackQuality quality = walk_user_stack(sample, process, options, user_frames);
-    if (quality != StackQuality::incomplete) return quality;
-    if (user_frames.size() <= 1 && options.mark_short_stacks &&
-        kernel->is_leaving_program(sample.kernel_chain)) {
-      user_frames.clear();
-      return StackQuality::complete;
+  // Corrects the result for a sample whose user stack is missing for a good reason.
+  void excuse_missing_user_stack(const SampleEvent& sample, UserStack& stack) const {
+    if (sample.user_address() == 0) {
+      stack.frames.clear();
+      stack.quality = sample.kernel_chain.empty()                         ? StackQuality::incomplete
+                      : sample.kernel_chain.size() >= options.chain_limit ? StackQuality::truncated
+                                                                          : StackQuality::complete;
+    } else if (stack.quality == StackQuality::incomplete && stack.frames.size() <= 1 &&
+               !stack.lacked_descriptors && options.mark_short_stacks &&
+               kernel->is_leaving_program(sample.kernel_chain)) {
+      stack = {};
     }
-    const auto* last = user_frames.empty() ? nullptr : dynamic_cast<Binary*>(user_frames.back().source);
-    const bool may_be_in_proc = process.mappings.find(user_address_of(sample)) == nullptr ||
-                                (last != nullptr && last->lacks_descriptor());
-    if (!may_be_in_proc || !processes.read_missed_mappings(sample.pid)) return quality;
-    return walk_user_stack(sample, process, options, user_frames);
+  }
+
+  // Events can be lost, and a file that could not be opened may be opened now.
+  static bool proc_may_know_more(const SampleEvent& sample, const Process& process, const UserStack& stack) {
+    if (stack.quality != StackQuality::incomplete || stack.lacked_descriptors || sample.user_address() == 0)
+      return false;
+    const auto* last = stack.frames.empty() ? nullptr : dynamic_cast<Binary*>(stack.frames.back().source);
+    return process.mappings().find(sample.user_address()) == nullptr ||
+           (last != nullptr && last->lacks_descriptor());
   }
 
   ResolverOptions options;
   ProcessTable processes{options};
   std::shared_ptr<KernelCode> kernel = std::make_shared<KernelCode>(options.kernel_symbolizer);
   UnsymbolizedProfile profile{options.detail, options.addresses};
-  std::vector<CodeAddress> user_frames;
+  Unwinder unwinder{options};
+  UserStack user_stack;
+  SymbolPrefetcher prefetcher;
   std::int64_t samples_without_descriptors = 0;
 };
 
@@ -79,13 +66,31 @@ MetricId Resolver::add_metric(Metric metric) {
   return state_->profile.builder().add_metric(std::move(metric));
 }
 
+const ResolverOptions& Resolver::options() const { return state_->options; }
+
 UnwoundSample Resolver::unwind(const SampleEvent& sample) {
+  const auto [process, thread] = state_->process_and_thread(sample);
+  UserStack& stack = state_->user_stack;
+  state_->unwinder.unwind(sample, process.address_space(), stack);
+  state_->excuse_missing_user_stack(sample, stack);
+  if (State::proc_may_know_more(sample, process, stack) && state_->processes.read_missed_mappings(sample.pid))
+    state_->unwinder.unwind(sample, process.address_space(), stack);
+  return intern(sample, thread, stack);
+}
+
+Resolver::SampleContext Resolver::context_of(const SampleEvent& sample) {
+  const auto [process, thread] = state_->process_and_thread(sample);
+  return {thread, process.snapshot()};
+}
+
+void Resolver::prefetch_symbols() { state_->prefetcher.prefetch(state_->profile.sources()); }
+
+UnwoundSample Resolver::intern(const SampleEvent& sample, ThreadId thread, UserStack& user_stack) {
+  state_->excuse_missing_user_stack(sample, user_stack);
+  if (user_stack.lacked_descriptors) ++state_->samples_without_descriptors;
+  const StackQuality quality = user_stack.quality;
   UnsymbolizedProfile& profile = state_->profile;
   ProfileBuilder& builder = profile.builder();
-  const auto [process, task] = state_->processes.sampled(sample.pid, sample.tid);
-  const ThreadId thread = profile.thread(task.name, process.name, sample.cgroup, sample.pid, sample.tid);
-  const StackQuality quality = state_->walk(sample, process);
-
   StackId stack = builder.thread_root(thread);
   const auto mark = [&](std::string_view marker) {
     stack = builder.stack(stack, builder.frame(marker, FrameKind::marker));
@@ -93,8 +98,8 @@ UnwoundSample Resolver::unwind(const SampleEvent& sample) {
   if (!sample.marker.empty()) mark(sample.marker);
   if (quality != StackQuality::complete && state_->options.mark_short_stacks)
     mark(quality == StackQuality::truncated ? kTruncatedMarker : kIncompleteMarker);
-  for (std::size_t depth = state_->user_frames.size(); depth-- > 0;)
-    stack = builder.stack(stack, profile.frame(state_->user_frames[depth]));
+  for (std::size_t depth = user_stack.frames.size(); depth-- > 0;)
+    stack = builder.stack(stack, profile.frame(user_stack.frames[depth]));
   for (std::size_t depth = sample.kernel_chain.size(); depth-- > 0;) {
     const std::uint64_t address = sample.kernel_chain[depth];
     stack = builder.stack(stack, profile.frame({state_->kernel.get(), depth == 0 ? address : address - 1}));
@@ -108,6 +113,7 @@ void Resolver::add_row(const UnwoundSample& sample, std::span<const std::int64_t
 }
 
 UnsymbolizedProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) {
+  state_->prefetcher.finish();
   UnsymbolizedProfile ended = std::exchange(state_->profile, state_->profile.successor(still_needed));
   make_room_for_descriptors();
   std::vector<Note>& notes = ended.metadata().notes;
@@ -126,6 +132,7 @@ UnsymbolizedProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) 
 }
 
 void Resolver::release_binaries() {
+  state_->unwinder.forget_rules();
   state_->processes.release_binaries();
   make_room_for_descriptors();
 }

@@ -12,6 +12,9 @@
 
 namespace flamewright {
 
+struct AddressSpace;
+struct UserStack;
+
 // Turns raw events into profiles. Give it events in order of time, from one thread at a time.
 // Samples are unwound to addresses at once; the slow work of symbolization waits for finish().
 class Resolver {
@@ -34,6 +37,19 @@ class Resolver {
   MetricId add_metric(Metric metric);
 
   UnwoundSample unwind(const SampleEvent& sample);
+
+  // unwind() in steps, of which the second may run on other threads while events go on: context_of(), an
+  // Unwinder made with options(), and intern(). Only when not live, and with no cut() between them.
+  struct SampleContext {
+    ThreadId thread = ThreadId::none;
+    std::shared_ptr<const AddressSpace> address_space;
+  };
+  SampleContext context_of(const SampleEvent& sample);
+  const ResolverOptions& options() const;
+  UnwoundSample intern(const SampleEvent& sample, ThreadId thread, UserStack& user_stack);
+
+  // Loads, in the background, the symbols of the binaries that samples have met so far.
+  void prefetch_symbols();
 
   // As ProfileBuilder's. Each row counts as one sample.
   void add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,

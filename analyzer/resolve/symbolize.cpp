@@ -13,9 +13,6 @@
 namespace flamewright {
 namespace {
 
-// Each may hold a binary's DWARF in memory.
-constexpr unsigned kMostThreads = 4;
-
 // The frames of one module that are to be looked up.
 struct ModuleJob {
   CodeSource* source = nullptr;
@@ -56,7 +53,7 @@ void run_jobs(std::vector<ModuleJob>& jobs) {
     for (std::size_t job = next++; job < jobs.size(); job = next++) jobs[job].run();
   };
   const auto threads =
-      std::min<std::size_t>({jobs.size(), std::thread::hardware_concurrency(), kMostThreads});
+      std::min<std::size_t>({jobs.size(), std::thread::hardware_concurrency(), kMostDwarfAtOnce});
   std::vector<std::future<void>> others;
   for (std::size_t thread = 1; thread < threads; ++thread) {
     others.push_back(std::async(std::launch::async | std::launch::deferred, work));

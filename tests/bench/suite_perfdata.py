@@ -59,7 +59,7 @@ def row(title: str, data: Path, rounds: int) -> Words:
         f"{size / 1e6:,.0f} MB",
         f"{usual.seconds:.2f} s",
         f"{quickest.seconds:.2f} s",
-        f"{ours.seconds:.2f} s, {ours.peak_megabytes:,.0f} MB",
+        f"{ours.seconds:.3f} s, {ours.peak_megabytes:,.0f} MB",
         f"{usual.seconds / ours.seconds:.1f} ({quickest.seconds / ours.seconds:.1f})",
         f"{usual.cpu_seconds / ours.cpu_seconds:.1f} ({quickest.cpu_seconds / ours.cpu_seconds:.1f})",
     ]
@@ -71,16 +71,13 @@ def run(rounds: int) -> None:
     peer("inferno-flamegraph")
     DATA.mkdir(parents=True, exist_ok=True)
     os.environ.pop("DEBUGINFOD_URLS", None)
-    os.environ["PERF_BUILDID_DIR"] = str(DATA / "build-ids")
+    os.environ["HOME"] = str(DATA)  # where perf keeps its cache of binaries
     deep = [busy_program(), int(20_000 * SCALE), 30]
-    python = ["/usr/bin/python3", "-c", PYTHON_WORK, 6 * SCALE]
-    rows = [
-        row("frame pointers, 30 deep", recording("pointers", ["-F", "20000", "-g"], deep), rounds),
-        row(
-            "DWARF, python3",
-            recording("dwarf", ["-F", "4999", "--call-graph", "dwarf,16384"], python),
-            rounds,
-        ),
-    ]
+    pointers = recording("pointers", ["-F", "20000", "-g"], deep)
+    rows = [row("frame pointers, 30 deep", pointers, rounds)]
+    for seconds in (2.4, 24):  # for 200 MB and 2 GB
+        python = ["/usr/bin/python3", "-c", PYTHON_WORK, seconds * SCALE]
+        dwarf = recording("dwarf", ["-F", "4999", "--call-graph", "dwarf,16384"], python)
+        rows.append(row("DWARF, python3", dwarf, rounds))
     header = ["Recording", "Size", "perf script + Inferno", "With --no-inline", "Flamewright"]
     print_table([*header, "Times faster (--no-inline)", "Times less CPU (--no-inline)"], rows)

@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "analyzer/resolve/unwind/walker.hpp"
+#include "analyzer/resolve/unwind/unwinder.hpp"
 
 namespace {
 
@@ -62,21 +62,22 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto elf =
       ElfFile::parse(RegularFile::in_memory(binary_around(input.substr(1 + kStackBytes), data[0])));
   if (!elf) std::abort();
-  Process process{.root = std::make_shared<TargetRoot>()};
-  process.mappings.assign(
+  AddressSpace space;
+  space.mappings.assign(
       kCodeAddress, kCodeAddress + kCodeBytes,
-      {std::make_shared<Binary>("/fuzzed", elf, DebugSearch{.root = process.root}, false)});
+      {std::make_shared<Binary>("/fuzzed", elf, DebugSearch{.root = std::make_shared<TargetRoot>()}, false)});
 
   SampleEvent sample{.stack = {kStackAddress, std::as_bytes(std::span(input.substr(1, kStackBytes)))}};
   for (std::size_t number = 0; number < kRegisterCount; ++number) {
     sample.registers.set(static_cast<Register>(number), kStackAddress + 16);
   }
   const ResolverOptions options{.max_depth = 8};
-  std::vector<CodeAddress> frames;
+  Unwinder unwinder(options);
+  UserStack stack;
   for (std::uint64_t offset = 0; offset < kCodeBytes; offset += 9) {
     sample.registers.set(Register::ip, kCodeAddress + offset);
-    walk_user_stack(sample, process, options, frames);
-    if (frames.empty() || frames.size() > options.max_depth) std::abort();
+    unwinder.unwind(sample, space, stack);
+    if (stack.frames.empty() || stack.frames.size() > options.max_depth) std::abort();
   }
   return 0;
 }

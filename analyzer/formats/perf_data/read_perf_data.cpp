@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "analyzer/base/mapped_file.hpp"
 #include "analyzer/formats/perf_data/perf_data.hpp"
 #include "analyzer/formats/perf_data/replay.hpp"
 
@@ -108,14 +109,26 @@ void read_from_file_format(Reading& reading) {
   const std::uint64_t size = data.size == 0 ? present : std::min(data.size, present);
   const std::string activity = "reading " + reading.input.name();
   std::uint64_t done = 0;
-  RecordStream records([&](std::span<char> room) {
+  const auto copy = [&](std::span<char> room) {
     const std::size_t count =
         file.read_into(data.offset + done, room.first(std::min<std::uint64_t>(room.size(), size - done)));
     done += count;
     reading.observer.progress(activity, done, size);
     return count;
-  });
+  };
+  // Most of a DWARF recording is stack copies, of which unwinding reads only a few words.
+  const SharedFd descriptor = file.descriptor();
+  const MappedFile mapped(descriptor && size > 0 ? descriptor->get() : -1, file.size());
+  const auto release = [&](std::size_t passed) {
+    mapped.release(data.offset + passed);
+    reading.observer.progress(activity, passed, size);
+  };
+  RecordStream records = mapped.bytes().empty()
+                             ? RecordStream(copy)
+                             : RecordStream(mapped.bytes().substr(data.offset, size), release);
   play_records(records, header, is_in_place ? file.modified_at() : 0, reading);
+  if (mapped.was_cut())
+    throw Error({}, "was cut short while it was being read", "Read it again once it is no longer written.");
   if (done != size) reading.observer.progress(activity, size, size);
   if (!records.is_damaged() && (size != data.size || records.ends_inside_record())) caution_cut_off(reading);
 }

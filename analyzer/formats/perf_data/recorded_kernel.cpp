@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <sstream>
 #include <utility>
 
 #include "analyzer/base/invoking_user.hpp"
@@ -31,16 +30,9 @@ std::optional<bool> is_running_kernel(const Header& header) {
   return header.metadata.kernel == system.release && header.metadata.host == system.nodename;
 }
 
-std::ifstream open_running_kallsyms() {
+Kallsyms read_running_symbols() {
   const AsRoot root;  // the kernel may hide its addresses from other users
-  return std::ifstream("/proc/kallsyms");
-}
-
-Kallsyms read_kernel_symbols(bool may_be_running, const std::string& cached_list) {
-  Kallsyms running = may_be_running ? Kallsyms(open_running_kallsyms()) : Kallsyms();
-  if (!running.empty()) return running;
-  const RegularFile file = RegularFile::open(cached_list);
-  return Kallsyms(std::istringstream(file.read(0, file.size())));
+  return Kallsyms(std::ifstream("/proc/kallsyms"));
 }
 
 }  // namespace
@@ -61,8 +53,12 @@ void RecordedKernel::on_mapping(std::string_view name, std::uint64_t end, std::u
   recorded_end_ = end;
   // Without this address no list of symbols could be lined up, so none is read.
   if (!is_sampled_ || symbol_address == 0 || std::exchange(asked_for_symbols_, true)) return;
-  loading_ = std::async(std::launch::async | std::launch::deferred, read_kernel_symbols,
-                        is_running_.value_or(true), cached_list_);
+  loading_ = std::async(std::launch::async | std::launch::deferred, [this] {
+    // perf's copy reads ten times faster than /proc/kallsyms, which the kernel has to print.
+    Kallsyms cached = RegularFile::open(cached_list_) ? Kallsyms(std::ifstream(cached_list_)) : Kallsyms();
+    is_from_cache_ = !cached.empty();
+    return is_from_cache_ || !is_running_.value_or(true) ? std::move(cached) : read_running_symbols();
+  });
 }
 
 void RecordedKernel::on_symbol(std::uint64_t address, std::uint64_t size, std::string name) {
@@ -70,19 +66,22 @@ void RecordedKernel::on_symbol(std::uint64_t address, std::uint64_t size, std::s
 }
 
 // A kernel is loaded at another address each time that it boots.
-void RecordedKernel::align() {
-  Kallsyms symbols = loading_.get();
+void RecordedKernel::align(Kallsyms symbols) {
   const auto reference = symbols.address_of(reference_name_);
   if (!reference || reference_address_ == 0) return;
   shift_ = *reference - reference_address_;
   const bool lies_alike = shift_ == 0 && (symbols.address_of("_etext") == recorded_end_ ||
                                           symbols.address_of("_edata") == recorded_end_);
+  core_end_ = symbols.address_of("_etext").value_or(UINT64_MAX);
   if (is_running_.has_value() || lies_alike) symbols_ = std::move(symbols);
 }
 
 std::optional<KernelSymbol> RecordedKernel::find(std::uint64_t address) {
   if (const std::string* name = generated_.find(address)) return KernelSymbol{*name, "bpf"};
-  if (loading_.valid()) align();
+  if (loading_.valid()) align(loading_.get());
+  // The copy may be of an earlier boot, which had other modules.
+  if (is_running() && (!symbols_ || address + shift_ >= core_end_) && std::exchange(is_from_cache_, false))
+    align(read_running_symbols());
   auto symbol = symbols_ ? symbols_->find(address + shift_) : std::nullopt;
   // Modules and BPF programs don't move with the kernel, and the programs of the time may have gone.
   const bool is_placed_alike = symbol && (symbol->module.empty() || (shift_ == 0 && symbol->module != "bpf"));

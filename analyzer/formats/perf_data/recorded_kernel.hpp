@@ -10,8 +10,8 @@
 
 namespace flamewright::perf_data {
 
-// Names for the kernel that a recording was made on: the running kernel's if it is that one, or else the list
-// that perf kept in its cache.
+// Symbols for the kernel that a recording was made on: from the list that perf kept in its cache, and from
+// the running kernel if it is that one.
 class RecordedKernel final : public KernelSymbolizer {
  public:
   RecordedKernel(const Header& header, const std::string& build_id_cache);
@@ -28,19 +28,21 @@ class RecordedKernel final : public KernelSymbolizer {
   std::string remedy() const override;
 
  private:
-  void align();
+  void align(Kallsyms symbols);
 
   std::optional<bool> is_running_;  // empty when the header does not say
   bool is_sampled_;
   std::string cached_list_;
   bool asked_for_symbols_ = false;
-  std::future<Kallsyms> loading_;
+  bool is_from_cache_ = false;
   std::optional<Kallsyms> symbols_;  // empty when they are not this kernel's
   std::string reference_name_;
   std::uint64_t reference_address_ = 0;
   std::uint64_t recorded_end_ = 0;
-  std::uint64_t shift_ = 0;  // from the recording's addresses to those of `symbols_`
+  std::uint64_t shift_ = 0;              // from the recording's addresses to those of `symbols_`
+  std::uint64_t core_end_ = UINT64_MAX;  // in the addresses of `symbols_`
   RangeMap<std::string> generated_;
+  std::future<Kallsyms> loading_;  // last, since its thread uses the rest
 };
 
 }  // namespace flamewright::perf_data

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kLargestRecord = 1 << 16;
 constexpr std::size_t kRecordBlockBytes = 8 * kLargestRecord;
+constexpr std::size_t kBytesBetweenProgress = std::size_t{32} << 20;
 // For files that mark no rounds, or huge ones.
 constexpr std::size_t kMostWaitingBytes = std::size_t{128} << 20;
 
@@ -26,6 +27,7 @@ std::span<char> RecordSplitter::room() {
     if (block_) std::memcpy(fresh->data(), block_->data() + start_, end_ - start_);
     end_ -= std::exchange(start_, 0);
     block_ = std::move(fresh);
+    bytes_ = block_->data();
   }
   return std::span(*block_).subspan(end_);
 }
@@ -36,18 +38,26 @@ std::optional<Record> RecordSplitter::next() {
   to_skip_ -= skipped;
   perf_event_header header{};
   if (damaged_ || end_ - start_ < sizeof header) return std::nullopt;
-  const char* const bytes = block_->data() + start_;
+  const char* const bytes = bytes_ + start_;
   std::memcpy(&header, bytes, sizeof header);
   damaged_ = header.size < sizeof header || header.type == 0 || header.type > UINT8_MAX;
   if (damaged_ || end_ - start_ < header.size) return std::nullopt;
   start_ += header.size;
+  __builtin_prefetch(bytes_ + start_);
   return Record{header, {bytes + sizeof header, header.size - sizeof header}, block_};
 }
 
 RecordStream::RecordStream(Source source)
     : source_(std::move(source)), decompressor_(nullptr, ZSTD_freeDCtx) {}
 
+RecordStream::RecordStream(std::string_view bytes, std::function<void(std::size_t)> on_progress)
+    : on_progress_(std::move(on_progress)), stored_(bytes), decompressor_(nullptr, ZSTD_freeDCtx) {}
+
 std::optional<Record> RecordStream::next_stored() {
+  if (on_progress_ && stored_.position() >= next_progress_) {
+    on_progress_(stored_.position());
+    next_progress_ = stored_.position() + kBytesBetweenProgress;
+  }
   while (!stored_.is_damaged()) {
     if (auto record = stored_.next()) {
       ByteCursor body(record->body);
@@ -55,7 +65,7 @@ std::optional<Record> RecordStream::next_stored() {
       if (record->header.type == kHardwareTrace) stored_.skip(body.u64());
       return record;
     }
-    const std::size_t count = stored_.is_damaged() ? 0 : source_(stored_.room());
+    const std::size_t count = stored_.is_damaged() || !source_ ? 0 : source_(stored_.room());
     if (count == 0) break;
     stored_.filled(count);
   }

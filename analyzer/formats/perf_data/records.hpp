@@ -36,6 +36,10 @@ struct Record {
 // Cuts bytes into records, which share the blocks that the bytes were read into.
 class RecordSplitter {
  public:
+  RecordSplitter() = default;
+  // Of bytes that are all there, and that outlive the records.
+  explicit RecordSplitter(std::string_view bytes) : bytes_(bytes.data()), end_(bytes.size()) {}
+
   // Where the next bytes go. Say how many came with filled().
   std::span<char> room();
   void filled(std::size_t count) { end_ += count; }
@@ -45,6 +49,7 @@ class RecordSplitter {
   // Passes over bytes that belong to the last record, though its size leaves them out.
   void skip(std::uint64_t count) { to_skip_ = count; }
 
+  std::size_t position() const { return start_; }
   bool is_damaged() const { return damaged_; }
   bool ends_inside_record() const { return start_ != end_ || to_skip_ != 0; }
 
@@ -53,6 +58,7 @@ class RecordSplitter {
 
   std::vector<std::shared_ptr<Block>> pool_;
   std::shared_ptr<Block> block_;
+  const char* bytes_ = nullptr;  // the block's, if there is one
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   std::uint64_t to_skip_ = 0;
@@ -66,6 +72,8 @@ class RecordStream {
   using Source = std::function<std::size_t(std::span<char>)>;
 
   explicit RecordStream(Source source);
+  // Of a data section that is in memory, and outlives the records. Calls `on_progress` with the bytes passed.
+  RecordStream(std::string_view bytes, std::function<void(std::size_t)> on_progress);
 
   std::optional<Record> next();
 
@@ -77,6 +85,8 @@ class RecordStream {
   bool unpack_more();
 
   Source source_;
+  std::function<void(std::size_t)> on_progress_;
+  std::size_t next_progress_ = 0;
   RecordSplitter stored_;
   RecordSplitter unpacked_;
   // One zstd stream runs through all the compressed records.

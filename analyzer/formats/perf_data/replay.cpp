@@ -50,7 +50,11 @@ Replay::Replay(const Header& header, Reading& reading, std::int64_t written_at)
       reading_(reading),
       metrics_(reading),
       kernel_(std::make_shared<RecordedKernel>(header, perf_cache_directory())),
-      resolver_(replay_options(header, kernel_, reading.options, written_at)) {
+      resolver_(replay_options(header, kernel_, reading.options, written_at)),
+      queue_(resolver_.options(), reading.options.threads, [this](std::span<QueuedSample> samples) {
+        for (QueuedSample& queued : samples) add_sample(queued);
+        resolver_.prefetch_symbols();
+      }) {
   resolver_.on_name({.name = "swapper"});
   for (std::size_t event = 0; event < std::min(header.events.size(), kEventsListedFirst); ++event) {
     const perf_event_attr& attributes = header.events[event].attributes;
@@ -141,36 +145,45 @@ void Replay::play_mapping(const Record& record) {
 
 void Replay::play_sample(const Record& record) {
   const auto index = event_of(record, header_);
-  if (!index || !sample_.parse(record, header_.events[*index])) {
+  QueuedSample& queued = queue_.next();
+  if (!index || !queued.sample.parse(record, header_.events[*index])) {
     ++unreadable_;
     return;
   }
-  const Event& event = header_.events[*index];
-  if (event.has_raw_off_cpu_samples()) mend_swapped_ids();
-  if (!has_our_registers(header_)) sample_.where.registers = {};
-  UnwoundSample unwound = resolver_.unwind(sample_.where);
+  SampleEvent& where = queued.sample.where;
+  if (header_.events[*index].has_raw_off_cpu_samples()) mend_swapped_ids(where);
+  if (!has_our_registers(header_)) where.registers = {};
+  queued.record = record;
+  queued.event = *index;
+  queued.context = resolver_.context_of(where);
+  queue_.push();
+}
+
+void Replay::add_sample(QueuedSample& queued) {
+  const Sample& sample = queued.sample;
+  const Event& event = header_.events[queued.event];
+  UnwoundSample unwound = resolver_.intern(sample.where, queued.context.thread, queued.user_stack);
   const bool lacks_user_side =
       event.attributes.exclude_callchain_user != 0 && !event.has(PERF_SAMPLE_STACK_USER);
-  if (!event.has_call_chains() || lacks_user_side || sample_.has_foreign_frames)
+  if (!event.has_call_chains() || lacks_user_side || sample.has_foreign_frames)
     unwound.quality = StackQuality::incomplete;
-  if (sample_.has_foreign_frames) ++with_foreign_frames_;
+  if (sample.has_foreign_frames) ++with_foreign_frames_;
 
-  const auto time = time_of(record, event);
-  if (sample_.counters.empty()) add_row(unwound, *index, sample_.period, time);
+  const auto time = time_of(queued.record, event);
+  if (sample.counters.empty()) add_row(unwound, queued.event, sample.period, time);
   // Each thread that inherits a counter has a copy, which counts from 0 under the same id.
   const bool per_thread = event.attributes.inherit != 0;
-  for (const CounterValue& counter : sample_.counters) {
+  for (const CounterValue& counter : sample.counters) {
     const auto member = header_.event_with_id(counter.id);
     std::uint64_t before =
-        std::exchange(counter_totals_[{counter.id, per_thread ? sample_.where.tid : 0}], counter.value);
+        std::exchange(counter_totals_[{counter.id, per_thread ? sample.where.tid : 0}], counter.value);
     if (per_thread && counter.value < before) before = 0;  // a new thread with an old one's id
     if (member && counter.value > before) add_row(unwound, *member, counter.value - before, time);
   }
 }
 
 // perf's BPF program, which reports the long waits, has had the pid and the tid the wrong way round.
-void Replay::mend_swapped_ids() {
-  SampleEvent& where = sample_.where;
+void Replay::mend_swapped_ids(SampleEvent& where) const {
   const auto known = pids_.find(where.pid);
   if (known != pids_.end() && known->second == where.tid) std::swap(where.pid, where.tid);
 }
@@ -205,6 +218,7 @@ EventMetrics::Columns Replay::columns_for(std::size_t event) {
 }
 
 void Replay::finish() {
+  queue_.flush();
   if (!main_event_) {
     throw Error({},
                 unreadable_ == 0 ? "is a perf.data file with no samples"

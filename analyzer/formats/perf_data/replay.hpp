@@ -4,7 +4,7 @@
 
 #include "analyzer/formats/events.hpp"
 #include "analyzer/formats/perf_data/recorded_kernel.hpp"
-#include "analyzer/formats/perf_data/samples.hpp"
+#include "analyzer/formats/perf_data/unwind_queue.hpp"
 #include "analyzer/formats/reading.hpp"
 #include "analyzer/resolve/resolver.hpp"
 
@@ -23,7 +23,8 @@ class Replay {
 
  private:
   void play_sample(const Record& record);
-  void mend_swapped_ids();
+  void add_sample(QueuedSample& queued);
+  void mend_swapped_ids(SampleEvent& where) const;
   void play_mapping(const Record& record);
   void add_row(const UnwoundSample& sample, std::size_t event, std::uint64_t weight,
                std::optional<std::uint64_t> time);
@@ -36,7 +37,6 @@ class Replay {
   EventMetrics metrics_;
   std::shared_ptr<RecordedKernel> kernel_;
   Resolver resolver_;
-  Sample sample_;
   std::optional<std::size_t> main_event_;  // the first that has samples
   // By a counter's id and the tid.
   absl::flat_hash_map<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> counter_totals_;
@@ -49,6 +49,7 @@ class Replay {
   std::int64_t unreadable_ = 0;
   std::int64_t throttles_ = 0;
   std::int64_t with_foreign_frames_ = 0;
+  UnwindQueue queue_;
 };
 
 }  // namespace flamewright::perf_data

@@ -1,7 +1,5 @@
 #include "analyzer/resolve/symbols/binary_symbolizer.hpp"
 
-#include "analyzer/resolve/symbols/dwarf_process.hpp"
-
 namespace flamewright {
 namespace {
 
@@ -57,14 +55,21 @@ std::optional<std::pair<std::uint64_t, std::uint64_t>> BinarySymbolizer::functio
   return fde ? std::optional(std::pair(fde->start, fde->length)) : std::nullopt;
 }
 
+bool BinarySymbolizer::prefetch_dwarf() {
+  if (dwarf_.file && !dwarf_process_) dwarf_process_.emplace(dwarf_);
+  return dwarf_process_.has_value();
+}
+
 void BinarySymbolizer::look_up(std::span<const std::uint64_t> addresses) {
   // A debug file that was rewritten no longer matches the places that we noted in it.
   if (debug_file_ && debug_file_->file().written_since_opening()) {
     debug_file_ = nullptr;
     dwarf_ = {};
+    dwarf_process_.reset();
     symbols_ = SymbolTable(files_with_symbols(elf_, nullptr));
   }
-  auto [names, problem] = dwarf_.file ? read_source_lines_in_child(dwarf_, addresses) : SourceLines();
+  auto [names, problem] = prefetch_dwarf() ? dwarf_process_->read(addresses) : SourceLines();
+  dwarf_process_.reset();
   if (!problem.empty()) dwarf_problem_ = std::move(problem);
   names.resize(addresses.size());
   for (std::size_t index = 0; index < addresses.size(); ++index) {

@@ -6,7 +6,7 @@
 
 #include "analyzer/resolve/code_source.hpp"
 #include "analyzer/resolve/elf/go_table.hpp"
-#include "analyzer/resolve/symbols/source_lines.hpp"
+#include "analyzer/resolve/symbols/dwarf_process.hpp"
 #include "analyzer/resolve/symbols/symbol_table.hpp"
 #include "analyzer/resolve/unwind/frame_section.hpp"
 
@@ -20,6 +20,9 @@ class BinarySymbolizer {
                    const DebugSearch& search, bool source_lines);
 
   std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses);
+
+  // Starts the process that reads DWARF, for the next symbolize(). False when there is none to read.
+  bool prefetch_dwarf();
 
   // The start and size of the function that holds an address, by its symbol or else by its FDE.
   std::optional<std::pair<std::uint64_t, std::uint64_t>> function_at(std::uint64_t address);
@@ -41,6 +44,7 @@ class BinarySymbolizer {
   std::shared_ptr<const ElfFile> elf_;
   std::shared_ptr<const ElfFile> debug_file_;
   DwarfSource dwarf_;  // its file is one of those two, or null
+  std::optional<DwarfProcess> dwarf_process_;
   std::string dwarf_problem_;
   SymbolTable symbols_;
   GoTable go_;

@@ -2,17 +2,20 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 #include <system_error>
+#include <utility>
 
 namespace flamewright {
 namespace {
@@ -62,35 +65,44 @@ SourceLines decode_reply(const std::string& bytes) {
   return lines;
 }
 
-// Returns the child's exit status.
-int reply_to_parent(const DwarfSource& source, std::span<const std::uint64_t> addresses, int pipe) noexcept {
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+bool send_all(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = TEMP_FAILURE_RETRY(::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+    if (sent <= 0) return false;
+    bytes.remove_prefix(static_cast<std::size_t>(sent));
+  }
+  return true;
+}
+
+std::string receive_all(int socket) {
+  std::string bytes;
+  std::array<char, 16384> block;
+  for (ssize_t length = 0; (length = TEMP_FAILURE_RETRY(::read(socket, block.data(), block.size()))) > 0;)
+    bytes.append(block.data(), static_cast<std::size_t>(length));
+  return bytes;
+}
+
+// Returns the child's exit status. If the parent dies, the request or the reply ends the child.
+int serve_parent(const DwarfSource& source, int socket) noexcept {
   // Makes this process the out-of-memory killer's first choice.
   if (const UniqueFd score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)); score)
     ::dprintf(score.get(), "1000");
   try {
     const DescriptorShortageWatch shortage;
-    const std::string bytes = encode_reply(read_source_lines(source, addresses));
+    const auto receive_addresses = [socket] {
+      const std::string bytes = receive_all(socket);
+      std::vector<std::uint64_t> addresses(bytes.size() / sizeof(std::uint64_t));
+      std::ranges::copy_n(bytes.data(), std::ssize(addresses) * 8, reinterpret_cast<char*>(addresses.data()));
+      return addresses;
+    };
+    const std::string bytes = encode_reply(read_source_lines(source, receive_addresses));
     if (shortage.happened()) return kOutOfDescriptorsStatus;
-    for (std::string_view rest = bytes; !rest.empty();) {
-      const ssize_t written = TEMP_FAILURE_RETRY(::write(pipe, rest.data(), rest.size()));
-      if (written <= 0) return EXIT_FAILURE;
-      rest.remove_prefix(static_cast<std::size_t>(written));
-    }
-    return EXIT_SUCCESS;
+    return send_all(socket, bytes) ? EXIT_SUCCESS : EXIT_FAILURE;
   } catch (const std::bad_alloc&) {
     return kOutOfMemoryStatus;
   } catch (const std::exception&) {
     return EXIT_FAILURE;
   }
-}
-
-std::string read_reply(const UniqueFd& pipe) {
-  std::string bytes;
-  std::array<char, 16384> block;
-  for (ssize_t length = 0; (length = TEMP_FAILURE_RETRY(::read(pipe.get(), block.data(), block.size()))) > 0;)
-    bytes.append(block.data(), static_cast<std::size_t>(length));
-  return bytes;
 }
 
 std::string problem_of_child(int status) {
@@ -106,22 +118,38 @@ std::string problem_of_child(int status) {
 
 }  // namespace
 
-SourceLines read_source_lines_in_child(const DwarfSource& source, std::span<const std::uint64_t> addresses) {
+DwarfProcess::DwarfProcess(const DwarfSource& source) {
+  // Another child that inherited this one's end of the socket would keep its reply from ending.
+  static std::mutex one_fork_at_a_time;
+  const std::scoped_lock lock(one_fork_at_a_time);
   std::array<int, 2> ends{-1, -1};
-  UniqueFd from_child = open_making_room([&] { return ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ends[0] : -1; });
-  UniqueFd to_parent(ends[1]);
-  const pid_t child = from_child ? ::fork() : -1;
-  if (child < 0) {
+  socket_ = open_making_room(
+      [&] { return ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? ends[0] : -1; });
+  const UniqueFd childs_end(ends[1]);
+  child_ = socket_ ? ::fork() : -1;
+  start_error_ = errno;
+  if (child_ != 0) return;
+  socket_.reset();
+  ::_exit(serve_parent(source, childs_end.get()));
+}
+
+DwarfProcess::~DwarfProcess() {
+  if (child_ < 0) return;
+  // Not kill(): where SIGCHLD is ignored, the pid may be another process's by now.
+  ::shutdown(socket_.get(), SHUT_RDWR);
+  TEMP_FAILURE_RETRY(::waitpid(child_, nullptr, 0));
+}
+
+SourceLines DwarfProcess::read(std::span<const std::uint64_t> addresses) {
+  if (child_ < 0) {
     return {.problem = fmt::format("No process could be started to read its DWARF: {}.",
-                                   std::generic_category().message(errno))};
+                                   std::generic_category().message(start_error_))};
   }
-  if (child == 0) {
-    from_child.reset();
-    ::_exit(reply_to_parent(source, addresses, to_parent.get()));
-  }
-  to_parent.reset();
-  const std::string bytes = read_reply(from_child);
+  send_all(socket_.get(), {reinterpret_cast<const char*>(addresses.data()), addresses.size_bytes()});
+  ::shutdown(socket_.get(), SHUT_WR);
+  const std::string bytes = receive_all(socket_.get());
   int status = 0;  // stays 0 if SIGCHLD is ignored, so the reply is checked too
+  const pid_t child = std::exchange(child_, -1);
   TEMP_FAILURE_RETRY(::waitpid(child, &status, 0));
   try {
     SourceLines lines = decode_reply(bytes);

@@ -33,6 +33,24 @@ std::optional<Dwarf_Word> own_number(Dwarf_Die& die, unsigned name) {
                                                                           : std::nullopt;
 }
 
+struct Unit {
+  Dwarf_Die die;
+  bool is_skeleton;
+};
+
+// Those that have code.
+std::vector<Unit> units_of(Dwarf* dwarf) {
+  std::vector<Unit> units;
+  Dwarf_CU* unit = nullptr;
+  std::uint8_t type = 0;
+  for (Dwarf_Die die; dwarf_get_units(dwarf, unit, &unit, nullptr, &type, &die, nullptr) == 0;) {
+    if (die.addr != nullptr &&
+        (dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0))
+      units.push_back({die, type == DW_UT_skeleton});
+  }
+  return units;
+}
+
 class SourceLineReader {
  public:
   SourceLineReader(const DwarfSource& source, const DwarfSections& sections,
@@ -41,11 +59,10 @@ class SourceLineReader {
         names_(addresses.size()),
         split_dwarf_(source.binary_path, source.search, sections) {}
 
-  SourceLines read(Dwarf* dwarf) && {
-    Dwarf_CU* unit = nullptr;
-    std::uint8_t type = 0;
-    while (dwarf_get_units(dwarf, unit, &unit, nullptr, &type, &unit_, nullptr) == 0) {
-      if (unit_.addr != nullptr) read_unit(type == DW_UT_skeleton);
+  SourceLines read(const std::vector<Unit>& units) && {
+    for (const Unit& unit : units) {
+      unit_ = unit.die;
+      read_unit(unit.is_skeleton);
     }
     return {std::move(names_), std::move(problem_)};
   }
@@ -186,16 +203,18 @@ class SourceLineReader {
 
 }  // namespace
 
-SourceLines read_source_lines(const DwarfSource& source, std::span<const std::uint64_t> addresses) {
+SourceLines read_source_lines(const DwarfSource& source,
+                              absl::FunctionRef<std::vector<std::uint64_t>()> addresses) {
   const DwarfSections sections = read_dwarf_sections(*source.file);
   const DwarfSections shared_sections = source.shared ? read_dwarf_sections(*source.shared) : DwarfSections();
   const DwarfFile shared(views_of(shared_sections));
   const DwarfFile dwarf(views_of(sections));
   if (dwarf.get() == nullptr)
-    return {std::vector<SymbolizedAddress>(addresses.size()),
+    return {std::vector<SymbolizedAddress>(addresses().size()),
             "Its DWARF is damaged, or has a section over 2 GiB."};
   if (shared.get() != nullptr) dwarf_setalt(dwarf.get(), shared.get());
-  return SourceLineReader(source, sections, addresses).read(dwarf.get());
+  const std::vector<Unit> units = units_of(dwarf.get());
+  return SourceLineReader(source, sections, addresses()).read(units);
 }
 
 }  // namespace flamewright

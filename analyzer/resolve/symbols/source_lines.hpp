@@ -27,6 +27,8 @@ struct SourceLines {
 // Functions, inlined calls, files and lines from DWARF, for addresses in rising order. Each compilation unit
 // that holds any of them is walked once. Throws std::bad_alloc, and libdw may end the process: see
 // dwarf_process.hpp.
-SourceLines read_source_lines(const DwarfSource& source, std::span<const std::uint64_t> addresses);
+// `addresses` is called once all that does not depend on them is done.
+SourceLines read_source_lines(const DwarfSource& source,
+                              absl::FunctionRef<std::vector<std::uint64_t>()> addresses);
 
 }  // namespace flamewright

@@ -41,6 +41,12 @@ bool UnwindTable::can_return_to(std::uint64_t address) {
   return entry->second || rule_at(address, true).is_signal_frame;
 }
 
+bool UnwindTable::follows_start_of_thread(std::uint64_t return_address) {
+  const auto [entry, is_new] = thread_starts_.try_emplace(return_address);
+  if (is_new) entry->second = x86_64::follows_start_of_thread(elf_, return_address);
+  return entry->second;
+}
+
 bool UnwindTable::is_in_plt(std::uint64_t address) const {
   return std::ranges::any_of(elf_.sections(), [&](const ElfSection& section) {
     return section.holds(address) && x86_64::is_plt_section(section);
@@ -49,7 +55,8 @@ bool UnwindTable::is_in_plt(std::uint64_t address) const {
 
 std::size_t UnwindTable::bytes_held() const {
   return eh_frame_.bytes_held() + go_.bytes_held() + (debug_frame_ ? debug_frame_->bytes_held() : 0) +
-         (rule_by_address_.capacity() + follows_call_.capacity()) * 17 + rules_.size() * 128;
+         (rule_by_address_.capacity() + follows_call_.capacity() + thread_starts_.capacity()) * 17 +
+         rules_.size() * 128;
 }
 
 }  // namespace flamewright

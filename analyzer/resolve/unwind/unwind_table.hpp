@@ -28,6 +28,8 @@ class UnwindTable {
   // Whether code can return to `address`: a call ends there, or it is a signal's trampoline.
   bool can_return_to(std::uint64_t address);
 
+  bool follows_start_of_thread(std::uint64_t return_address);
+
   const FrameSection& eh_frame() const { return eh_frame_; }
   std::size_t bytes_held() const;
 
@@ -43,6 +45,7 @@ class UnwindTable {
   std::unordered_set<UnwindRule, absl::Hash<UnwindRule>> rules_;  // few, and they never move
   absl::flat_hash_map<std::uint64_t, const UnwindRule*> rule_by_address_;
   absl::flat_hash_map<std::uint64_t, bool> follows_call_;
+  absl::flat_hash_map<std::uint64_t, bool> thread_starts_;
 };
 
 }  // namespace flamewright

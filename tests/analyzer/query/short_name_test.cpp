@@ -9,6 +9,7 @@ TEST(ShortName, DropsWhatDoesNotTellFunctionsApartAtAGlance) {
             "ns::Map<…>::put");
   EXPECT_EQ(short_name("(anonymous namespace)::scan(int) [clone .cold]"), "(anon)::scan");
   EXPECT_EQ(short_name("std::ostream& std::operator<< <char>(std::ostream&)"), "std::operator<< <…>");
+  EXPECT_EQ(short_name("std::operator==<char const*, unsigned long>"), "std::operator==<…>");
   EXPECT_EQ(short_name("a::B::operator()(int) const &"), "a::B::operator()");
   EXPECT_EQ(short_name("operator new(unsigned long)"), "operator new");
   EXPECT_EQ(short_name("run()::{lambda(int)#1}::operator()(int) const"), "run::{lambda#1}::operator()");

@@ -12,7 +12,7 @@
 
 #include "analyzer/resolve/byte_cursor.hpp"
 #include "analyzer/resolve/process_table.hpp"
-#include "analyzer/resolve/unwind/walker.hpp"
+#include "analyzer/resolve/unwind/unwinder.hpp"
 #include "tests/analyzer/resolve/resolver_rig.hpp"
 #include "tests/support/environment.hpp"
 
@@ -98,12 +98,14 @@ TEST(Replay, FindsTheAddressesThatLibunwindFinds) {
     ASSERT_GT(run.samples.size(), 10U);
     for (std::size_t step = 0; step < run.samples.size(); ++step) {
       SCOPED_TRACE(std::string(scene) + ", step " + std::to_string(step));
-      std::vector<CodeAddress> frames;
-      ASSERT_EQ(walk_user_stack(run.samples[step], process, kReplayOptions, frames), StackQuality::complete);
+      UserStack stack;
+      Unwinder(kReplayOptions).unwind(run.samples[step], *process.snapshot(), stack);
+      ASSERT_EQ(stack.quality, StackQuality::complete);
+      const std::vector<CodeAddress>& frames = stack.frames;
       const std::vector<std::uint64_t>& reference = run.references[step];
       ASSERT_EQ(frames.size(), reference.size());
       for (std::size_t depth = 0; depth < frames.size(); ++depth) {
-        const Mapping* mapping = process.mappings.find(reference[depth]);
+        const Mapping* mapping = process.mappings().find(reference[depth]);
         ASSERT_EQ(frames[depth].source, mapping->binary.get());
         // Ours is inside the call, where libunwind gives the return address.
         ASSERT_LE(reference[depth] - mapping->bias - frames[depth].address, 1U);

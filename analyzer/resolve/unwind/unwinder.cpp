@@ -1,4 +1,4 @@
-#include "analyzer/resolve/unwind/walker.hpp"
+#include "analyzer/resolve/unwind/unwinder.hpp"
 
 #include "analyzer/resolve/unwind/go_stacks.hpp"
 #include "analyzer/resolve/unwind/stack_memory.hpp"
@@ -10,10 +10,11 @@ namespace {
 
 class StackWalk {
  public:
-  StackWalk(const SampleEvent& sample, Process& process, const ResolverOptions& options,
-            std::vector<CodeAddress>& frames)
+  StackWalk(const SampleEvent& sample, const AddressSpace& space, const ResolverOptions& options,
+            Unwinder& rules, std::vector<CodeAddress>& frames)
       : sample_(sample),
-        process_(process),
+        space_(space),
+        rules_(rules),
         options_(options),
         frames_(frames),
         memory_(sample),
@@ -24,7 +25,7 @@ class StackWalk {
     const UnwindRule* callee = nullptr;
     for (bool is_return_address = false;;) {
       const std::uint64_t next = registers_[Register::ip];
-      const Mapping* mapping = process_.mappings.find(is_return_address ? next - 1 : next);
+      const Mapping* mapping = space_.mappings.find(is_return_address ? next - 1 : next);
       if (mapping == nullptr && is_return_address)
         return next == 0 && has_frame(*callee) ? quality_at_fiber_start(*callee) : StackQuality::incomplete;
       if (frames_.size() == options_.max_depth) return StackQuality::truncated;
@@ -54,7 +55,7 @@ class StackWalk {
     for (std::size_t index = first; index < chain.size(); ++index) {
       if (frames_.size() == options_.max_depth) return StackQuality::truncated;
       const std::uint64_t address = index == 0 ? chain[index] : chain[index] - 1;
-      const Mapping* mapping = process_.mappings.find(address);
+      const Mapping* mapping = space_.mappings.find(address);
       if (mapping == nullptr && index != 0 && options_.mark_short_stacks) return quality_at_end(index);
       add_frame(mapping, address);
     }
@@ -66,10 +67,10 @@ class StackWalk {
  private:
   using Kind = UnwindRule::Kind;
 
-  static const UnwindRule& rule_for(const Mapping* mapping, std::uint64_t next, bool is_return_address) {
+  const UnwindRule& rule_for(const Mapping* mapping, std::uint64_t next, bool is_return_address) const {
     static const UnwindRule unknown;
-    UnwindTable* table = mapping != nullptr && mapping->binary ? mapping->binary->unwind_table() : nullptr;
-    return table == nullptr ? unknown : table->rule_at(next - mapping->bias, is_return_address);
+    if (mapping == nullptr || mapping->elf() == nullptr) return unknown;
+    return rules_.rule_at(*mapping->binary, next - mapping->bias, is_return_address);
   }
 
   void add_frame(const Mapping* mapping, std::uint64_t address) {
@@ -78,7 +79,7 @@ class StackWalk {
     } else if (mapping->binary) {
       frames_.push_back({mapping->binary.get(), address - mapping->bias});
     } else {
-      frames_.push_back({&process_.jit_code(), address});
+      frames_.push_back({space_.jit.get(), address});
     }
   }
 
@@ -143,10 +144,11 @@ class StackWalk {
   bool was_called_from(const std::optional<Registers>& caller) const {
     if (!caller) return false;
     const std::uint64_t next = (*caller)[Register::ip];
-    const Mapping* mapping = process_.mappings.find(next - 1);
+    const Mapping* mapping = space_.mappings.find(next - 1);
     if (mapping == nullptr) return false;
-    UnwindTable* table = mapping->binary ? mapping->binary->unwind_table() : nullptr;
-    return table == nullptr || table->can_return_to(next - mapping->bias);
+    return mapping->elf() == nullptr || mapping->binary->with_unwind_table([&](UnwindTable& table) {
+      return table.can_return_to(next - mapping->bias);
+    });
   }
 
   bool move_to(const std::optional<Registers>& caller, const UnwindRule& rule) {
@@ -211,7 +213,8 @@ class StackWalk {
   }
 
   std::optional<Registers> caller_by_libunwind(const Mapping& mapping, std::uint64_t address) const {
-    const auto fde = mapping.binary->unwind_table()->eh_frame().find(address - mapping.bias);
+    const auto fde = mapping.binary->with_unwind_table(
+        [&](UnwindTable& table) { return table.eh_frame().find(address - mapping.bias); });
     if (!fde) return std::nullopt;
     return x86_64::step_with_libunwind(
         {*mapping.binary->elf(), *fde, mapping.bias, address, registers_, memory_});
@@ -245,29 +248,41 @@ class StackWalk {
     for (std::size_t index = first; index < sample_.user_chain.size(); ++index) {
       if (quality_at_end(index + 1) == StackQuality::complete) return index + 1;
       const std::uint64_t next = sample_.user_chain[index];
-      const UnwindRule& rule = rule_for(process_.mappings.find(next - 1), next, true);
+      const UnwindRule& rule = rule_for(space_.mappings.find(next - 1), next, true);
       if (rule.kind == Kind::table && rule.base != kFramePointer && !rule.is_signal_frame) return index;
     }
     return sample_.user_chain.size();
+  }
+
+  // Whether this is the C library's call of main or of a thread's function.
+  static bool starts_thread_at(const Mapping& mapping, std::uint64_t return_address) {
+    if (mapping.elf() == nullptr) return false;
+    const std::string_view file = module_basename(mapping.binary->path());
+    const bool holds_libc = file.starts_with("libc.so") || file.starts_with("libc-2.") ||
+                            file.starts_with("libpthread") || mapping.elf()->section(".dynsym") == nullptr;
+    return holds_libc && mapping.binary->with_unwind_table([&](UnwindTable& table) {
+      return table.follows_start_of_thread(return_address - mapping.bias);
+    });
   }
 
   // For a chain of which `length` entries were used.
   StackQuality quality_at_end(std::size_t length) const {
     if (length == 0) return StackQuality::incomplete;
     const std::uint64_t next = sample_.user_chain[length - 1];
-    const Mapping* mapping = process_.mappings.find(length > 1 ? next - 1 : next);
+    const Mapping* mapping = space_.mappings.find(length > 1 ? next - 1 : next);
     if (mapping == nullptr || !mapping->binary) return StackQuality::incomplete;
     const UnwindRule& rule = rule_for(mapping, next, length > 1);
     const bool is_go_scheduler = rule.go_switch == GoSwitch::mcall || rule.go_switch == GoSwitch::morestack;
     const bool is_outermost =
         rule.kind == Kind::outermost || (length > 1 && is_go_scheduler) ||
         (rule.kind == Kind::planted && x86_64::ends_glibc_fiber(*mapping->elf(), next - mapping->bias)) ||
-        (length > 1 && mapping->binary->starts_thread_at(next - mapping->bias));
+        (length > 1 && starts_thread_at(*mapping, next));
     return is_outermost ? StackQuality::complete : StackQuality::incomplete;
   }
 
   const SampleEvent& sample_;
-  Process& process_;
+  const AddressSpace& space_;
+  Unwinder& rules_;
   const ResolverOptions& options_;
   std::vector<CodeAddress>& frames_;
   StackMemory memory_;
@@ -278,15 +293,21 @@ class StackWalk {
 
 }  // namespace
 
-StackQuality walk_user_stack(const SampleEvent& sample, Process& process, const ResolverOptions& options,
-                             std::vector<CodeAddress>& frames) {
-  frames.clear();
-  StackWalk walk(sample, process, options, frames);
+void Unwinder::unwind(const SampleEvent& sample, const AddressSpace& space, UserStack& stack) {
+  stack.frames.clear();
+  const DescriptorShortageWatch shortage;
+  StackWalk walk(sample, space, *options_, *this, stack.frames);
   const bool has_registers = sample.registers.has(Register::ip) && sample.registers.has(Register::sp);
-  const bool has_copy = options.unwind == UnwindMode::dwarf && !sample.stack.bytes.empty();
-  return has_registers && (has_copy || sample.user_chain.empty())
-             ? walk.follow_tables()
-             : walk.follow_chain(0, sample.user_chain.size());
+  const bool has_copy = options_->unwind == UnwindMode::dwarf && !sample.stack.bytes.empty();
+  stack.quality = has_registers && (has_copy || sample.user_chain.empty())
+                      ? walk.follow_tables()
+                      : walk.follow_chain(0, sample.user_chain.size());
+  stack.lacked_descriptors = shortage.happened();
+  if (!stack.lacked_descriptors) return;
+  // Tables read as empty meanwhile, so only the sampled address itself can be trusted.
+  forget_rules();
+  stack.frames.resize(std::min<std::size_t>(stack.frames.size(), 1));
+  stack.quality = StackQuality::incomplete;
 }
 
 }  // namespace flamewright
