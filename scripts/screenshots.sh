@@ -8,7 +8,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$images"
 
-shot() { "$bin/flamewright-gui" "${@:2}" --size 1100x660 --screenshot "$images/viewer-$1.png"; }
+shot() { "$bin/flamewright-gui" --size "${SIZE:-1100x660}" "${@:2}" --screenshot "$images/viewer-$1.png"; }
 
 "$bin/flamewright" tune demo -o "$scratch/demo" >/dev/null
 shot steps "$scratch/demo"
@@ -27,3 +27,8 @@ load_pid=$!
 wait "$load_pid"
 shot flame "$scratch/wall.pprof"
 shot tree "$scratch/demo/steps/01-recv-send" --theme dark --search '^tcp_' --tab tree --select tcp_sendmsg
+
+# With relative paths, which the picture shows.
+cc -O2 -g -D_GNU_SOURCE -fdebug-prefix-map="$PWD"=. tests/workloads/division.c -o "$scratch/division"
+"$bin/flamewright" record -q -F 1999 -o "$scratch/division.pprof" -- "$scratch/division"
+SIZE=1500x660 shot source "$scratch/division.pprof" --tab source --select checksum
