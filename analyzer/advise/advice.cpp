@@ -8,8 +8,8 @@
 
 #include "analyzer/advise/machine.hpp"
 #include "analyzer/advise/rule_cost.hpp"
+#include "analyzer/model/metric_kind.hpp"
 #include "analyzer/query/costs.hpp"
-#include "analyzer/query/pattern.hpp"
 #include "analyzer/query/summary.hpp"
 
 namespace flamewright {
@@ -32,16 +32,6 @@ struct TimeSplit {
   RowWeights waiting;
   std::int64_t idle = 0;
 };
-
-// In a profile of allocations, say, malloc is in every stack and no cost at all.
-bool measures_time(const Profile& profile) {
-  static const Pattern kTimeLike("(?i)^(samples|wall|delay)|cpu|clock|cycles|time");
-  const Metric& metric = profile.metric(profile.default_metric());
-  if (nanoseconds_per(metric.unit)) return true;
-  const std::string& event = profile.metadata().event;
-  return metric.unit != "bytes" && kTimeLike.matches(metric.name) &&
-         (event.empty() || kTimeLike.matches(event));
-}
 
 std::vector<bool> stacks_marked_off_cpu(const Profile& profile) {
   const StackTree& tree = profile.stacks();
@@ -66,10 +56,9 @@ TimeSplit split_time(const Profile& profile, const RuleSet& rules, const RuleWei
   std::int64_t switching = 0;
   for (std::size_t row = 0; row < weights.size(); ++row)
     switching += ends_in(switches, row) ? weights[row] : 0;
-  const std::string& metric = profile.metric(profile.default_metric()).name;
   const std::string& mode = profile.metadata().mode;
   const bool all_waiting =
-      mode == "off-cpu" || metric == "off-cpu" || metric == "delay" ||
+      kind_of_metric(profile, profile.default_metric()) == MetricKind::waiting ||
       (mode.empty() && share_of(switching, profile.total(profile.default_metric())) >= kSwitchShareOfWaiting);
 
   const std::vector<bool> idle = weigher.functions_among(rules.idle);
@@ -135,7 +124,9 @@ double Finding::most_throughput_gain() const {
 }
 
 Advice advise(const Profile& profile, const RuleSet& rules) {
-  if (!measures_time(profile)) {
+  // In a profile of allocations, say, malloc is in every stack and no cost at all.
+  if (const MetricKind kind = kind_of_metric(profile, profile.default_metric());
+      kind != MetricKind::time && kind != MetricKind::waiting) {
     const std::string& event = profile.metadata().event;
     return {.notes = {fmt::format("The profile measures {}, and the rules judge time.",
                                   event.empty() ? profile.metric(profile.default_metric()).name : event)}};

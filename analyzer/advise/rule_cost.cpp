@@ -14,10 +14,8 @@ std::string_view plain_symbol(std::string_view name) {
   for (const std::string_view prefix : {"__pfx_", "__GI_"}) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
-  for (const std::string_view suffix :
-       {".isra", ".constprop", ".part.", ".cold", ".llvm.", ".lto_priv", "@", "+0x", " ["})
-    name = name.substr(0, name.find(suffix));
-  return name;
+  for (const std::string_view suffix : {"@", "+0x", " ["}) name = name.substr(0, name.find(suffix));
+  return without_compiler_suffixes(name);
 }
 
 struct RuleWeigher::StackState {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cmath>
+#include <ctime>
 #include <optional>
 
 #include "analyzer/base/error.hpp"
@@ -58,6 +59,12 @@ std::optional<absl::Time> try_calendar(const std::string& text) {
 }
 
 }  // namespace
+
+std::int64_t boot_clock_now() {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return now.tv_sec * kNanosPerSecond + now.tv_nsec;
+}
 
 std::int64_t wall_clock_now() { return absl::GetCurrentTimeNanos(); }
 

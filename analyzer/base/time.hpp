@@ -10,6 +10,8 @@ namespace flamewright {
 inline constexpr std::int64_t kNanosPerSecond = 1'000'000'000;
 
 std::int64_t wall_clock_now();
+// Since the machine started, sleep included. Setting the clock does not change it.
+std::int64_t boot_clock_now();
 
 // "10s", "250ms", "1h30m", "7d"; a bare number is seconds. Throws Error.
 std::int64_t parse_duration(std::string_view text);

@@ -6,6 +6,8 @@
 #include <memory>
 #include <vector>
 
+#include "analyzer/model/frame.hpp"
+
 namespace flamewright {
 namespace {
 
@@ -19,9 +21,6 @@ constexpr std::array kRewrites{
     Rewrite{R"(^0x[0-9a-fA-F]+$)", "[unknown]"},
     Rewrite{R"(\+0x[0-9a-f]+$)", ""},
     Rewrite{R"(( \[clone [^\]]*\])+$)", ""},
-    Rewrite{
-        R"((\.(isra|constprop|part|lto_priv|llvm|__uniq|specialized)\.\d+|\.(cold|localalias)(\.\d+)?)+$)",
-        ""},
     Rewrite{R"(::h[0-9a-f]{16}$)", ""},                             // Rust
     Rewrite{R"(\[[0-9a-f]{12,16}\]::)", "::"},                      // Rust's crates
     Rewrite{R"(#\d+\})", "}"},                                      // GCC's lambdas and Rust's closures
@@ -63,6 +62,10 @@ std::string stable_name(std::string_view name) {
   static const Rewriter rewriter;
   std::string stable(name);
   rewriter.apply(stable);
+  if (const std::size_t size = without_compiler_suffixes(stable).size(); size < stable.size()) {
+    stable.resize(size);
+    rewriter.apply(stable);
+  }
   return stable.empty() ? std::string(name) : stable;
 }
 

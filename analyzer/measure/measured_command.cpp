@@ -13,6 +13,7 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/invoking_user.hpp"
+#include "analyzer/base/process_stat.hpp"
 #include "analyzer/base/process_tree.hpp"
 #include "analyzer/base/text_file.hpp"
 
@@ -21,12 +22,7 @@ namespace {
 
 constexpr std::size_t kMostThreadsWithDelays = 4;
 
-// The fields of /proc/TID/stat that follow the name, which may hold anything.
-bool is_runnable(pid_t tid) {
-  const std::string stat = try_read_file(fmt::format("/proc/{0}/task/{0}/stat", tid)).value_or("");
-  const std::size_t name_end = stat.rfind(") ");
-  return name_end != std::string::npos && stat[name_end + 2] == 'R';
-}
+bool is_runnable(pid_t tid) { return ProcessStat::of_thread(tid).text(ProcessStat::state) == "R"; }
 
 }  // namespace
 

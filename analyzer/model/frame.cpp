@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace flamewright {
@@ -39,6 +40,22 @@ std::string_view module_basename(std::string_view path) { return path.substr(pat
 
 bool is_shared_library(std::string_view basename) {
   return basename.ends_with(".so") || basename.find(".so.") != std::string_view::npos;
+}
+
+std::string_view without_compiler_suffixes(std::string_view symbol) {
+  constexpr std::array kNumbered{".isra", ".constprop", ".part",       ".lto_priv",
+                                 ".llvm", ".__uniq",    ".specialized"};
+  constexpr std::array kNumberedOrNot{".cold", ".localalias"};
+  for (;;) {
+    const std::size_t dot = symbol.find_last_not_of("0123456789");
+    const bool numbered = dot != std::string_view::npos && dot + 1 < symbol.size() && symbol[dot] == '.';
+    const std::string_view stem = numbered ? symbol.substr(0, dot) : symbol;
+    const auto ends_stem = [stem](const char* suffix) { return stem.ends_with(suffix); };
+    if (std::ranges::none_of(kNumberedOrNot, ends_stem) &&
+        !(numbered && std::ranges::any_of(kNumbered, ends_stem)))
+      return symbol;
+    symbol = stem.substr(0, stem.rfind('.'));
+  }
 }
 
 std::string placeholder_name(std::string_view module_path) {

@@ -103,6 +103,9 @@ std::string_view kind_suffix(FrameKind kind);
 std::string_view module_basename(std::string_view path);
 bool is_shared_library(std::string_view basename);
 
+// Without what compilers add to the clones and parts of a function: "f.isra.0.cold" -> "f".
+std::string_view without_compiler_suffixes(std::string_view symbol);
+
 // The name of a frame that has no symbol: "[libc.so.6]", or "[unknown]" when there is no module either.
 std::string placeholder_name(std::string_view module_path);
 

@@ -20,7 +20,7 @@ struct MappingEvent {
   std::string path;      // as the process sees it; "[vdso]"; "//anon" or empty for anonymous memory
   std::string build_id;  // lower-case hex; empty when the kernel gave none
   std::uint64_t inode = 0;
-  bool is_executable = true;  // false only for the neighbours that /proc tells of
+  bool is_executable = true;
 };
 
 // A new thread when pid == parent_pid, else a new process with a copy of its parent's mappings.

@@ -1,5 +1,6 @@
 #include "analyzer/resolve/process_table.hpp"
 
+#include "analyzer/base/process_tree.hpp"
 #include "analyzer/resolve/moved_text.hpp"
 
 namespace flamewright {
@@ -62,7 +63,7 @@ void ProcessTable::add_mapping_from_proc(const proc::CodeMapping& code, Process&
 bool ProcessTable::seed(std::int32_t pid) {
   Process& seeded = process(pid);
   seeded.history_known = true;
-  for (const std::int32_t tid : proc::thread_ids(pid)) {
+  for (const std::int32_t tid : threads_of(pid)) {
     if (seeded.tasks.contains(tid) && !seeded.tasks[tid].name.empty()) continue;
     const std::string& name = running_task(seeded, tid).name = proc::thread_name(pid, tid);
     if (tid == pid) seeded.name = name;

@@ -17,12 +17,6 @@ constexpr std::int64_t kLeastClockStep = 10 * kNanosPerSecond;
 
 }  // namespace
 
-std::int64_t boot_clock_now() {
-  timespec now{};
-  ::clock_gettime(CLOCK_BOOTTIME, &now);
-  return now.tv_sec * kNanosPerSecond + now.tv_nsec;
-}
-
 RetentionLog::RetentionLog(std::string directory, Log& log)
     : directory_(std::move(directory)), log_(log), boot_time_(wall_clock_now() - boot_clock_now()) {}
 

@@ -15,9 +15,6 @@ struct Retention {
   std::int64_t bytes = std::int64_t{1} << 30;
 };
 
-// CLOCK_BOOTTIME, by which slices age: it goes on during suspend, and can't be set.
-std::int64_t boot_clock_now();
-
 // Tells the log what retention has deleted, and when the wall clock has been set.
 class RetentionLog {
  public:

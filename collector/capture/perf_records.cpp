@@ -1,10 +1,10 @@
 #include "collector/capture/perf_records.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
+
+#include "analyzer/resolve/side_band.hpp"
 
 namespace flamewright::perf_record {
 namespace {
@@ -33,15 +33,16 @@ class Fields {
     const Bytes taken = bytes(count * 8);
     return {reinterpret_cast<const std::uint64_t*>(taken.data()), taken.size() / 8};
   }
-  std::string text() {
-    const char* start = reinterpret_cast<const char*>(rest_.data());
-    return {start, ::strnlen(start, rest_.size())};
-  }
 
  private:
   Bytes rest_;
   perf_event_header header_{};
 };
+
+std::string_view body_of(Bytes record) {
+  return std::string_view(reinterpret_cast<const char*>(record.data()), record.size())
+      .substr(sizeof(perf_event_header));
+}
 
 // The frames after the marker of `context`, up to the next marker.
 std::span<const std::uint64_t> chain_part(std::span<const std::uint64_t> chain, std::uint64_t context) {
@@ -62,45 +63,9 @@ std::int64_t time(Bytes record) {
   return fields.next<std::int64_t>();
 }
 
-MappingEvent mapping(Bytes record) {
-  Fields fields(record);
-  MappingEvent event;
-  event.pid = fields.next<std::int32_t>();
-  fields.next<std::int32_t>();
-  event.start = fields.next<std::uint64_t>();
-  event.length = fields.next<std::uint64_t>();
-  event.file_offset = fields.next<std::uint64_t>();
-  if ((fields.header().misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
-    const std::size_t size = fields.next<std::uint32_t>() & 0xff;
-    const Bytes id = fields.bytes(20);
-    for (const std::byte part : id.first(std::min(size, id.size()))) {
-      event.build_id += fmt::format("{:02x}", std::to_integer<unsigned>(part));
-    }
-  } else {
-    event.inode = fields.words(3)[1];  // between the device and the generation
-  }
-  fields.bytes(8);  // protection and flags
-  event.path = fields.text();
-  return event;
-}
-
-ForkEvent task(Bytes record) {
-  Fields fields(record);
-  ForkEvent event;
-  event.pid = fields.next<std::int32_t>();
-  event.parent_pid = fields.next<std::int32_t>();
-  event.tid = fields.next<std::int32_t>();
-  event.parent_tid = fields.next<std::int32_t>();
-  return event;
-}
-
-NameEvent name(Bytes record) {
-  Fields fields(record);
-  return {.pid = fields.next<std::int32_t>(),
-          .tid = fields.next<std::int32_t>(),
-          .name = fields.text(),
-          .exec = (fields.header().misc & PERF_RECORD_MISC_COMM_EXEC) != 0};
-}
+MappingEvent mapping(Bytes record) { return side_band::mapping(Fields(record).header(), body_of(record)); }
+ForkEvent task(Bytes record) { return side_band::task(body_of(record)); }
+NameEvent name(Bytes record) { return side_band::name(Fields(record).header(), body_of(record)); }
 
 std::int64_t lost(Bytes record) { return static_cast<std::int64_t>(Fields(record).words(2)[1]); }
 

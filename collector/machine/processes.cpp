@@ -1,8 +1,6 @@
 #include "collector/machine/processes.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <sched.h>
 #include <unistd.h>
@@ -10,36 +8,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "analyzer/base/time.hpp"
+#include "analyzer/base/process_stat.hpp"
 #include "collector/machine/files.hpp"
 
 namespace flamewright {
-namespace {
-
-// The fields of /proc/PID/stat, numbered from 1 as in proc(5).
-class ProcessStat {
- public:
-  enum Field : std::uint8_t { state = 3, utime = 14, stime = 15, cutime = 16, cstime = 17, num_threads = 20 };
-
-  explicit ProcessStat(std::int32_t pid) {
-    const std::string line = read_kernel_file(fmt::format("/proc/{}/stat", pid));
-    // The name before them may hold spaces and brackets.
-    fields_ = absl::StrSplit(line.substr(line.rfind(')') + 1), ' ', absl::SkipEmpty());
-  }
-
-  std::string text(Field field) const {
-    return field - state < std::ssize(fields_) ? fields_[field - state] : "";
-  }
-  std::int64_t number(Field field) const {
-    std::int64_t value = 0;
-    return absl::SimpleAtoi(text(field), &value) ? value : 0;
-  }
-
- private:
-  std::vector<std::string> fields_;
-};
-
-}  // namespace
 
 bool proc_is_ours() {
   std::error_code absent;
@@ -69,9 +41,8 @@ bool is_running(std::int32_t pid) {
 
 CpuTime cpu_time_of(std::int32_t pid) {
   const ProcessStat stat(pid);
-  const std::int64_t tick = kNanosPerSecond / ::sysconf(_SC_CLK_TCK);
-  return {.user = (stat.number(ProcessStat::utime) + stat.number(ProcessStat::cutime)) * tick,
-          .system = (stat.number(ProcessStat::stime) + stat.number(ProcessStat::cstime)) * tick};
+  return {.user = stat.nanoseconds(ProcessStat::utime) + stat.nanoseconds(ProcessStat::cutime),
+          .system = stat.nanoseconds(ProcessStat::stime) + stat.nanoseconds(ProcessStat::cstime)};
 }
 
 std::vector<int> cpus_of(std::int32_t tid) {

@@ -1,7 +1,5 @@
 #include "gui/models/recording.hpp"
 
-#include <unistd.h>
-
 #include <QDir>
 #include <QFileInfo>
 #include <QProcess>
@@ -9,6 +7,7 @@
 #include <algorithm>
 
 #include "analyzer/base/installation.hpp"
+#include "analyzer/base/process_stat.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/base/time.hpp"
 
@@ -27,13 +26,10 @@ QByteArray read_process_file(const QFileInfo& directory, const char* name) {
       try_read_file(directory.filePath().toStdString() + "/" + name).value_or(""));
 }
 
-double cpu_seconds_of(const QByteArray& stat) {
-  // Counted from the field after the name, which may itself hold spaces and brackets.
-  constexpr int kUserTime = 11;
-  constexpr int kSystemTime = 12;
-  const QByteArrayList fields = stat.mid(stat.lastIndexOf(')') + 2).split(' ');
-  return (fields.value(kUserTime).toDouble() + fields.value(kSystemTime).toDouble()) /
-         static_cast<double>(::sysconf(_SC_CLK_TCK));
+double cpu_seconds_of(int pid) {
+  const ProcessStat stat(pid);
+  return static_cast<double>(stat.nanoseconds(ProcessStat::utime) + stat.nanoseconds(ProcessStat::stime)) /
+         1e9;
 }
 
 QString find_program(const QString& name, const char* remedy) {
@@ -72,7 +68,7 @@ SharedTable process_table() {
     const QByteArray command = read_process_file(directory, "cmdline").replace('\0', ' ').trimmed();
     if (command.isEmpty()) continue;  // a kernel thread, or gone
     rows->push_back({directory.fileName().toInt(), directory.owner().toStdString(),
-                     cpu_seconds_of(read_process_file(directory, "stat")), command.toStdString()});
+                     cpu_seconds_of(directory.fileName().toInt()), command.toStdString()});
   }
   std::stable_sort(rows->begin(), rows->end(),
                    [](const auto& one, const auto& other) { return one.cpu_seconds > other.cpu_seconds; });

@@ -1,13 +1,11 @@
 #include "analyzer/formats/perf_data/replay.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 
 #include "analyzer/base/text.hpp"
-#include "analyzer/resolve/elf/elf_file.hpp"
+#include "analyzer/resolve/side_band.hpp"
 
 namespace flamewright::perf_data {
 namespace {
@@ -64,7 +62,6 @@ Replay::Replay(const Header& header, Reading& reading, std::int64_t written_at)
 
 void Replay::play(const Record& record) {
   ByteCursor body(record.body);
-  const auto id = [&] { return body.read<std::int32_t>(); };
   const std::uint16_t flags = record.header.misc;
   switch (record.header.type) {
     case PERF_RECORD_SAMPLE:
@@ -75,20 +72,19 @@ void Replay::play(const Record& record) {
       play_mapping(record);
       break;
     case PERF_RECORD_COMM: {
-      const NameEvent named{id(), id(), std::string(body.c_string()),
-                            (flags & PERF_RECORD_MISC_COMM_EXEC) != 0};
+      const NameEvent named = side_band::name(record.header, record.body);
       pids_[named.tid] = named.pid;
       resolver_.on_name(named);
       break;
     }
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT: {
-      const std::array ids{id(), id(), id(), id()};  // pid, parent's pid, tid, parent's tid
-      pids_[ids[2]] = ids[0];
+      const ForkEvent task = side_band::task(record.body);
+      pids_[task.tid] = task.pid;
       if (record.header.type == PERF_RECORD_EXIT) {
-        resolver_.on_exit({ids[0], ids[2]});
+        resolver_.on_exit({task.pid, task.tid});
       } else if ((flags & PERF_RECORD_MISC_FORK_EXEC) == 0) {  // else made up for a process that was running
-        resolver_.on_fork({ids[0], ids[2], ids[1], ids[3]});
+        resolver_.on_fork(task);
       }
       break;
     }
@@ -114,30 +110,11 @@ void Replay::play(const Record& record) {
 }
 
 void Replay::play_mapping(const Record& record) {
-  ByteCursor body(record.body);
-  MappingEvent event{.pid = body.read<std::int32_t>()};
-  body.skip(sizeof(std::int32_t));
-  event.start = body.u64();
-  event.length = body.u64();
-  event.file_offset = body.u64();
-  bool is_code = (record.header.misc & PERF_RECORD_MISC_MMAP_DATA) == 0;
-  if (record.header.type == PERF_RECORD_MMAP2) {
-    ByteCursor identity(body.take(24));
-    if ((record.header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
-      const std::size_t size = identity.u32() & 0xff;
-      event.build_id = to_hex(identity.rest().substr(0, size));
-    } else {
-      identity.skip(2 * sizeof(std::uint32_t));  // the device, whose number does not last
-      event.inode = identity.u64();
-    }
-    is_code = (body.u32() & PROT_EXEC) != 0;
-    body.skip(sizeof(std::uint32_t));
-  }
-  event.path = body.c_string();
+  MappingEvent event = side_band::mapping(record.header, record.body);
   const int mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
   if (mode == PERF_RECORD_MISC_KERNEL)
     kernel_->on_mapping(event.path, event.start + event.length, event.file_offset);
-  if (mode != PERF_RECORD_MISC_USER || !is_code || !body.ok()) return;
+  if (mode != PERF_RECORD_MISC_USER || !event.is_executable) return;
   const auto listed = header_.build_ids.find(event.path);
   if (event.build_id.empty() && listed != header_.build_ids.end()) event.build_id = listed->second;
   resolver_.on_mapping(event);

@@ -7,8 +7,9 @@
 
 #include <cerrno>
 #include <ctime>
-#include <filesystem>
 
+#include "analyzer/base/process_stat.hpp"
+#include "analyzer/base/process_tree.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/resolve/files/descriptor_pool.hpp"
@@ -51,17 +52,8 @@ std::optional<MappingEvent> parse_mapping(std::int32_t pid, absl::string_view li
 }
 
 std::int64_t start_time_of(std::int32_t pid) {
-  constexpr std::size_t kStartField = 19;  // counted from the state, which follows the name
-  const std::string stat = read_text(fmt::format("/proc/{}/stat", pid));
-  const auto fields = words_of(absl::string_view(stat).substr(stat.rfind(')') + 1));
-  std::int64_t ticks = 0;
-  timespec uptime{};
-  if (fields.size() <= kStartField || !absl::SimpleAtoi(fields[kStartField], &ticks) ||
-      ::clock_gettime(CLOCK_BOOTTIME, &uptime) != 0) {
-    return 0;
-  }
-  const std::int64_t boot = wall_clock_now() - uptime.tv_sec * kNanosPerSecond - uptime.tv_nsec;
-  return boot + ticks * (kNanosPerSecond / ::sysconf(_SC_CLK_TCK));
+  const std::int64_t since_boot = ProcessStat(pid).nanoseconds(ProcessStat::starttime);
+  return since_boot == 0 ? 0 : wall_clock_now() - boot_clock_now() + since_boot;
 }
 
 }  // namespace
@@ -70,7 +62,7 @@ std::vector<CodeMapping> executable_mappings(std::int32_t pid) {
   std::string text = read_text(fmt::format("/proc/{}/maps", pid));
   // The file is empty once the main thread has ended, though others run on.
   if (text.empty()) {
-    const auto threads = thread_ids(pid);
+    const auto threads = threads_of(pid);
     if (threads.size() > 1) text = read_text(fmt::format("/proc/{}/task/{}/maps", pid, threads.back()));
   }
   std::vector<CodeMapping> mappings;
@@ -86,17 +78,6 @@ std::vector<CodeMapping> executable_mappings(std::int32_t pid) {
     }
   }
   return mappings;
-}
-
-std::vector<std::int32_t> thread_ids(std::int32_t pid) {
-  std::vector<std::int32_t> ids;
-  std::error_code failure;
-  std::filesystem::directory_iterator entry(fmt::format("/proc/{}/task", pid), failure);
-  for (; !failure && entry != std::filesystem::directory_iterator(); entry.increment(failure)) {
-    std::int32_t id = 0;
-    if (absl::SimpleAtoi(entry->path().filename().native(), &id)) ids.push_back(id);
-  }
-  return ids;
 }
 
 std::string thread_name(std::int32_t pid, std::int32_t tid) {

@@ -18,7 +18,6 @@ struct CodeMapping {
 };
 
 std::vector<CodeMapping> executable_mappings(std::int32_t pid);
-std::vector<std::int32_t> thread_ids(std::int32_t pid);
 std::string thread_name(std::int32_t pid, std::int32_t tid);
 bool thread_exists(std::int32_t pid, std::int32_t tid);
 

@@ -19,8 +19,7 @@ bool KernelCode::is_leaving_program(std::span<const std::uint64_t> chain) const 
   return symbolizer_ != nullptr && std::ranges::any_of(chain, [&](std::uint64_t address) {
            const auto symbol = symbolizer_->find(address - 1);
            if (!symbol) return false;
-           const std::string_view name =
-               std::string_view(symbol->function).substr(0, symbol->function.find('.'));
+           const std::string_view name = without_compiler_suffixes(symbol->function);
            return name == "do_exit" || name == "do_execveat_common" || name == "bprm_execve" ||
                   name == "load_elf_binary";
          });

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "analyzer/base/process_stat.hpp"
 #include "collector/experiment/tools.hpp"
 #include "collector/machine/files.hpp"
 #include "collector/machine/processes.hpp"
@@ -30,10 +31,9 @@ double process_cpu_seconds(pid_t pid) {
   clockid_t clock{};
   timespec own{};
   if (::clock_getcpuclockid(pid, &clock) == 0) ::clock_gettime(clock, &own);
-  const std::string stat = read_kernel_file(fmt::format("/proc/{}/stat", pid));
-  const std::vector<std::string> after_name = split_words(stat.substr(stat.rfind(')') + 1));
-  const double children = ticks_to_seconds(number_at(after_name, 13) + number_at(after_name, 14));
-  return static_cast<double>(own.tv_sec) + static_cast<double>(own.tv_nsec) / 1e9 + children;
+  const ProcessStat stat(pid);
+  const std::int64_t children = stat.nanoseconds(ProcessStat::cutime) + stat.nanoseconds(ProcessStat::cstime);
+  return static_cast<double>(own.tv_sec) + static_cast<double>(own.tv_nsec + children) / 1e9;
 }
 
 double rusage_seconds(int who) {

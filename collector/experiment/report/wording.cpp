@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "analyzer/base/text.hpp"
@@ -113,17 +114,25 @@ std::vector<FailedCheck> failed_checks(const Results& results) {
 }
 
 std::string checks_sentence(const Results& results) {
-  std::set<std::string> made, unmade;
+  std::set<std::string> made;
+  std::map<std::string, std::string> skipped;  // with the reason
   for (const Step& step : results.steps) {
-    for (const tuning::Check& check : step.checks)
-      (check.status == "unchecked" ? unmade : made).insert(check.name);
+    for (const tuning::Check& check : step.checks) {
+      if (check.status == "unchecked") {
+        skipped.emplace(check.name, check.detail);
+      } else {
+        made.insert(check.name);
+      }
+    }
   }
-  std::erase_if(unmade, [&](const std::string& name) { return made.contains(name); });
   if (made.empty()) return "Nothing is measured yet.";
   const std::size_t failures = failed_checks(results).size();
-  return (failures == 0 ? fmt::format("All {} checks passed.", made.size())
-                        : fmt::format("{} of {} checks failed.", failures, made.size())) +
-         (unmade.empty() ? "" : fmt::format(" Not made: {}.", fmt::join(unmade, ", ")));
+  std::string text = failures == 0 ? fmt::format("All {} checks passed.", made.size())
+                                   : fmt::format("{} of {} checks failed.", failures, made.size());
+  for (const auto& [name, reason] : skipped) {
+    if (!made.contains(name)) text += fmt::format(" The {} check was skipped: {}.", name, reason);
+  }
+  return text;
 }
 
 Strings conclusions(const Results& results) {

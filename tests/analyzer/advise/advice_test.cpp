@@ -29,8 +29,15 @@ TEST(Advice, JudgesOnlyProfilesOfTime) {
   EXPECT_THAT(of_heap.findings, IsEmpty());
   EXPECT_THAT(of_heap.notes, ElementsAre(HasSubstr("measures alloc_space")));
 
-  const Profile of_calls = test::profile_of({{"main;malloc", 9}}, {.event = "uprobe:libc:malloc"});
-  EXPECT_THAT(advise(of_calls, malloc_rules()).findings, IsEmpty());
+  const auto is_judged = [](const char* event) {
+    return !advise(test::profile_of({{"main;malloc", 9}}, {.event = event}), malloc_rules()).findings.empty();
+  };
+  for (const char* event : {"uprobe:libc:malloc", "uprobe:/lib/time:f", "cpu-migrations",
+                            "timer:hrtimer_start", "cpu/cache-misses/"})
+    EXPECT_FALSE(is_judged(event)) << event;
+  for (const char* event :
+       {"", "cpu-clock/freq=99/", "cycles:u, instructions", "cpu_core/cycles/P", "cpu/cycles/"})
+    EXPECT_TRUE(is_judged(event)) << event;
 }
 
 TEST(Advice, TriesOnlyRulesOnWaitingOnAnOffCpuProfile) {
