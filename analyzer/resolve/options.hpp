@@ -31,7 +31,9 @@ struct ResolverOptions {
   bool mark_short_stacks = true;
   // Inlined calls, files and lines from DWARF. Without them symbolization takes less time and memory.
   bool source_lines = true;
-  bool addresses = true;                                // whether frames keep them once they are symbolized
+  bool prefetch_symbols =
+      false;              // load them on another thread, while samples are unwound. Only when not live
+  bool addresses = true;  // whether frames keep them once they are symbolized
   std::shared_ptr<KernelSymbolizer> kernel_symbolizer;  // without it kernel frames have no symbols
   std::string debug_directory = kSystemDebugDirectory;
   std::string build_id_cache;  // a directory laid out as perf's ~/.debug

@@ -93,12 +93,12 @@ bool ProcessTable::read_missed_mappings(std::int32_t pid) {
   return added;
 }
 
-void ProcessTable::on_mapping(const MappingEvent& event) {
+std::shared_ptr<Binary> ProcessTable::on_mapping(const MappingEvent& event) {
   Process& owner = process(event.pid);
-  Mapping mapping = binaries_.map(event, owner, false);
+  const Mapping mapping = binaries_.map(event, owner, false);
   const auto covered = mapping.elf() == nullptr ? text_under(event, owner) : std::nullopt;
-  add_mapping(event, std::move(mapping), owner);
-  if (!covered) return;
+  add_mapping(event, mapping, owner);
+  if (!covered) return mapping.binary;
   if (covered->mapping.elf()->is_program()) {
     owner.edit_address_space().mappings.assign(covered->start, covered->end, covered->mapping);
   } else if (options_.live) {
@@ -107,6 +107,7 @@ void ProcessTable::on_mapping(const MappingEvent& event) {
       if (event.start - code.event.start < code.event.length) add_mapping_from_proc(code, owner);
     }
   }
+  return mapping.binary;
 }
 
 void ProcessTable::on_fork(const ForkEvent& event) {

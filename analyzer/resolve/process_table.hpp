@@ -16,7 +16,8 @@ class ProcessTable {
   explicit ProcessTable(const ResolverOptions& options) : options_(options), binaries_(options) {}
 
   bool seed(std::int32_t pid);
-  void on_mapping(const MappingEvent& event);
+  // Returns null for anonymous memory.
+  std::shared_ptr<Binary> on_mapping(const MappingEvent& event);
   void on_fork(const ForkEvent& event);
   void on_name(const NameEvent& event);
   void on_exit(const ExitEvent& event);

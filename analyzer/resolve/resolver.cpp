@@ -50,6 +50,7 @@ class Resolver::State {
   Unwinder unwinder{options};
   UserStack user_stack;
   SymbolPrefetcher prefetcher;
+  std::size_t prefetched = 0;  // of the profile's sources
   std::int64_t samples_without_descriptors = 0;
 };
 
@@ -57,7 +58,13 @@ Resolver::Resolver(ResolverOptions options) : state_(std::make_unique<State>(std
 Resolver::~Resolver() = default;
 
 bool Resolver::seed_process(std::int32_t pid) { return state_->processes.seed(pid); }
-void Resolver::on_mapping(const MappingEvent& event) { state_->processes.on_mapping(event); }
+void Resolver::on_mapping(const MappingEvent& event) {
+  const std::shared_ptr<Binary> binary = state_->processes.on_mapping(event);
+  // Nearly every stack passes through the C library, so its symbols need not wait for a sample.
+  if (state_->options.prefetch_symbols && module_basename(event.path).starts_with("libc.so"))
+    state_->prefetcher.prefetch(binary);
+}
+
 void Resolver::on_fork(const ForkEvent& event) { state_->processes.on_fork(event); }
 void Resolver::on_name(const NameEvent& event) { state_->processes.on_name(event); }
 void Resolver::on_exit(const ExitEvent& event) { state_->processes.on_exit(event); }
@@ -83,8 +90,6 @@ Resolver::SampleContext Resolver::context_of(const SampleEvent& sample) {
   return {thread, process.snapshot()};
 }
 
-void Resolver::prefetch_symbols() { state_->prefetcher.prefetch(state_->profile.sources()); }
-
 UnwoundSample Resolver::intern(const SampleEvent& sample, ThreadId thread, UserStack& user_stack) {
   state_->excuse_missing_user_stack(sample, user_stack);
   if (user_stack.lacked_descriptors) ++state_->samples_without_descriptors;
@@ -104,6 +109,9 @@ UnwoundSample Resolver::intern(const SampleEvent& sample, ThreadId thread, UserS
     const std::uint64_t address = sample.kernel_chain[depth];
     stack = builder.stack(stack, profile.frame({state_->kernel.get(), depth == 0 ? address : address - 1}));
   }
+  for (; state_->options.prefetch_symbols && state_->prefetched < profile.sources().size();
+       ++state_->prefetched)
+    state_->prefetcher.prefetch(profile.sources()[state_->prefetched]);
   return {thread, stack, quality};
 }
 
@@ -114,6 +122,7 @@ void Resolver::add_row(const UnwoundSample& sample, std::span<const std::int64_t
 
 UnsymbolizedProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) {
   state_->prefetcher.finish();
+  state_->prefetched = 0;
   UnsymbolizedProfile ended = std::exchange(state_->profile, state_->profile.successor(still_needed));
   make_room_for_descriptors();
   std::vector<Note>& notes = ended.metadata().notes;

@@ -48,9 +48,6 @@ class Resolver {
   const ResolverOptions& options() const;
   UnwoundSample intern(const SampleEvent& sample, ThreadId thread, UserStack& user_stack);
 
-  // Loads, in the background, the symbols of the binaries that samples have met so far.
-  void prefetch_symbols();
-
   // As ProfileBuilder's. Each row counts as one sample.
   void add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
                std::optional<std::int64_t> time = std::nullopt);

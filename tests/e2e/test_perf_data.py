@@ -8,7 +8,7 @@ import shutil
 import threading
 
 import pytest
-from harness import BIN, SOURCE, flamewright, needs_root, parse_folded, run, stacks_of, tool
+from harness import BIN, BUILD, SOURCE, flamewright, needs_root, parse_folded, run, stacks_of, tool
 
 PROGRAMS = SOURCE / "tests/analyzer/resolve/programs"
 DWARF = ["--call-graph", "dwarf"]
@@ -170,3 +170,18 @@ def test_go_needs_neither_symbols_nor_frames(tmp_path, flags):
     # Not in Go's signal handler: perf copies only the alternate stack there, so those stacks are incomplete.
     whole = r"^busy;runtime\.goexit;(main\.main\.\w+;)?main\.middle;main\.leaf"
     assert share(stacks, whole, among=r"main\.leaf$") == 1
+
+
+def test_a_file_that_is_cut_short_while_it_is_read_is_an_error_and_no_crash(tmp_path):
+    """The reader maps the file. gdb stops it once it has, and the file is cut meanwhile."""
+    needs_root()
+    flags = ["--no-buildid-cache", "-e", "cpu-clock", "--call-graph", "dwarf"]
+    run(tool("perf"), "record", *flags, "-o", "perf.data", BUILD / "workloads/division", 50, cwd=tmp_path)
+    steps = ["handle SIGBUS nostop noprint", "break flamewright::MappedFile::release", "run"]
+    steps += ["shell truncate -s 8192 perf.data", "delete", "continue"]
+    commands = [word for step in steps for word in ("-ex", step)]
+    done = run(
+        tool("gdb"), "-batch", *commands, "--args", BIN / "flamewright", "top", "perf.data", cwd=tmp_path
+    )
+    assert "perf.data: was cut short while it was being read" in done.stderr
+    assert "exited with code 02" in done.stdout

@@ -126,7 +126,11 @@ void read_from_file_format(Reading& reading) {
   RecordStream records = mapped.bytes().empty()
                              ? RecordStream(copy)
                              : RecordStream(mapped.bytes().substr(data.offset, size), release);
-  play_records(records, header, is_in_place ? file.modified_at() : 0, reading);
+  try {
+    play_records(records, header, is_in_place ? file.modified_at() : 0, reading);
+  } catch (const Error&) {
+    if (!mapped.was_cut()) throw;
+  }
   if (mapped.was_cut())
     throw Error({}, "was cut short while it was being read", "Read it again once it is no longer written.");
   if (done != size) reading.observer.progress(activity, size, size);

@@ -27,6 +27,7 @@ ResolverOptions replay_options(const Header& header, const std::shared_ptr<Recor
                           .same_kernel = kernel->is_running(),
                           .recorded_before = written_at,
                           .mark_short_stacks = false,
+                          .prefetch_symbols = true,
                           .addresses = wanted.addresses,
                           .kernel_symbolizer = kernel,
                           .build_id_cache = perf_cache_directory()};
@@ -49,10 +50,8 @@ Replay::Replay(const Header& header, Reading& reading, std::int64_t written_at)
       metrics_(reading),
       kernel_(std::make_shared<RecordedKernel>(header, perf_cache_directory())),
       resolver_(replay_options(header, kernel_, reading.options, written_at)),
-      queue_(resolver_.options(), reading.options.threads, [this](std::span<QueuedSample> samples) {
-        for (QueuedSample& queued : samples) add_sample(queued);
-        resolver_.prefetch_symbols();
-      }) {
+      queue_(resolver_.options(), reading.options.threads,
+             [this](QueuedSample& queued) { add_sample(queued); }) {
   resolver_.on_name({.name = "swapper"});
   for (std::size_t event = 0; event < std::min(header.events.size(), kEventsListedFirst); ++event) {
     const perf_event_attr& attributes = header.events[event].attributes;

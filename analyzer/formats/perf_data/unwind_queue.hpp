@@ -23,8 +23,7 @@ struct QueuedSample {
 class UnwindQueue {
  public:
   // `threads` is 0 for one on each core.
-  UnwindQueue(const ResolverOptions& options, unsigned threads,
-              std::function<void(std::span<QueuedSample>)> deliver);
+  UnwindQueue(const ResolverOptions& options, unsigned threads, std::function<void(QueuedSample&)> deliver);
 
   // The place to fill in before push(). Its vectors keep their room from an earlier sample.
   QueuedSample& next();
@@ -42,7 +41,7 @@ class UnwindQueue {
 
   void start_batch();
 
-  std::function<void(std::span<QueuedSample>)> deliver_;
+  std::function<void(QueuedSample&)> deliver_;
   // A ring: one is being filled, and those after it, oldest first, are being unwound.
   std::deque<Batch> batches_;
   std::size_t filling_ = 0;

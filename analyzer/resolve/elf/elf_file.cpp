@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "analyzer/base/large_buffer.hpp"
 #include "analyzer/base/limits.hpp"
 #include "analyzer/resolve/byte_cursor.hpp"
 
@@ -21,7 +22,7 @@ constexpr std::uint64_t kBestCompression = 1032;  // zlib's limit: a header that
 
 std::string decompress_section(std::uint32_t method, std::string_view packed, std::uint64_t size) {
   if (size > limits::kDocumentBytes || size / kBestCompression > packed.size()) return {};
-  std::string bytes(size, '\0');
+  std::string bytes = buffer_of(size);
   if (method == kZstdSection) {
     if (ZSTD_decompress(bytes.data(), size, packed.data(), packed.size()) != size) return {};
     return bytes;

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <mutex>
 
+#include "analyzer/base/large_buffer.hpp"
 #include "analyzer/base/limits.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/resolve/files/path_in_root.hpp"
@@ -80,7 +81,7 @@ std::string RegularFile::read(std::uint64_t offset, std::uint64_t size) const {
   if (offset >= this->size()) return {};
   size = std::min(size, this->size() - offset);
   if (size > limits::kDocumentBytes) return {};
-  std::string bytes(size, '\0');
+  std::string bytes = buffer_of(size);
   bytes.resize(read_into(offset, bytes));
   return bytes;
 }

@@ -11,8 +11,9 @@ namespace flamewright {
 namespace {
 
 bool is_needed_for_names(std::string_view section) {
-  constexpr std::array<std::string_view, 10> kNeeded{
-      "info", "abbrev", "line", "line_str", "str", "str_offsets", "addr", "ranges", "rnglists", "cu_index"};
+  constexpr std::array<std::string_view, 11> kNeeded{"aranges",  "info",     "abbrev",      "line",
+                                                     "line_str", "str",      "str_offsets", "addr",
+                                                     "ranges",   "rnglists", "cu_index"};
   if (!section.starts_with(".debug_")) return false;
   if (section.ends_with(".dwo")) section.remove_suffix(4);
   return std::ranges::find(kNeeded, section.substr(section.find('_') + 1)) != kNeeded.end();

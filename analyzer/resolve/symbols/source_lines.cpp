@@ -33,20 +33,25 @@ std::optional<Dwarf_Word> own_number(Dwarf_Die& die, unsigned name) {
                                                                           : std::nullopt;
 }
 
-struct Unit {
-  Dwarf_Die die;
-  bool is_skeleton;
-};
-
-// Those that have code.
-std::vector<Unit> units_of(Dwarf* dwarf) {
-  std::vector<Unit> units;
-  Dwarf_CU* unit = nullptr;
-  std::uint8_t type = 0;
-  for (Dwarf_Die die; dwarf_get_units(dwarf, unit, &unit, nullptr, &type, &die, nullptr) == 0;) {
-    if (die.addr != nullptr &&
-        (dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0))
-      units.push_back({die, type == DW_UT_skeleton});
+// The offsets of the DIEs of the units that may hold any of the addresses. Opening a unit is slow, so those
+// that .debug_aranges lists are opened only if it says so. Clang lists none by default.
+std::vector<Dwarf_Off> units_for(Dwarf* dwarf, Dwarf_Aranges* ranges, std::size_t count,
+                                 std::span<const std::uint64_t> addresses) {
+  absl::flat_hash_map<Dwarf_Off, bool> listed;
+  for (std::size_t index = 0; index < count; ++index) {
+    Dwarf_Addr start = 0;
+    Dwarf_Word length = 0;
+    Dwarf_Off unit = 0;
+    if (dwarf_getarangeinfo(dwarf_onearange(ranges, index), &start, &length, &unit) != 0) continue;
+    const auto next = std::ranges::lower_bound(addresses, start);
+    listed[unit] |= next != addresses.end() && *next - start < length;
+  }
+  std::vector<Dwarf_Off> units;
+  std::size_t header_size = 0;
+  for (Dwarf_Off offset = 0, next = 0;
+       dwarf_nextcu(dwarf, offset, &next, &header_size, nullptr, nullptr, nullptr) == 0; offset = next) {
+    const auto found = listed.find(offset + header_size);
+    if (found == listed.end() || found->second) units.push_back(offset + header_size);
   }
   return units;
 }
@@ -59,10 +64,12 @@ class SourceLineReader {
         names_(addresses.size()),
         split_dwarf_(source.binary_path, source.search, sections) {}
 
-  SourceLines read(const std::vector<Unit>& units) && {
-    for (const Unit& unit : units) {
-      unit_ = unit.die;
-      read_unit(unit.is_skeleton);
+  SourceLines read(Dwarf* dwarf, std::span<const Dwarf_Off> units) && {
+    for (const Dwarf_Off offset : units) {
+      std::uint8_t type = 0;
+      if (dwarf_offdie(dwarf, offset, &unit_) != nullptr &&
+          dwarf_cu_info(unit_.cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr) == 0)
+        read_unit(type == DW_UT_skeleton);
     }
     return {std::move(names_), std::move(problem_)};
   }
@@ -213,8 +220,12 @@ SourceLines read_source_lines(const DwarfSource& source,
     return {std::vector<SymbolizedAddress>(addresses().size()),
             "Its DWARF is damaged, or has a section over 2 GiB."};
   if (shared.get() != nullptr) dwarf_setalt(dwarf.get(), shared.get());
-  const std::vector<Unit> units = units_of(dwarf.get());
-  return SourceLineReader(source, sections, addresses()).read(units);
+  Dwarf_Aranges* ranges = nullptr;
+  std::size_t range_count = 0;
+  if (dwarf_getaranges(dwarf.get(), &ranges, &range_count) != 0) range_count = 0;
+  const std::vector<std::uint64_t> wanted = addresses();
+  return SourceLineReader(source, sections, wanted)
+      .read(dwarf.get(), units_for(dwarf.get(), ranges, range_count, wanted));
 }
 
 }  // namespace flamewright

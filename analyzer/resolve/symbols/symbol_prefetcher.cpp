@@ -1,25 +1,35 @@
 #include "analyzer/resolve/symbols/symbol_prefetcher.hpp"
 
-#include <chrono>
+#include <utility>
 
 namespace flamewright {
 
-void SymbolPrefetcher::prefetch(const CodeSources& sources) {
-  const bool busy =
-      loading_.valid() && loading_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
-  if (busy || started_ == sources.size()) return;
-  CodeSources fresh(sources.begin() + static_cast<std::ptrdiff_t>(started_), sources.end());
-  started_ = sources.size();
-  loading_ = std::async(std::launch::async | std::launch::deferred, [this, fresh = std::move(fresh)] {
-    for (const auto& source : fresh) {
-      if (source && source->prefetch(holding_dwarf_ < kMostDwarfAtOnce)) ++holding_dwarf_;
-    }
-  });
+void SymbolPrefetcher::prefetch(const std::shared_ptr<CodeSource>& source) {
+  if (!source || !known_.insert(source).second) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    waiting_.push_back(source.get());
+    if (std::exchange(is_loading_, true)) return;
+  }
+  loading_ = std::async(std::launch::async | std::launch::deferred, &SymbolPrefetcher::load_waiting, this);
+}
+
+void SymbolPrefetcher::load_waiting() {
+  std::unique_lock lock(mutex_);
+  while (!waiting_.empty()) {
+    CodeSource* const source = waiting_.front();
+    waiting_.pop_front();
+    lock.unlock();
+    if (source->prefetch(holding_dwarf_ < kMostDwarfAtOnce)) ++holding_dwarf_;
+    lock.lock();
+  }
+  is_loading_ = false;
 }
 
 void SymbolPrefetcher::finish() {
   if (loading_.valid()) loading_.get();
-  started_ = holding_dwarf_ = 0;
+  known_.clear();
+  holding_dwarf_ = 0;
 }
 
 }  // namespace flamewright

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
+#include <deque>
 #include <future>
+#include <mutex>
 
 #include "analyzer/resolve/code_source.hpp"
 
@@ -9,14 +13,19 @@ namespace flamewright {
 // Loads symbols on another thread while samples are still being unwound.
 class SymbolPrefetcher {
  public:
-  // `sources` may only grow between calls. Those that are new are started, unless others are still loading.
-  void prefetch(const CodeSources& sources);
-  // After this, the sources may be asked to symbolize, and the next call may give other ones.
+  // Adds to the work. A source that was given before is passed over.
+  void prefetch(const std::shared_ptr<CodeSource>& source);
+  // After this, the sources may be asked to symbolize.
   void finish();
 
  private:
-  std::size_t started_ = 0;
+  void load_waiting();
+
+  absl::flat_hash_set<std::shared_ptr<CodeSource>> known_;
   std::size_t holding_dwarf_ = 0;
+  std::mutex mutex_;  // for the next two
+  std::deque<CodeSource*> waiting_;
+  bool is_loading_ = false;
   std::future<void> loading_;
 };
 

@@ -108,6 +108,7 @@ std::string FrameSection::record_at(std::uint64_t position) const {
 }
 
 std::optional<Cie> FrameSection::cie_at(std::uint64_t position) const {
+  if (last_cie_ && last_cie_->first == position) return last_cie_->second;
   const std::string record = record_at(position);
   ByteCursor cursor(record);
   if (cursor.u32() != (format_ == Format::eh_frame ? 0 : kDebugFrameCieId)) return std::nullopt;
@@ -126,7 +127,7 @@ std::optional<Cie> FrameSection::cie_at(std::uint64_t position) const {
   }
   cie.instructions = cursor.rest();
   if (!cursor.ok() || return_column != static_cast<std::uint64_t>(Register::ip)) return std::nullopt;
-  return cie;
+  return last_cie_.emplace(position, std::move(cie)).second;
 }
 
 std::optional<Fde> FrameSection::fde_at(std::uint64_t position) const {
@@ -153,9 +154,9 @@ std::optional<Fde> FrameSection::find(std::uint64_t address) const {
   const auto after =
       std::ranges::upper_bound(index_, static_cast<std::int64_t>(address - start_base_), {}, &Entry::start);
   if (after == index_.begin()) return std::nullopt;
-  auto fde = fde_at(position_base_ + static_cast<std::uint64_t>(std::prev(after)->position));
-  if (fde && address - fde->start >= fde->length) return std::nullopt;
-  return fde;
+  const std::uint64_t position = position_base_ + static_cast<std::uint64_t>(std::prev(after)->position);
+  if (!last_fde_ || last_fde_->position != position) last_fde_ = fde_at(position);
+  return last_fde_ && address - last_fde_->start < last_fde_->length ? last_fde_ : std::nullopt;
 }
 
 }  // namespace flamewright

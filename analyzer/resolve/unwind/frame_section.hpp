@@ -28,6 +28,7 @@ struct Fde {
 };
 
 // Finds FDEs in .eh_frame or .debug_frame. With .eh_frame_hdr, only the entries that are asked for are read.
+// For one thread at a time.
 class FrameSection {
  public:
   enum class Format : std::uint8_t { eh_frame, debug_frame };
@@ -56,6 +57,9 @@ class FrameSection {
   std::vector<Entry> index_;
   std::uint64_t start_base_ = 0;
   std::uint64_t position_base_ = 0;
+  // Most FDEs share a CIE, and addresses often come in order.
+  mutable std::optional<std::pair<std::uint64_t, Cie>> last_cie_;
+  mutable std::optional<Fde> last_fde_;
   std::string contents_;  // from position_base_; empty when records are read from the file
 };
 

@@ -216,10 +216,12 @@ TEST(Kallsyms, NamesOnlyWhatAFunctionCovers) {
 }
 
 TEST(Kallsyms, GivesAnAddressTheFirstOfItsNames) {
-  Kallsyms symbols(
-      std::istringstream("1000 t __pfx_memcpy\n1010 T memcpy\n1010 T __memcpy\n1010 T __pi_memcpy\n"
-                         "1100 T __cfi___x64_sys_getpid\n1110 T __ia32_sys_getpid\n1110 T __x64_sys_getpid\n"
-                         "1200 T __irqentry_text_start\n1200 T asm_exc_page_fault\n"));
+  Kallsyms symbols(std::istringstream(
+      "0000000000001000 t __pfx_memcpy\n0000000000001010 T memcpy\n0000000000001010 T "
+      "__memcpy\n0000000000001010 T __pi_memcpy\n"
+      "0000000000001100 T __cfi___x64_sys_getpid\n0000000000001110 T __ia32_sys_getpid\n0000000000001110 T "
+      "__x64_sys_getpid\n"
+      "0000000000001200 T __irqentry_text_start\n0000000000001200 T asm_exc_page_fault\n"));
   for (const std::uint64_t address : {0x100f, 0x1010, 0x10ff})
     EXPECT_EQ(symbols.find(address)->function, "memcpy");
   for (const std::uint64_t address : {0x110f, 0x1110})
