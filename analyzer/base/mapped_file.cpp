@@ -64,8 +64,9 @@ MappedFile::~MappedFile() {
 
 bool MappedFile::was_cut() const { return !bytes_.empty() && guarded_range.was_cut; }
 
-void MappedFile::release(std::size_t count) const {
-  ::madvise(const_cast<char*>(bytes_.data()), count, MADV_DONTNEED);
+void MappedFile::release(std::size_t begin, std::size_t end) const {
+  begin -= begin % guarded_range.page_size;
+  ::madvise(const_cast<char*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
 }
 
 }  // namespace flamewright

@@ -21,8 +21,8 @@ class MappedFile {
   std::string_view bytes() const { return bytes_; }
   // Whether the file got shorter, so that some bytes were read as zeros.
   bool was_cut() const;
-  // Gives back the memory of the first bytes, which stay readable.
-  void release(std::size_t count) const;
+  // Gives back the memory of a range of bytes, which stay readable.
+  void release(std::size_t begin, std::size_t end) const;
 
  private:
   std::string_view bytes_;

@@ -175,8 +175,8 @@ def test_go_needs_neither_symbols_nor_frames(tmp_path, flags):
 def test_a_file_that_is_cut_short_while_it_is_read_is_an_error_and_no_crash(tmp_path):
     """The reader maps the file. gdb stops it once it has, and the file is cut meanwhile."""
     needs_root()
-    flags = ["--no-buildid-cache", "-e", "cpu-clock", "--call-graph", "dwarf"]
-    run(tool("perf"), "record", *flags, "-o", "perf.data", BUILD / "workloads/division", 50, cwd=tmp_path)
+    flags = ["--no-buildid-cache", "-e", "cpu-clock", "-F", 9999, *DWARF]
+    run(tool("perf"), "record", *flags, "-o", "perf.data", BUILD / "workloads/division", 300, cwd=tmp_path)
     steps = ["handle SIGBUS nostop noprint", "break flamewright::MappedFile::release", "run"]
     steps += ["shell truncate -s 8192 perf.data", "delete", "continue"]
     commands = [word for step in steps for word in ("-ex", step)]

@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::string_view kBigEndianMagic = "2ELIFREP";
 
+constexpr std::size_t kBytesBetweenReleases = std::size_t{8} << 20;
+// Records that wait to be put in order are no further behind the reader than this.
+constexpr std::size_t kBytesReleased = std::size_t{256} << 20;
+
 // A file's build ids follow its samples but are needed first, so one that comes through a pipe is put aside.
 RegularFile copy_to_temporary_file(Reading& reading) {
   const char* chosen = std::getenv("TMPDIR");
@@ -34,14 +38,28 @@ RegularFile copy_to_temporary_file(Reading& reading) {
   return RegularFile(std::move(fd));
 }
 
-void play_records(RecordStream& records, Header& header, std::int64_t written_at, Reading& reading) {
+// Calls `every_so_often` as records are read, and as they are played.
+void play_records(
+    RecordStream& records, Header& header, std::int64_t written_at, Reading& reading,
+    const std::function<void()>& every_so_often = [] {}) {
+  std::size_t bytes = 0;
+  const auto count = [&](const Record& record) {
+    bytes += record.header.size;
+    if (bytes < kBytesBetweenReleases) return;
+    bytes = 0;
+    every_so_often();
+  };
   // In a pipe the header is known only once the first of the kernel's records has come.
   std::optional<Replay> replay;
   const auto started = [&]() -> Replay& {
     return replay ? *replay : replay.emplace(header, reading, written_at);
   };
-  RecordOrder order([&](const Record& record) { started().play(record); });
+  RecordOrder order([&](const Record& record) {
+    count(record);
+    started().play(record);
+  });
   while (auto record = records.next()) {
+    count(*record);
     if (record->header.type == kFinishedRound) {
       order.end_round();
     } else if (record->header.type >= kFirstToolRecord) {
@@ -119,15 +137,16 @@ void read_from_file_format(Reading& reading) {
   // Most of a DWARF recording is stack copies, of which unwinding reads only a few words.
   const SharedFd descriptor = file.descriptor();
   const MappedFile mapped(descriptor && size > 0 ? descriptor->get() : -1, file.size());
-  const auto release = [&](std::size_t passed) {
-    mapped.release(data.offset + passed);
-    reading.observer.progress(activity, passed, size);
+  RecordStream records =
+      mapped.bytes().empty() ? RecordStream(copy) : RecordStream(mapped.bytes().substr(data.offset, size));
+  const auto release = [&] {
+    if (mapped.bytes().empty()) return;
+    const std::size_t end = data.offset + records.position();
+    mapped.release(end - std::min(end, kBytesReleased), end);
+    reading.observer.progress(activity, records.position(), size);
   };
-  RecordStream records = mapped.bytes().empty()
-                             ? RecordStream(copy)
-                             : RecordStream(mapped.bytes().substr(data.offset, size), release);
   try {
-    play_records(records, header, is_in_place ? file.modified_at() : 0, reading);
+    play_records(records, header, is_in_place ? file.modified_at() : 0, reading, release);
   } catch (const Error&) {
     if (!mapped.was_cut()) throw;
   }

@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::size_t kLargestRecord = 1 << 16;
 constexpr std::size_t kRecordBlockBytes = 8 * kLargestRecord;
-constexpr std::size_t kBytesBetweenProgress = std::size_t{32} << 20;
 // For files that mark no rounds, or huge ones.
 constexpr std::size_t kMostWaitingBytes = std::size_t{128} << 20;
 
@@ -50,14 +49,9 @@ std::optional<Record> RecordSplitter::next() {
 RecordStream::RecordStream(Source source)
     : source_(std::move(source)), decompressor_(nullptr, ZSTD_freeDCtx) {}
 
-RecordStream::RecordStream(std::string_view bytes, std::function<void(std::size_t)> on_progress)
-    : on_progress_(std::move(on_progress)), stored_(bytes), decompressor_(nullptr, ZSTD_freeDCtx) {}
+RecordStream::RecordStream(std::string_view bytes) : stored_(bytes), decompressor_(nullptr, ZSTD_freeDCtx) {}
 
 std::optional<Record> RecordStream::next_stored() {
-  if (on_progress_ && stored_.position() >= next_progress_) {
-    on_progress_(stored_.position());
-    next_progress_ = stored_.position() + kBytesBetweenProgress;
-  }
   while (!stored_.is_damaged()) {
     if (auto record = stored_.next()) {
       ByteCursor body(record->body);

@@ -72,8 +72,10 @@ class RecordStream {
   using Source = std::function<std::size_t(std::span<char>)>;
 
   explicit RecordStream(Source source);
-  // Of a data section that is in memory, and outlives the records. Calls `on_progress` with the bytes passed.
-  RecordStream(std::string_view bytes, std::function<void(std::size_t)> on_progress);
+  // Of a data section that is in memory, and outlives the records.
+  explicit RecordStream(std::string_view bytes);
+  // How far into those bytes it has come.
+  std::size_t position() const { return stored_.position(); }
 
   std::optional<Record> next();
 
@@ -85,8 +87,6 @@ class RecordStream {
   bool unpack_more();
 
   Source source_;
-  std::function<void(std::size_t)> on_progress_;
-  std::size_t next_progress_ = 0;
   RecordSplitter stored_;
   RecordSplitter unpacked_;
   // One zstd stream runs through all the compressed records.
