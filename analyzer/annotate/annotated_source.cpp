@@ -8,7 +8,7 @@ SourceListing source_of(const Annotation& annotation, const Metadata& metadata,
   for (const AnnotatedInstruction& instruction : annotation.instructions) {
     Cost& cost = costs[{instruction.positions.front().file, instruction.positions.front().line}];
     cost.self += instruction.cost.self;
-    cost.total += instruction.cost.total;
+    cost.total = instruction.line_total;
   }
   return list_source(costs, metadata, source_directories);
 }

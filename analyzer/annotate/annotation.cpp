@@ -24,6 +24,24 @@ struct SampledAddress {
   Cost cost;
 };
 
+// Totals by the key that `key_of` gives each frame of the function. A sample counts once for a key.
+template <class KeyOf>
+CostTally totals_by(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions,
+                    const KeyOf& key_of) {
+  const Profile& profile = stacks.profile();
+  CostTally totals;
+  const auto when_ours = [&](StackId stack, const auto& act) {
+    const FrameId frame = profile.stacks().frame(stack);
+    if (functions.of(frame) == function) act(key_of(profile.frame(frame)));
+  };
+  stacks.walk(
+      [&](StackId stack) {
+        when_ours(stack, [&](std::size_t key) { totals.enter(key, stacks.total(stack)); });
+      },
+      [&](StackId stack) { when_ours(stack, [&](std::size_t key) { totals.leave(key); }); });
+  return totals;
+}
+
 std::vector<SampledAddress> sampled_addresses(FunctionId function, const WeightedStacks& stacks,
                                               const FunctionTable& functions) {
   const Profile& profile = stacks.profile();
@@ -38,16 +56,9 @@ std::vector<SampledAddress> sampled_addresses(FunctionId function, const Weighte
         positions.try_emplace({frame.module, frame.location}, sampled.size()).second)
       sampled.push_back({frame.module, profile.location(frame.location).address, frame.type.inlined});
   }
-  CostTally totals;
-  const auto when_ours = [&](StackId stack, const auto& act) {
-    if (functions.of(profile.stacks().frame(stack)) == function)
-      act(positions.at({frame_at(stack).module, frame_at(stack).location}));
-  };
-  stacks.walk(
-      [&](StackId stack) {
-        when_ours(stack, [&](std::size_t key) { totals.enter(key, stacks.total(stack)); });
-      },
-      [&](StackId stack) { when_ours(stack, [&](std::size_t key) { totals.leave(key); }); });
+  const CostTally totals = totals_by(function, stacks, functions, [&](const Frame& frame) {
+    return positions.at({frame.module, frame.location});
+  });
   for (std::size_t key = 0; key < sampled.size(); ++key) sampled[key].cost = totals[key];
 
   // The innermost frame may be a callee that is inlined here, which has the same location.
@@ -96,6 +107,27 @@ Error no_addresses(const Profile& profile, const Function& function) {
       profile.has_addresses()
           ? "JIT code can't be disassembled once its process has gone."
           : "Recordings have them since format 1.1, as have perf.data and most pprof files. Record again."};
+}
+
+// `own_address` gives a frame's address in the listed binary, or 0 when it is in another.
+template <class OwnAddress>
+void add_line_totals(std::vector<AnnotatedInstruction>& instructions, FunctionId function,
+                     const WeightedStacks& stacks, const FunctionTable& functions,
+                     const OwnAddress& own_address) {
+  std::map<std::pair<std::string_view, std::uint32_t>, std::size_t> keys;  // from 1
+  const auto key_of_line = [&](const AnnotatedInstruction& instruction) {
+    return keys
+        .try_emplace({instruction.positions.front().file, instruction.positions.front().line},
+                     keys.size() + 1)
+        .first->second;
+  };
+  const CostTally totals = totals_by(function, stacks, functions, [&](const Frame& frame) -> std::size_t {
+    const auto after =
+        std::ranges::upper_bound(instructions, own_address(frame), {}, &AnnotatedInstruction::address);
+    return after == instructions.begin() || after[-1].cost.total == 0 ? 0 : key_of_line(after[-1]);
+  });
+  for (AnnotatedInstruction& instruction : instructions)
+    instruction.line_total = totals[key_of_line(instruction)].total;
 }
 
 // The machine code of one binary.
@@ -227,12 +259,13 @@ Annotation annotate(FunctionId function, const WeightedStacks& stacks, const Fun
   if (!binary.trouble.empty()) annotation.caveats.push_back(binary.trouble);
 
   std::map<std::uint64_t, SampledAddress> costs;
+  std::map<ModuleId, std::uint64_t>
+      biases;  // a binary is several modules when processes loaded it at other addresses
   for (const SampledAddress& each : sampled) {
+    const std::uint64_t bias = biases[each.module] =
+        load_bias_of(*binary.elf, profile.module(each.module).range);
     SampledAddress& sum =
-        costs
-            .try_emplace(each.address - load_bias_of(*binary.elf, profile.module(each.module).range),
-                         SampledAddress{.inlined = each.inlined})
-            .first->second;
+        costs.try_emplace(each.address - bias, SampledAddress{.inlined = each.inlined}).first->second;
     sum.cost.self += each.cost.self;
     sum.cost.total += each.cost.total;
   }
@@ -244,6 +277,10 @@ Annotation annotate(FunctionId function, const WeightedStacks& stacks, const Fun
                             recorded_path),
                 "Give --symbols its debug file.");
   }
+  add_line_totals(annotation.instructions, function, stacks, functions, [&](const Frame& frame) {
+    const std::uint64_t address = profile.location(frame.location).address;
+    return address != 0 && biases.contains(frame.module) ? address - biases[frame.module] : 0;
+  });
   if (!costs.empty()) {
     annotation.caveats.push_back(fmt::format(
         "{} of the sampled addresses are in no function that the binary describes, and are left out.",

@@ -24,6 +24,8 @@ struct AnnotatedInstruction {
   std::optional<std::uint64_t> jump_target;
   // The total adds what the instruction called, and the kernel's work for it.
   Cost cost;
+  // Of all the instructions of its line in the annotated function. Recursion makes it less than their sum.
+  std::int64_t line_total = 0;
   // In the annotated function, then in each callee that is inlined there. Never empty.
   std::vector<SourcePosition> positions;
 };

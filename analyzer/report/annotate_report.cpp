@@ -115,7 +115,8 @@ std::string AnnotateReport::instruction_table() const {
     if (is_new) file->second = read_source_file(position.file, options_.source_directories);
     std::string text =
         position.line - 1 < file->second.size() ? displayed_source(file->second[position.line - 1]) : "";
-    return text.erase(0, text.find_first_not_of(' '));
+    text.erase(0, text.find_first_not_of(' '));
+    return text.empty() ? text : ": " + text;
   };
 
   TextTable table({{"self%", kRight}, {"total%", kRight}, {"address", kRight}, {"instruction"}});
@@ -129,7 +130,7 @@ std::string AnnotateReport::instruction_table() const {
     if (instruction.positions.back().line != 0 &&
         (!follows_shown || instructions[row - 1].positions != instruction.positions))
       table.add_row({"", "", "",
-                     fmt::format("# {}: {}", describe_positions(instruction.positions),
+                     fmt::format("# {}{}", describe_positions(instruction.positions),
                                  source_text(instruction.positions.back()))});
     table.add_row(
         {share(instruction.cost.self), share(instruction.cost.total),

@@ -90,6 +90,17 @@ def test_a_call_costs_what_its_callee_does(profile):
     assert calls["checksum>"]["self"] < 0.05 * calls["checksum>"]["total"]
 
 
+def test_a_line_with_two_recursive_calls_counts_a_sample_once(tmp_path):
+    source, program = tmp_path / "fib.c", tmp_path / "fib"
+    source.write_text(
+        "long fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\nint main() { return !fib(37); }\n"
+    )
+    run(tool("cc"), "-O0", "-g", source, "-o", program)
+    report = annotated(record(tmp_path, "--", program).path, "fib")
+    assert [line["total"] for line in report["lines"]] == [report["total"]]
+    assert sum(each["total"] for each in report["instructions"]) > 2 * report["total"]
+
+
 def test_an_inlined_function_has_only_its_own_instructions(tmp_path):
     profile = record(tmp_path, "-F", 1999, "--", WORKLOADS / "inlined").path
     inner, host = (annotated(profile, name)["instructions"] for name in ("innermost", "fill"))
