@@ -80,8 +80,10 @@ UnwoundSample Resolver::unwind(const SampleEvent& sample) {
   UserStack& stack = state_->user_stack;
   state_->unwinder.unwind(sample, process.address_space(), stack);
   state_->excuse_missing_user_stack(sample, stack);
+  const DescriptorShortageWatch shortage;
   if (State::proc_may_know_more(sample, process, stack) && state_->processes.read_missed_mappings(sample.pid))
     state_->unwinder.unwind(sample, process.address_space(), stack);
+  if (shortage.happened() && stack.quality == StackQuality::incomplete) stack.lacked_descriptors = true;
   return intern(sample, thread, stack);
 }
 

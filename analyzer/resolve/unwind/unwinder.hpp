@@ -15,7 +15,7 @@ namespace flamewright {
 struct UserStack {
   std::vector<CodeAddress> frames;  // innermost first. A caller's address is inside its call
   StackQuality quality = StackQuality::complete;
-  bool lacked_descriptors = false;  // so that only the sampled address is known
+  bool lacked_descriptors = false;  // which is then why it is incomplete
 };
 
 // Walks a sample's user stack. The result depends on nothing but the sample and the address space, and
