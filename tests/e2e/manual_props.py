@@ -8,7 +8,7 @@ from pathlib import Path
 from agents import varint
 from harness import BUILD, SOURCE, flamewright, run, tool
 from manual import code_blocks
-from stripping import strip
+from stripping import build_id_of, strip
 
 # A sandbox's clock reads 14:10, so these fall before 14:00, and both after 14:05 and in the last 15 minutes.
 SLICE_AGES = (25 * 60, 2 * 60)
@@ -52,8 +52,12 @@ def write_profiles(directory: Path) -> None:
 def write_recordings(directory: Path) -> None:
     """One of a binary with symbols, and one of the same binary stripped."""
     program, _ = strip("division", directory / "prod/app", directory / "debug/app.debug")
-    shutil.copy(BUILD / "workloads/division", directory / "app")
-    for name, recorded in {"app.pprof": directory / "app", "prod.pprof": program}.items():
+    # The sandbox can't see where it ran, so the binary is where perf would have kept a copy.
+    build_id = build_id_of(program)
+    kept = directory / ".debug/.build-id" / build_id[:2] / build_id[2:]
+    kept.mkdir(parents=True)
+    shutil.copy(BUILD / "workloads/division", kept / "elf")
+    for name, recorded in {"app.pprof": BUILD / "workloads/division", "prod.pprof": program}.items():
         flamewright("record", "--stay-root", "-o", name, "--", recorded, 60, cwd=directory)
 
 

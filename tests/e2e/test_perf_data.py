@@ -61,7 +61,7 @@ def test_frame_pointers_give_what_perf_script_gives(tmp_path):
     own = ["--focus", "^compute$", "--user-only", "--hide", "^(_|start_thread|clone|\\[)"]
     assert stacks_of(data, *own) == stacks_of(text, *own)
     assert share(stacks_of(data), IN_COMPUTE, among="compute") > 0.95
-    assert float(re.search(r"([\d.]+)% whole", flamewright("info", data).stdout)[1]) > 90
+    assert float(re.search(r"([\d.]+)% complete", flamewright("info", data).stdout)[1]) > 90
     assert share(stacks_of(data), r"getppid;entry_SYSCALL_64\w*_\[k\];do_syscall_64_\[k\]") > 0
 
 
