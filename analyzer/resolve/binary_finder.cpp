@@ -31,7 +31,7 @@ std::uint64_t load_bias_of(const ElfFile& elf, const AddressRange& range) {
   if (range.limit == 0 || code == elf.segments().end() || page_start(code->p_vaddr) == range.start) return 0;
   // A separate debug file does not keep the offsets of its segments.
   const auto mapped =
-      has_code(elf) ? elf.address_of_mapping(range.file_offset, range.limit - range.start) : std::nullopt;
+      elf.has_code() ? elf.address_of_mapping(range.file_offset, range.limit - range.start) : std::nullopt;
   return range.start - mapped.value_or(page_start(code->p_vaddr));
 }
 
@@ -56,7 +56,7 @@ FoundBinary BinaryFinder::find_by_build_id(const std::string& path, const std::s
     places.push_back(build_id_path(search_.cache, build_id) + (path == "[vdso]" ? "/vdso" : "/elf"));
   for (std::string& place : places) {
     auto elf = ElfFile::parse(RegularFile::open(place));
-    if (elf && elf->build_id() == build_id && has_code(*elf)) return {std::move(elf), std::move(place)};
+    if (elf && elf->build_id() == build_id && elf->has_code()) return {std::move(elf), std::move(place)};
   }
   if (auto elf = need == Need::code ? download_executable(build_id) : find_debug_file(build_id, search_))
     return {std::move(elf), path};

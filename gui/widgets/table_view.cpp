@@ -60,7 +60,7 @@ const char* widest_text(CellStyle style) {
     case CellStyle::share:
       return "100.0%";
     case CellStyle::change:
-      return "+100.0% ±10";
+      return "+100.0% (±10.0)";
     case CellStyle::number:
       return "00000";
     default:

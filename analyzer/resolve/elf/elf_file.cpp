@@ -107,6 +107,12 @@ bool ElfFile::is_program() const {
          std::ranges::count(segments_, Elf64_Word{PT_INTERP}, &Elf64_Phdr::p_type) != 0;
 }
 
+bool ElfFile::has_code() const {
+  return sections_.empty() || std::ranges::any_of(sections_, [](const ElfSection& section) {
+           return (section.header.sh_flags & SHF_EXECINSTR) != 0 && section.header.sh_type != SHT_NOBITS;
+         });
+}
+
 const ElfSection* ElfFile::section(std::string_view name) const {
   const auto found = std::ranges::find(sections_, name, &ElfSection::name);
   return found == sections_.end() || found->header.sh_type == SHT_NOBITS ? nullptr : &*found;

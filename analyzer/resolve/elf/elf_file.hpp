@@ -54,6 +54,10 @@ class ElfFile {
   // Whether it is an executable, which unlike a library is never unloaded. False for a static PIE.
   bool is_program() const;
 
+  bool has_dwarf() const { return section(".debug_info") != nullptr || section(".zdebug_info") != nullptr; }
+  // Whether it has the bytes of its code. A separate debug file has only the headers.
+  bool has_code() const;
+
   // Null when there is none, or when it has no bytes in this file.
   const ElfSection* section(std::string_view name) const;
   // Decompressed. Empty when it can't be read.

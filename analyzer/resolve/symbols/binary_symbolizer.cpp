@@ -11,7 +11,7 @@ std::vector<std::shared_ptr<const ElfFile>> files_with_symbols(
 }
 
 bool lacks_debug_data(const ElfFile& elf, bool source_lines) {
-  return source_lines ? !has_dwarf(elf) : elf.section(".symtab") == nullptr;
+  return source_lines ? !elf.has_dwarf() : elf.section(".symtab") == nullptr;
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ BinarySymbolizer::BinarySymbolizer(const std::shared_ptr<const ElfFile>& elf, co
       symbols_(files_with_symbols(elf, debug_file_)),
       go_(*elf) {
   const auto& fullest = debug_file_ ? debug_file_ : elf_;
-  if (!source_lines || !has_dwarf(*fullest)) return;
+  if (!source_lines || !fullest->has_dwarf()) return;
   dwarf_ = {fullest, find_shared_debug_file(*fullest, search), path, search};
 }
 

@@ -1,10 +1,10 @@
 #include "analyzer/resolve/symbols/build_id_index.hpp"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "analyzer/base/error.hpp"
-#include "analyzer/resolve/symbols/source_lines.hpp"
+#include "analyzer/model/frame.hpp"
+#include "analyzer/resolve/elf/elf_file.hpp"
 
 namespace flamewright {
 namespace {
@@ -16,12 +16,6 @@ std::string_view stem_of(std::string_view path) {
 }
 
 }  // namespace
-
-bool has_code(const ElfFile& elf) {
-  return elf.sections().empty() || std::ranges::any_of(elf.sections(), [](const ElfSection& section) {
-           return (section.header.sh_flags & SHF_EXECINSTR) != 0 && section.header.sh_type != SHT_NOBITS;
-         });
-}
 
 BuildIdIndex::BuildIdIndex(const std::vector<std::string>& paths) {
   namespace fs = std::filesystem;
@@ -51,7 +45,7 @@ void BuildIdIndex::add(const std::string& path) {
   const auto elf = ElfFile::parse(RegularFile::open(path));
   if (!elf) return;
   by_stem_.try_emplace(std::string(stem_of(path)), File{path, elf->build_id()});
-  if (!elf->build_id().empty()) paths_.emplace(std::pair(elf->build_id(), !has_dwarf(*elf)), path);
+  if (!elf->build_id().empty()) paths_.emplace(std::pair(elf->build_id(), !elf->has_dwarf()), path);
 }
 
 std::vector<std::string> BuildIdIndex::paths_of(const std::string& build_id) const {

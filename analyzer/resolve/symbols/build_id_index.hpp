@@ -1,16 +1,10 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "analyzer/resolve/elf/elf_file.hpp"
-
 namespace flamewright {
-
-// Whether the file has the bytes of its code. A separate debug file has only the headers.
-bool has_code(const ElfFile& elf);
 
 // The ELF files at or below some paths, whatever their names and layout.
 class BuildIdIndex {

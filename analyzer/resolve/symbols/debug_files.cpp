@@ -36,7 +36,7 @@ std::shared_ptr<const ElfFile> find_by_build_id(const std::string& build_id, con
   return first_that_fits(paths, search, [&](const ElfFile& file) {
     // A stripped binary has the same id, and nothing to add.
     return file.build_id() == build_id &&
-           (!has_code(file) || file.section(".symtab") != nullptr || file.section(".debug_info") != nullptr);
+           (!file.has_code() || file.section(".symtab") != nullptr || file.has_dwarf());
   });
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/resolve/elf/elf_file.hpp"
 #include "analyzer/resolve/symbols/build_id_index.hpp"
 
 // Files that hold what was stripped from a binary. Each is checked to belong to it; null means none was

@@ -7,10 +7,6 @@
 
 namespace flamewright {
 
-inline bool has_dwarf(const ElfFile& elf) {
-  return elf.section(".debug_info") != nullptr || elf.section(".zdebug_info") != nullptr;
-}
-
 // Where the DWARF of one binary is.
 struct DwarfSource {
   std::shared_ptr<const ElfFile> file;    // the binary or its debug file
