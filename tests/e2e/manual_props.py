@@ -90,7 +90,7 @@ def write_store(store: Path, program: Path) -> None:
 
 
 def prepare(props: Path) -> None:
-    """Fills `home`, the reader's directory, and what is laid over the machine's `usr`, `etc` and `var/lib`."""
+    """Fills `home`, the reader's directory, and what is laid over the host's `usr`, `etc` and `var/lib`."""
     home = props / "home"
     write_programs(home)
     write_profiles(home)

@@ -140,7 +140,8 @@ def test_another_build_is_refused_and_the_right_one_is_found_by_build_id(tmp_pat
 
 def test_vector_instructions_that_capstone_lacks_do_not_shift_the_rest(tmp_path):
     source, program = tmp_path / "vector.c", tmp_path / "vector"
-    unused = r"jmp 1f; vpcmpeqb (%rdi),%ymm16,%k0; kmovd %k0,%eax; vpternlogd $1,%zmm1,%zmm2,%zmm3; vptestnmb %ymm17,%ymm17,%k1; 1:"
+    unused = "jmp 1f; vpcmpeqb (%rdi),%ymm16,%k0; kmovd %k0,%eax; "
+    unused += "vpternlogd $1,%zmm1,%zmm2,%zmm3; vptestnmb %ymm17,%ymm17,%k1; 1:"
     source.write_text(
         f'#include "{WORKLOAD_SOURCES}/workload.h"\nint main() {{ __asm__("{unused}"); spin(100); }}\n'
     )

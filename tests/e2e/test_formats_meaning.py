@@ -205,8 +205,10 @@ def test_a_range_of_time_becomes_a_profile_that_starts_with_it(tmp_path):
 
 INLINED_IN_THE_KERNEL = {
     "perf script": "app 40 1.000000: 1 cycles:\n\tffffffff81000010 get_current+0x1 (inlined)\n"
-    "\tffffffff81000010 do_syscall_64+0x1 ([kernel.kallsyms])\n\t401000 helper+0x1 (inlined)\n\t401000 main+0x2 (/app)\n\n",
-    "bpftrace": "@[\n    [inlined] get_current+1\n    do_syscall_64+1\n,\n    [inlined] helper+1\n    main+2\n, app]: 1\n",
+    "\tffffffff81000010 do_syscall_64+0x1 ([kernel.kallsyms])\n"
+    "\t401000 helper+0x1 (inlined)\n\t401000 main+0x2 (/app)\n\n",
+    "bpftrace": "@[\n    [inlined] get_current+1\n    do_syscall_64+1\n,\n"
+    "    [inlined] helper+1\n    main+2\n, app]: 1\n",
 }
 
 

@@ -28,7 +28,7 @@ def needs_plain_perf_events():
 
 @pytest.fixture(scope="module")
 def home():
-    """A directory of nobody's with the programs in it, since the build directory may be closed to that user."""
+    """A place of nobody's with the programs in it, since the build directory may be closed to that user."""
     needs_root()
     with tempfile.TemporaryDirectory() as directory:
         os.chown(directory, NOBODY, NOBODY)

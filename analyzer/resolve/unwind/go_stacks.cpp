@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/resolve/x86_64/conventions.hpp"
+#include "analyzer/resolve/x86_64/inferred_rule.hpp"
 
 namespace flamewright {
 namespace {

@@ -3,6 +3,7 @@
 #include "analyzer/resolve/unwind/go_stacks.hpp"
 #include "analyzer/resolve/unwind/stack_memory.hpp"
 #include "analyzer/resolve/x86_64/conventions.hpp"
+#include "analyzer/resolve/x86_64/inferred_rule.hpp"
 #include "analyzer/resolve/x86_64/libunwind_step.hpp"
 
 namespace flamewright {

@@ -63,14 +63,6 @@ const UnwindRule& frame_pointer_rule() {
   return rule;
 }
 
-UnwindRule fixed_frame_rule(std::int32_t depth, bool saves_frame_pointer) {
-  UnwindRule rule{.kind = UnwindRule::Kind::table,
-                  .offset = static_cast<std::int32_t>(std::int64_t{depth} + 8),
-                  .saved = {{.name = Register::ip, .offset = -8}}};
-  if (saves_frame_pointer) rule.saved.push_back({.name = Register::bp, .offset = -16});
-  return rule;
-}
-
 UnwindRule rule_from_code(const ElfFile& elf, std::uint64_t next, bool is_return_address) {
   using enum UnwindRule::Kind;
   // A thread is at the end of the trampoline while the kernel takes the signal frame down.

@@ -11,9 +11,6 @@ namespace flamewright::x86_64 {
 // For a function that has pushed the frame pointer and pointed it there.
 const UnwindRule& frame_pointer_rule();
 
-// For a function whose stack pointer is `depth` bytes below its return address.
-UnwindRule fixed_frame_rule(std::int32_t depth, bool saves_frame_pointer);
-
 // For the trampoline that a signal handler returns to.
 UnwindRule signal_frame_rule();
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/resolve/x86_64/conventions.hpp"
 #include "analyzer/resolve/x86_64/instruction.hpp"
 
 namespace flamewright::x86_64 {
@@ -306,6 +305,14 @@ UnwindRule infer_rule(const ElfFile& elf, std::uint64_t address, bool is_return_
   UnwindRule rule = search.find();
   if (rule.kind == UnwindRule::Kind::unknown) rule = rule_from_prologue(elf, address);
   return rule.kind == UnwindRule::Kind::unknown ? search.doubtful() : rule;
+}
+
+UnwindRule fixed_frame_rule(std::int32_t depth, bool saves_frame_pointer) {
+  UnwindRule rule{.kind = UnwindRule::Kind::table,
+                  .offset = static_cast<std::int32_t>(std::int64_t{depth} + 8),
+                  .saved = {{.name = Register::ip, .offset = -8}}};
+  if (saves_frame_pointer) rule.saved.push_back({.name = Register::bp, .offset = -16});
+  return rule;
 }
 
 }  // namespace flamewright::x86_64

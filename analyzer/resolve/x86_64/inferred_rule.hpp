@@ -10,4 +10,7 @@ namespace flamewright::x86_64 {
 // to `address`. Unknown when neither can be followed.
 UnwindRule infer_rule(const ElfFile& elf, std::uint64_t address, bool is_return_address);
 
+// For a function whose stack pointer is `depth` bytes below its return address.
+UnwindRule fixed_frame_rule(std::int32_t depth, bool saves_frame_pointer);
+
 }  // namespace flamewright::x86_64
