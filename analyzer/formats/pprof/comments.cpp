@@ -170,7 +170,8 @@ std::vector<std::string> comments_for(const Profile& profile) {
     add("pairing.schedule", kScheduleNames.at(index_of(pairing->schedule)));
     add("pairing.look", kLookNames.at(index_of(pairing->look)));
   }
-  for (const auto& [function, digest] : metadata.code_digests) add("code", digest + ' ' + function);
+  for (const auto& [function, digest] : metadata.code_digests)
+    add("code", fmt::format("{} {}", digest, function));
   for (const auto& [key, value] : metadata.labels) {
     add("label." + absl::StrReplaceAll(key, {{"=", "%3D"}, {"%", "%25"}}), value);
   }
