@@ -3,6 +3,7 @@ project(Flamewright VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Profiler and flame-graph toolkit for Linux")
 
 option(FLAMEWRIGHT_COLLECTOR "Build the recorder, the agent and the tuning lab" ON)
+option(FLAMEWRIGHT_RUNTIMES "Read the frames of Python, Java and Node.js when recording" ON)
 option(FLAMEWRIGHT_SERVER "Build the bundled server and its load generator" ON)
 option(FLAMEWRIGHT_GUI "Build the Qt viewer" ON)
 option(FLAMEWRIGHT_TESTS "Build the tests and benchmarks" ON)

@@ -17,7 +17,9 @@ class ProcessStat {
     cutime = 16,
     cstime = 17,
     num_threads = 20,
-    starttime = 22
+    starttime = 22,
+    startcode = 26,
+    startstack = 28
   };
 
   explicit ProcessStat(std::int32_t pid) : ProcessStat("/proc/" + std::to_string(pid) + "/stat") {}

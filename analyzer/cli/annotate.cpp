@@ -15,7 +15,7 @@ struct AnnotateArguments {
   std::string syntax = "att";
   bool json = false;
   AnnotateReportOptions report;
-  Selection selection;
+  Selection selection{.show_interpreter = true};
 };
 
 int run_annotate(AnnotateArguments& arguments, Observer& observer) {

@@ -35,8 +35,11 @@ int run_convert(const ConvertArguments& arguments, Observer& observer) {
     throw Error({}, "pprof is binary, and standard output is a terminal", "Give -o FILE, or pipe it on.");
   }
   const RowDetail detail = format == "folded" ? RowDetail::summed : RowDetail::per_sample;
+  Selection selection = arguments.selection;
+  // pprof marks the interpreter's frames, so they can still be folded away later.
+  if (format == "pprof") selection.show_interpreter = true;
   const Profile profile =
-      arguments.selection.load(files, observer, {.detail = detail, .addresses = format == "pprof"}).profile;
+      selection.load(files, observer, {.detail = detail, .addresses = format == "pprof"}).profile;
   // The other formats keep modules.
   if (const auto homonyms = format == "folded" ? homonym_warning(profile) : std::nullopt)
     observer.warn(*homonyms);

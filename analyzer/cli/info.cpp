@@ -10,7 +10,7 @@ struct InfoArguments {
   std::vector<std::string> paths;
   std::string output;
   bool json = false;
-  Selection selection;
+  Selection selection{.show_interpreter = true};
 };
 
 int run_info(const InfoArguments& arguments, Observer& observer) {

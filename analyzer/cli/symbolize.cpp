@@ -16,7 +16,7 @@ struct SymbolizeArguments {
   std::vector<std::string> paths;
   std::vector<std::string> symbols;
   std::string output;
-  Selection selection;
+  Selection selection{.show_interpreter = true};
 };
 
 // A name without an extension, or that ends in '/', is for a store.

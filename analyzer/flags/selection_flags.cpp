@@ -82,6 +82,8 @@ void add_filter_flags(Command& command, Selection& selection) {
   space("--user-only", "Hide kernel frames; their cost falls to the user code that called them", Space::user);
   space("--kernel-only", "Keep only kernel frames, and the samples that have some", Space::kernel);
   command.flag("--fold-recursion", "Show a function that calls itself once", filter.fold_recursion);
+  command.flag("--show-interpreter", "Show the native frames that run Python, Java or JavaScript",
+               selection.show_interpreter);
   command.flag("--merge-threads", "Take the thread's name off each stack", filter.merge_threads);
   command.option("--metric,--event", "NAME", "Weigh by this metric or event; 'flamewright info' lists them",
                  filter.metric);

@@ -29,7 +29,7 @@ bool looks_like_placeholder(std::string_view function, std::string_view module_p
 }
 
 std::optional<FrameKind> kind_named(std::string_view name) {
-  for (std::size_t kind = 0; kind <= index_of(FrameKind::marker); ++kind) {
+  for (std::size_t kind = 0; kind < kFrameKinds; ++kind) {
     if (kind_name(static_cast<FrameKind>(kind)) == name) return static_cast<FrameKind>(kind);
   }
   return std::nullopt;

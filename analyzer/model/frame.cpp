@@ -8,13 +8,14 @@
 namespace flamewright {
 
 FrameType FrameType::of(FrameKind kind) {
-  constexpr std::array<FrameType, 7> kTypes{{{},
-                                             {.privilege = Privilege::kernel},
-                                             {.runtime = Runtime::jit},
-                                             {.inlined = true},
-                                             {.role = FrameRole::waker},
-                                             {.role = FrameRole::thread},
-                                             {.role = FrameRole::marker}}};
+  constexpr std::array<FrameType, kFrameKinds> kTypes{{{},
+                                                       {.privilege = Privilege::kernel},
+                                                       {.runtime = Runtime::jit},
+                                                       {.inlined = true},
+                                                       {.role = FrameRole::waker},
+                                                       {.role = FrameRole::thread},
+                                                       {.role = FrameRole::marker},
+                                                       {.runtime = Runtime::script}}};
   return kTypes.at(index_of(kind));
 }
 
@@ -23,16 +24,17 @@ FrameKind FrameType::kind() const {
   if (role != FrameRole::code) return role == FrameRole::thread ? FrameKind::thread : FrameKind::marker;
   if (privilege == Privilege::kernel) return FrameKind::kernel;
   if (inlined) return FrameKind::inlined;
+  if (runtime == Runtime::script) return FrameKind::script;
   return runtime == Runtime::jit ? FrameKind::jit : FrameKind::user;
 }
 
 std::string_view kind_name(FrameKind kind) {
-  constexpr std::array kNames{"user", "kernel", "jit", "inlined", "waker", "thread", "marker"};
+  constexpr std::array kNames{"user", "kernel", "jit", "inlined", "waker", "thread", "marker", "script"};
   return kNames.at(index_of(kind));
 }
 
 std::string_view kind_suffix(FrameKind kind) {
-  constexpr std::array kSuffixes{"", "_[k]", "_[j]", "_[i]", "_[w]", "", ""};
+  constexpr std::array kSuffixes{"", "_[k]", "_[j]", "_[i]", "_[w]", "", "", ""};
   return kSuffixes.at(index_of(kind));
 }
 

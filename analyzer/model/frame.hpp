@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -17,11 +16,16 @@ enum class FrameRole : std::uint8_t {
   marker,  // a note about the stack, such as kTruncatedMarker
 };
 enum class Privilege : std::uint8_t { user, kernel };
-enum class Runtime : std::uint8_t { native, jit };
+enum class Runtime : std::uint8_t {
+  native,
+  jit,     // compiled while the program ran
+  script,  // interpreted
+};
 
 // A frame's type reduced to one category, for a colour or for a suffix in folded stacks.
 // The numbers are stored in files: add to the end.
-enum class FrameKind : std::uint8_t { user, kernel, jit, inlined, waker, thread, marker };
+enum class FrameKind : std::uint8_t { user, kernel, jit, inlined, waker, thread, marker, script };
+inline constexpr std::size_t kFrameKinds = 8;
 
 constexpr bool is_code(FrameKind kind) { return kind != FrameKind::thread && kind != FrameKind::marker; }
 
@@ -30,6 +34,7 @@ struct FrameType {
   Privilege privilege = Privilege::user;
   Runtime runtime = Runtime::native;
   bool inlined = false;
+  bool in_interpreter = false;  // native code that only runs the scripts in its stack, so views fold it away
 
   static FrameType of(FrameKind kind);
   // The role comes first, then the privilege: an inlined kernel frame is of kind `kernel`.
@@ -67,8 +72,8 @@ struct Frame {
   bool operator==(const Frame&) const = default;
   template <class Hash>
   friend Hash AbslHashValue(Hash hash, const Frame& f) {
-    return Hash::combine(std::move(hash), f.function, f.module, f.file, f.line, f.location,
-                         std::bit_cast<std::uint32_t>(f.type));
+    return Hash::combine(std::move(hash), f.function, f.module, f.file, f.line, f.location, f.type.role,
+                         f.type.inlined);
   }
 };
 

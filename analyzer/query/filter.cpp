@@ -37,7 +37,9 @@ class AnyPattern {
   std::vector<Pattern> patterns_;
 };
 
-bool hidden_by_kind(FrameKind kind, const Filter& filter) {
+bool hidden_by_type(const FrameType& type, const Filter& filter) {
+  if (type.in_interpreter && filter.fold_interpreter) return true;
+  const FrameKind kind = type.kind();
   if (!is_code(kind)) return kind == FrameKind::thread && filter.merge_threads;
   return filter.space == (kind == FrameKind::kernel ? Space::user : Space::kernel);
 }
@@ -66,7 +68,7 @@ std::vector<std::uint8_t> frame_traits(const Profile& profile, const Filter& fil
                      (other_name.empty() ? 0 : traits_by(other_name)) |
                      (!module.empty() && modules.matches(module) ? kInModule : 0) |
                      (frame.kind() == FrameKind::kernel ? kInKernel : 0) |
-                     (hidden_by_kind(frame.kind(), filter) ? kHidden : 0));
+                     (hidden_by_type(frame.type, filter) ? kHidden : 0));
   }
   return traits;
 }
@@ -125,6 +127,10 @@ MetricId chosen_metric(const Profile& profile, const std::string& name) {
 }
 
 }  // namespace
+
+bool has_interpreter_frames(const Profile& profile) {
+  return std::ranges::any_of(profile.frames(), [](const Frame& frame) { return frame.type.in_interpreter; });
+}
 
 Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail detail) {
   if (filter.time && !profile.has_times() && profile.row_count() > 0) {

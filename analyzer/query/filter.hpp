@@ -29,15 +29,18 @@ struct Filter {
   std::vector<std::string> excluded_labels;
   std::optional<TimeRange> time;  // from the start of the profile; the result starts with it
   Space space = Space::both;
-  bool fold_recursion = false;  // a function that calls itself appears once
-  bool merge_threads = false;   // stacks lose the thread's name
-  std::string metric;           // becomes the default
+  bool fold_recursion = false;    // a function that calls itself appears once
+  bool fold_interpreter = false;  // its own frames are hidden, so their cost falls to the script that it ran
+  bool merge_threads = false;     // stacks lose the thread's name
+  std::string metric;             // becomes the default
   // Whole names, not patterns. Keep samples with one of these functions, and start their stacks at the
   // innermost.
   std::vector<std::string> bases;
 
   bool operator==(const Filter&) const = default;
 };
+
+bool has_interpreter_frames(const Profile& profile);
 
 // Throws Error when the filter asks for what the profile does not hold: a metric, times, threads or a label.
 // Filters stack by applying one to the result of another.

@@ -11,7 +11,7 @@ namespace flamewright {
 namespace {
 
 FrameKind grouped_kind(FrameKind kind, Grouping grouping) {
-  const bool user_code = kind == FrameKind::jit || kind == FrameKind::inlined;
+  const bool user_code = kind == FrameKind::jit || kind == FrameKind::script || kind == FrameKind::inlined;
   return user_code && grouping != Grouping::function_and_kind ? FrameKind::user : kind;
 }
 

@@ -28,6 +28,8 @@ Family family_of(FrameKind kind) {
       return {{247, 158, 146}, {234, 108, 100}, "kernel"};
     case FrameKind::jit:
       return {{140, 216, 236}, {88, 186, 218}, "JIT"};
+    case FrameKind::script:
+      return {{178, 186, 250}, {142, 152, 238}, "script"};
     case FrameKind::inlined:
       return {{208, 226, 252}, {186, 210, 248}, "inlined"};
     case FrameKind::waker:

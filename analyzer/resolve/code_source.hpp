@@ -22,6 +22,9 @@ struct SymbolizedAddress {
   std::uint64_t function_start = 0;  // only when the function is unknown, as in Location
 };
 
+// Anonymous memory that no language runtime has claimed.
+inline constexpr std::string_view kJitModule = "[jit]";
+
 // How many binaries' DWARF is loaded ahead, and how many are symbolized at once. It can be large.
 inline constexpr std::size_t kMostDwarfAtOnce = 4;
 

@@ -77,6 +77,10 @@ struct SampleEvent {
   // or the mode is fp, and otherwise carries on where the copies end.
   std::span<const std::uint64_t> user_chain;
   std::span<const std::uint64_t> kernel_chain;
+  // What the sampler read of a language runtime, and with which of its walkers; 0 for none.
+  std::uint32_t runtime_walker = 0;
+  std::span<const std::byte> runtime_data;
+  std::int64_t time = 0;    // as monotonic_now() gives it. Only when live
   std::string_view marker;  // such as kOffCpuMarker; stands under the thread's name
   std::string_view cgroup;
 

@@ -78,7 +78,7 @@ class SampleTally {
 std::string place_of(const CodeSource* source) {
   if (source == nullptr) return "code that no known mapping holds";
   if (source->type().privilege == Privilege::kernel) return "the kernel";
-  return source->type().runtime == Runtime::jit ? "JIT code" : printable(source->path());
+  return source->path() == kJitModule ? "JIT code" : printable(source->path());
 }
 
 // "/bin/a (in 9 of 10 samples), /lib/b.so (4) and 2 more modules"
@@ -168,14 +168,25 @@ void add_unwinding_notes(const Profile& profile, const CodeSources& sources, std
   });
   for (const ModuleSamples& stop : std::span(stops).first(std::min(stops.size(), kMostStopNotes))) {
     if (static_cast<double>(stop.samples) < kLeastStopShare * static_cast<double>(tally.total())) break;
-    const bool is_jit = stop.source != nullptr && stop.source->type().runtime == Runtime::jit;
+    const bool is_jit = stop.source != nullptr && stop.source->path() == kJitModule;
     notes.push_back(
         {"unwinding-stopped",
          fmt::format(
              "Unwinding stopped in {}, in {} of {}.{}", place_of(stop.source), with_commas(stop.samples),
              counted(tally.total(), "sample"),
-             is_jit ? " JIT code needs frame pointers: start a JVM with -XX:+PreserveFramePointer." : ""),
+             is_jit ? " The code of an unknown runtime can be unwound only if it keeps frame pointers." : ""),
          place_of(stop.source), stop.samples});
+  }
+}
+
+void add_runtime_notes(const std::map<std::string, std::int64_t>& caveats, std::int64_t samples,
+                       std::vector<Note>& notes) {
+  for (const auto& [text, count] : caveats) {
+    if (static_cast<double>(count) < kLeastStopShare * static_cast<double>(samples)) continue;
+    notes.push_back({"runtime-frames",
+                     fmt::format("In {} of {}: {}", with_commas(std::min(count, samples)),
+                                 counted(samples, "sample"), text),
+                     text, count});
   }
 }
 

@@ -14,4 +14,8 @@ void add_unwinding_notes(const Profile& profile, const CodeSources& sources, std
 void update_symbol_notes(const Profile& profile, const CodeSources& sources,
                          const std::vector<bool>& unsymbolized, std::vector<Note>& notes);
 
+// One for each of UserStack::caveats that is more than rare, given its count of samples.
+void add_runtime_notes(const std::map<std::string, std::int64_t>& caveats, std::int64_t samples,
+                       std::vector<Note>& notes);
+
 }  // namespace flamewright

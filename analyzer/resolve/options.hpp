@@ -5,6 +5,7 @@
 
 #include "analyzer/model/builder.hpp"
 #include "analyzer/resolve/kernel_symbolizer.hpp"
+#include "analyzer/resolve/runtime/language_runtime.hpp"
 #include "analyzer/resolve/symbols/debug_files.hpp"
 
 namespace flamewright {
@@ -36,7 +37,10 @@ struct ResolverOptions {
   bool addresses = true;  // whether frames keep them once they are symbolized
   std::shared_ptr<KernelSymbolizer> kernel_symbolizer;  // without it kernel frames have no symbols
   std::string debug_directory = kSystemDebugDirectory;
-  std::string build_id_cache;  // a directory laid out as perf's ~/.debug
+  std::string build_id_cache;         // a directory laid out as perf's ~/.debug
+  std::vector<RuntimeKind> runtimes;  // those to look for. Only when live
+  // Has the sampler run a walker for a process, and for those that it forks.
+  std::function<void(std::int32_t pid, const SamplerSettings&)> configure_sampler;
 };
 
 }  // namespace flamewright

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "analyzer/resolve/address_space.hpp"
+#include "analyzer/resolve/runtime/process_runtimes.hpp"
 #include "analyzer/resolve/symbols/perf_map.hpp"
 
 namespace flamewright {
@@ -22,6 +23,7 @@ struct Process {
   std::string name;
   std::shared_ptr<const TargetRoot> root;
   absl::flat_hash_map<std::int32_t, Task> tasks;
+  ProcessRuntimes runtimes;
   bool history_known = false;  // it was seeded, or events have told of it since its fork or exec
   bool identity_read = false;
   std::chrono::steady_clock::time_point next_reading;

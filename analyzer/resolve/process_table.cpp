@@ -45,6 +45,8 @@ void ProcessTable::add_mapping(const MappingEvent& event, Mapping mapping, Proce
     owner.identity_read = !shortage.happened();
     owner.edit_address_space().jit.reset();  // which was made without them
   }
+  if (const RuntimeKind* kind = detector_.kind_at(mapping, event.start))
+    owner.runtimes.add(*kind, mapping, event.pid, options_);
   owner.edit_address_space().mappings.assign(event.start, event.start + event.length, std::move(mapping));
 }
 
@@ -121,6 +123,7 @@ void ProcessTable::on_fork(const ForkEvent& event) {
     child.identity.user = parent.identity.user;
     child.root = parent.root;
     child.edit_address_space().mappings = parent.edit_address_space().mappings.share();
+    child.runtimes = parent.runtimes.forked();
     child.history_known = !parent.mappings().empty();
   }
   running_task(process(event.pid), event.tid).name = name;
@@ -130,6 +133,7 @@ void ProcessTable::on_name(const NameEvent& event) {
   Process& owner = process(event.pid);
   if (event.exec) {
     owner.edit_address_space() = {};
+    owner.runtimes = {};
     owner.tasks.clear();
     owner.history_known = true;
     owner.identity_read = false;
@@ -167,6 +171,7 @@ std::pair<Process&, const Task&> ProcessTable::sampled(std::int32_t pid, std::in
 void ProcessTable::trim() {
   absl::erase_if(processes_, [&](const auto& entry) {
     const std::int32_t pid = entry.first;
+    entry.second->runtimes.trim();
     absl::erase_if(entry.second->tasks, [&](const auto& thread) {
       const std::uint64_t idle = profile_number_ - thread.second.last_seen;
       if (idle == 0 || thread.second.exited) return idle != 0;

@@ -13,7 +13,8 @@ namespace flamewright {
 class ProcessTable {
  public:
   // `options` must outlive the table.
-  explicit ProcessTable(const ResolverOptions& options) : options_(options), binaries_(options) {}
+  explicit ProcessTable(const ResolverOptions& options)
+      : options_(options), binaries_(options), detector_(options) {}
 
   bool seed(std::int32_t pid);
   // Returns null for anonymous memory.
@@ -42,6 +43,7 @@ class ProcessTable {
 
   const ResolverOptions& options_;
   BinaryStore binaries_;
+  RuntimeDetector detector_;
   std::shared_ptr<const TargetRoot> our_root_ = std::make_shared<TargetRoot>();
   absl::flat_hash_map<std::int32_t, std::unique_ptr<Process>> processes_;
   // A thread is sampled for a moment after its exit event, so the latest to exit are kept.

@@ -38,7 +38,8 @@ class Resolver::State {
   static bool proc_may_know_more(const SampleEvent& sample, const Process& process, const UserStack& stack) {
     if (stack.quality != StackQuality::incomplete || stack.lacked_descriptors || sample.user_address() == 0)
       return false;
-    const auto* last = stack.frames.empty() ? nullptr : dynamic_cast<Binary*>(stack.frames.back().source);
+    const auto* last =
+        stack.frames.empty() ? nullptr : dynamic_cast<Binary*>(stack.frames.back().code.source);
     return process.mappings().find(sample.user_address()) == nullptr ||
            (last != nullptr && last->lacks_descriptor());
   }
@@ -52,6 +53,7 @@ class Resolver::State {
   SymbolPrefetcher prefetcher;
   std::size_t prefetched = 0;  // of the profile's sources
   std::int64_t samples_without_descriptors = 0;
+  std::map<std::string, std::int64_t> runtime_caveats;  // with their counts of samples
 };
 
 Resolver::Resolver(ResolverOptions options) : state_(std::make_unique<State>(std::move(options))) {}
@@ -78,11 +80,15 @@ const ResolverOptions& Resolver::options() const { return state_->options; }
 UnwoundSample Resolver::unwind(const SampleEvent& sample) {
   const auto [process, thread] = state_->process_and_thread(sample);
   UserStack& stack = state_->user_stack;
-  state_->unwinder.unwind(sample, process.address_space(), stack);
+  const auto walk = [&, &owner = process] {
+    state_->unwinder.unwind(sample, owner.address_space(), stack,
+                            owner.runtimes.for_sample(sample, options()));
+  };
+  walk();
   state_->excuse_missing_user_stack(sample, stack);
   const DescriptorShortageWatch shortage;
   if (State::proc_may_know_more(sample, process, stack) && state_->processes.read_missed_mappings(sample.pid))
-    state_->unwinder.unwind(sample, process.address_space(), stack);
+    walk();
   if (shortage.happened() && stack.quality == StackQuality::incomplete) stack.lacked_descriptors = true;
   return intern(sample, thread, stack);
 }
@@ -95,6 +101,7 @@ Resolver::SampleContext Resolver::context_of(const SampleEvent& sample) {
 UnwoundSample Resolver::intern(const SampleEvent& sample, ThreadId thread, UserStack& user_stack) {
   state_->excuse_missing_user_stack(sample, user_stack);
   if (user_stack.lacked_descriptors) ++state_->samples_without_descriptors;
+  for (const std::string& caveat : user_stack.caveats) ++state_->runtime_caveats[caveat];
   const StackQuality quality = user_stack.quality;
   UnsymbolizedProfile& profile = state_->profile;
   ProfileBuilder& builder = profile.builder();
@@ -105,8 +112,8 @@ UnwoundSample Resolver::intern(const SampleEvent& sample, ThreadId thread, UserS
   if (!sample.marker.empty()) mark(sample.marker);
   if (quality != StackQuality::complete && state_->options.mark_short_stacks)
     mark(quality == StackQuality::truncated ? kTruncatedMarker : kIncompleteMarker);
-  for (std::size_t depth = user_stack.frames.size(); depth-- > 0;)
-    stack = builder.stack(stack, profile.frame(user_stack.frames[depth]));
+  for (auto frame = user_stack.frames.rbegin(); frame != user_stack.frames.rend(); ++frame)
+    stack = builder.stack(stack, profile.frame(frame->code, frame->in_interpreter));
   for (std::size_t depth = sample.kernel_chain.size(); depth-- > 0;) {
     const std::uint64_t address = sample.kernel_chain[depth];
     stack = builder.stack(stack, profile.frame({state_->kernel.get(), depth == 0 ? address : address - 1}));
@@ -129,6 +136,7 @@ UnsymbolizedProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) 
   make_room_for_descriptors();
   std::vector<Note>& notes = ended.metadata().notes;
   add_unwinding_notes(ended.builder().peek(), ended.sources(), notes);
+  add_runtime_notes(std::exchange(state_->runtime_caveats, {}), ended.metadata().counters->kept, notes);
   if (const std::int64_t samples = std::exchange(state_->samples_without_descriptors, 0)) {
     notes.push_back({"no-descriptors", fmt::format("{} could not be unwound. {}", counted(samples, "sample"),
                                                    kDescriptorShortageAdvice)});

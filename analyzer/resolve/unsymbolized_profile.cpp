@@ -16,8 +16,8 @@ ThreadId UnsymbolizedProfile::thread(std::string_view name, std::string_view pro
       {builder_.string(name), builder_.string(process), builder_.string(cgroup), pid, tid});
 }
 
-FrameId UnsymbolizedProfile::frame(const CodeAddress& code) {
-  const auto [entry, is_new] = frames_.try_emplace({code.source, code.address});
+FrameId UnsymbolizedProfile::frame(const CodeAddress& code, bool in_interpreter) {
+  const auto [entry, is_new] = frames_.try_emplace({code.source, code.address, in_interpreter});
   if (!is_new) return entry->second;
   const auto [prototype, is_new_source] = prototypes_.try_emplace(code.source);
   if (is_new_source) {
@@ -29,6 +29,7 @@ FrameId UnsymbolizedProfile::frame(const CodeAddress& code) {
                          .unsymbolized = true};
   }
   Frame made = prototype->second;
+  made.type.in_interpreter = in_interpreter;
   made.location = builder_.location({.address = code.address});
   return entry->second = builder_.frame(made);
 }
@@ -58,7 +59,8 @@ UnsymbolizedProfile UnsymbolizedProfile::successor(std::span<UnwoundSample* cons
       sample->stack = next.builder_.stack(
           sample->stack,
           is_code(frame.kind())
-              ? next.frame({sources_[index_of(frame.module)].get(), old.location(frame.location).address})
+              ? next.frame({sources_[index_of(frame.module)].get(), old.location(frame.location).address},
+                           frame.type.in_interpreter)
               : next.builder_.frame(old.string(frame.function), frame.kind()));
     }
   }

@@ -20,7 +20,7 @@ class UnsymbolizedProfile {
 
   ThreadId thread(std::string_view name, std::string_view process, std::string_view cgroup, std::int32_t pid,
                   std::int32_t tid);
-  FrameId frame(const CodeAddress& code);
+  FrameId frame(const CodeAddress& code, bool in_interpreter = false);
   // Also counts the sample.
   void add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
                std::optional<std::int64_t> time);
@@ -37,7 +37,7 @@ class UnsymbolizedProfile {
   bool keeps_addresses_;
   CodeSources sources_{nullptr};
   absl::flat_hash_map<const CodeSource*, Frame> prototypes_;  // a source's frame, but for the location
-  absl::flat_hash_map<std::pair<const CodeSource*, std::uint64_t>, FrameId> frames_;
+  absl::flat_hash_map<std::tuple<const CodeSource*, std::uint64_t, bool>, FrameId> frames_;
 };
 
 }  // namespace flamewright

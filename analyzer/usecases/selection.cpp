@@ -29,11 +29,12 @@ LoadedProfile Selection::load(const std::vector<std::string>& files, Observer& o
   if (!sliced) options.format = format;
   LoadedProfile loaded = sliced ? load_slices(files, period.value_or(TimeRange{}), options, observer)
                                 : load_merged(files, options, observer);
-  if (filter == Filter{} && !period_left) return loaded;
+  Filter applied = filter;
+  applied.fold_interpreter = !show_interpreter && has_interpreter_frames(loaded.profile);
+  if (applied == Filter{} && !period_left) return loaded;
 
   const std::size_t rows_before = loaded.profile.row_count();
   try {
-    Filter applied = filter;
     if (const auto event = filter.metric.empty() ? std::nullopt : find_event(loaded.profile, filter.metric))
       applied.metric = loaded.profile.metric(*event).name;
     if (period_left)

@@ -14,6 +14,7 @@ namespace flamewright {
 struct Selection {
   Filter filter;
   std::optional<TimeRange> period;  // timestamps, where the filter's times are offsets
+  bool show_interpreter = false;    // else Filter::fold_interpreter is applied
   std::string format;               // as in ReadOptions
 
   // The files that `paths` stand for: directories and stores are expanded. No path at all is standard input.

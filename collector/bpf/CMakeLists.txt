@@ -3,17 +3,19 @@ find_program(BPF_CLANG NAMES clang-19 clang REQUIRED)
 find_program(BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
 pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET libbpf>=1.1)
 
-file(GLOB headers CONFIGURE_DEPENDS *.h)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/analyzer/runtimes/*.h)
 set(skeleton ${CMAKE_CURRENT_BINARY_DIR}/generated/sampler.skel.h)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${skeleton}
   COMMAND ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -Wall -Werror -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
           -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+          -I ${PROJECT_SOURCE_DIR} $<$<BOOL:${FLAMEWRIGHT_RUNTIMES}>:-DFLAMEWRIGHT_RUNTIMES>
           -c ${CMAKE_CURRENT_SOURCE_DIR}/sampler.bpf.c -o with_dwarf.o
   COMMAND ${BPFTOOL} gen object sampler.o with_dwarf.o
   COMMAND ${BPFTOOL} gen skeleton sampler.o name sampler_bpf > ${skeleton}
   DEPENDS sampler.bpf.c ${headers}
+  COMMAND_EXPAND_LISTS
   COMMENT "Compiling the BPF programs")
 
 add_library(fw_bpf INTERFACE ${skeleton})

@@ -9,6 +9,8 @@ enum {
   FW_REGISTER_WORDS = 21,  // struct pt_regs
   FW_CHAIN_FRAMES = 127,
   FW_CHAIN_BYTES = FW_CHAIN_FRAMES * 8,
+  FW_RUNTIME_BYTES = 32 << 10,  // the most that a walker adds to a sample
+  FW_WALKER_WORDS = 32,
   FW_SYMBOL_BYTES = 512,
   FW_COMM_BYTES = 16,
 };
@@ -54,12 +56,14 @@ struct fw_go_stacks {
   __u64 goroutine_pc;
 };
 
-// Followed by the kernel's call chain, the user's, and the bytes of each stack.
+// Followed by the kernel's call chain, the user's, the bytes of each stack, and the runtime data.
 struct fw_sample {
   struct fw_header header;
   __u64 registers[FW_REGISTER_WORDS];
   __u32 kernel_chain_bytes;
   __u32 user_chain_bytes;
+  __u32 runtime_walker;
+  __u32 runtime_bytes;
   struct fw_stack stacks[FW_STACKS];
   struct fw_go_stacks go;
   char comm[FW_COMM_BYTES];  // only when the pid is 0
@@ -90,10 +94,29 @@ struct fw_go_search {
   __u64 system_top;
 };
 
-// Where a sample is put together. After it comes room for the chains, the stacks and one page more.
+// Names a running program. A forked child keeps the name, and an exec changes it.
+struct fw_program {
+  __u64 start_code;
+  __u64 start_stack;
+};
+
+// As SamplerSettings describes it.
+struct fw_walker_settings {
+  __u64 walker;
+  __u64 words[FW_WALKER_WORDS];
+};
+
+struct fw_runtime_walk {
+  __u64 thread_pointer;
+  __u64 settings[FW_WALKER_WORDS];
+  __u64 state[FW_WALKER_WORDS];
+};
+
+// Where a sample is put together. After it comes room for all that follows a sample, and one page more.
 struct fw_scratch {
   __u64 busy;
   struct fw_copy copy;
   struct fw_go_search go;
+  struct fw_runtime_walk walk;
   struct fw_sample sample;
 };

@@ -3,12 +3,11 @@
 #pragma once
 
 #include "go_runtime.h"
+#include "runtimes.h"
 
 // Set by the recorder before loading.
 const volatile __u32 pid_namespace = 0;
 const volatile __u32 ring_bytes = 0;
-const volatile __u32 stack_limit = 0;  // 0 takes frame pointers only
-const volatile __u32 sweep_slot = 0;   // the scratch after those of the CPUs
 
 // Read by the recorder.
 __u64 lost = 0;
@@ -17,12 +16,6 @@ __u64 invisible = 0;  // samples of threads outside the recorder's PID namespace
 struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
-
-// Not a per-CPU array, whose values can't be this large.
-struct {
-  __uint(type, BPF_MAP_TYPE_ARRAY);
-  __uint(key_size, sizeof(__u32));
-} scratches SEC(".maps");
 
 // The number of `pid` in the recorder's namespace, or 0.
 static __always_inline __u32 visible_number(struct pid* pid) {
@@ -60,12 +53,10 @@ static __always_inline long send(void* record, __u64 bytes, __u64 headroom) {
   return bpf_ringbuf_output(&ring, record, bytes, filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
-static __always_inline __u64 payload_limit(void) { return 2 * FW_CHAIN_BYTES + stack_limit; }
-
 // Once the ring holds this much, running threads' samples are refused whatever their size, or shallow stacks
 // would still fit where deep ones don't. What is left takes the largest, and the records that end blocks.
 static __always_inline __u64 admission_limit(void) {
-  const __u64 largest = sizeof(struct fw_sample) + payload_limit();
+  const __u64 largest = sizeof(struct fw_sample) + sample_limit();
   return ring_bytes - ring_bytes / 32 - (largest < ring_bytes / 4 ? largest : ring_bytes / 4);
 }
 
@@ -75,11 +66,6 @@ static __always_inline __u64 ring_fill(void) {
 }
 
 static __always_inline __u32 most_pages(void) { return stack_limit / FW_PAGE_BYTES + 2; }
-
-static __always_inline struct fw_scratch* scratch_for(struct task_struct* other) {
-  const __u32 slot = other ? sweep_slot : bpf_get_smp_processor_id();
-  return bpf_map_lookup_elem(&scratches, &slot);
-}
 
 // The end of the stack that `sp` is on, or 0 for one that the program made itself.
 static __always_inline __u64 stack_top(struct task_struct* task, const struct fw_scratch* scratch, __u64 sp) {
@@ -121,12 +107,6 @@ __noinline int copy_own_pages(void) {
 static long copy_others_page(__u32 page, struct task_struct** other) {
   struct fw_scratch* scratch = bpf_map_lookup_elem(&scratches, &(__u32){sweep_slot});
   return scratch && *other ? copy_page(*other, scratch) : 1;
-}
-
-// Lengths are read back from the sample, so that the verifier forgets how they came about.
-static __always_inline __u64 payload_bytes(const volatile struct fw_sample* sample) {
-  return (__u64)sample->kernel_chain_bytes + sample->user_chain_bytes + sample->stacks[FW_OWN_STACK].bytes +
-         sample->stacks[FW_INTERRUPTED_STACK].bytes + sample->stacks[FW_SWITCHED_STACK].bytes;
 }
 
 // Adds the stack from just under `sp` towards `top` to the payload.
@@ -227,7 +207,7 @@ static __always_inline long send_sample(void* context, struct task_struct* task,
   sample->header.pid = visible_pid(task);
   sample->header.tid = visible_tid(address_of(task));
   if (!sample->header.pid) bpf_probe_read_kernel(sample->comm, sizeof sample->comm, &task->comm);
-  sample->user_chain_bytes = 0;
+  sample->user_chain_bytes = sample->runtime_walker = sample->runtime_bytes = 0;
   __builtin_memset(sample->stacks, 0, sizeof sample->stacks);
   sample->go = (struct fw_go_stacks){};
 
@@ -236,11 +216,12 @@ static __always_inline long send_sample(void* context, struct task_struct* task,
   if (result >= 0) {
     sample->kernel_chain_bytes = result;
     add_user_side(context, task, other, scratch);
+    add_runtime_data(task, other, scratch);
     __u64 bytes = payload_bytes(sample);
     barrier_var(bytes);
     // A sweep leaves room for samples, which can't wait, and they for the small records that end a block.
     const __u64 headroom = other ? ring_bytes / 2 : ring_bytes / 32;
-    result = bytes <= payload_limit() ? send(sample, sizeof *sample + bytes, headroom) : -1;
+    result = bytes <= sample_limit() ? send(sample, sizeof *sample + bytes, headroom) : -1;
   }
   *(volatile __u64*)&scratch->busy = 0;
   return result;

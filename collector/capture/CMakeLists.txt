@@ -4,4 +4,4 @@ pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 
 flamewright_library(fw_capture
   PUBLIC fw_machine fw_resolve
-  PRIVATE fw_bpf ${BCC_BPF_LIBRARY} PkgConfig::LIBELF absl::strings Threads::Threads)
+  PRIVATE fw_bpf fw_runtimes ${BCC_BPF_LIBRARY} PkgConfig::LIBELF absl::strings Threads::Threads)

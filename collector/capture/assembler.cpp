@@ -10,23 +10,10 @@
 #include <vector>
 
 #include "analyzer/base/time.hpp"
-#include "collector/bpf/records.h"
 #include "collector/machine/cgroups.hpp"
-#include "collector/machine/machine.hpp"
 
 namespace flamewright {
 namespace {
-
-ResolverOptions resolver_options(const CaptureOptions& options,
-                                 const std::shared_ptr<KernelSymbolizer>& kernel_symbolizer) {
-  const std::int64_t chain_limit = read_sysctl("kernel/perf_event_max_stack").value_or(FW_CHAIN_FRAMES);
-  return {.unwind = options.unwind,
-          .max_depth = static_cast<std::size_t>(options.max_depth),
-          .chain_limit = static_cast<std::size_t>(std::min<std::int64_t>(chain_limit, FW_CHAIN_FRAMES)),
-          .detail = options.detail,
-          .source_lines = !options.without_lines,
-          .kernel_symbolizer = kernel_symbolizer};
-}
 
 Metric weight_metric(CaptureMode mode, const Event& event, MetricId samples) {
   const bool timed = event.kind == EventKind::clock;
@@ -42,11 +29,8 @@ constexpr MetricId kSamplesMetric{0}, kWeightMetric{1};
 }  // namespace
 
 ProfileAssembler::ProfileAssembler(const CaptureOptions& options, const Event& event,
-                                   const std::shared_ptr<KernelSymbolizer>& kernel_symbolizer,
-                                   std::int64_t start)
-    : resolver_(resolver_options(options, kernel_symbolizer)),
-      marks_off_cpu_(options.mode == CaptureMode::wall),
-      start_(start) {
+                                   ResolverOptions resolving, std::int64_t start)
+    : resolver_(std::move(resolving)), marks_off_cpu_(options.mode == CaptureMode::wall), start_(start) {
   resolver_.add_metric({.name = "samples", .unit = std::string(kCountUnit), .sample_count = kSamplesMetric});
   resolver_.add_metric(weight_metric(options.mode, event, kSamplesMetric));
 }

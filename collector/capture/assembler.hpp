@@ -16,8 +16,8 @@ namespace flamewright {
 class ProfileAssembler final : public RawEventSink {
  public:
   // The first profile begins at `start`.
-  ProfileAssembler(const CaptureOptions& options, const Event& event,
-                   const std::shared_ptr<KernelSymbolizer>& kernel_symbolizer, std::int64_t start);
+  ProfileAssembler(const CaptureOptions& options, const Event& event, ResolverOptions resolving,
+                   std::int64_t start);
 
   // Reads what /proc knows of a process. False when it can't.
   bool seed(std::int32_t pid);

@@ -14,6 +14,7 @@
 #include <cstring>
 #include <exception>
 
+#include "analyzer/base/process_stat.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/base/unique_fd.hpp"
 #include "collector/bpf/records.h"
@@ -24,6 +25,7 @@ namespace flamewright {
 namespace {
 
 constexpr std::uint32_t kMostWatchedThreads = 32'768;
+constexpr std::uint32_t kMostWalkedPrograms = 2'048;
 
 // Room for a quarter of a second of deep stacks, should the recorder be held up.
 std::uint32_t ring_size(const CaptureOptions& options, EventKind kind) {
@@ -79,6 +81,9 @@ SampleEvent decode_sample(const fw_sample& sample) {
   event.stack = take_stack(FW_OWN_STACK);
   event.interrupted_stack = take_stack(FW_INTERRUPTED_STACK);
   event.switched_stack = take_stack(FW_SWITCHED_STACK);
+  event.runtime_walker = sample.runtime_walker;
+  event.runtime_data = take(sample.runtime_bytes);
+  event.time = static_cast<std::int64_t>(sample.header.time);
   event.go = {sample.go.system_sp, sample.go.goroutine_low, sample.go.goroutine_high, sample.go.goroutine_sp,
               sample.go.goroutine_pc};
   return event;
@@ -145,6 +150,7 @@ void BpfSampler::configure(const CaptureOptions& options, EventKind kind) {
   settings.ring_bytes = ring_size(options, kind);
   settings.stack_limit = options.unwind == UnwindMode::fp ? 0 : options.max_stack_kib << 10;
   settings.sweep_slot = libbpf_num_possible_cpus();
+  settings.walk_runtimes = options.without_runtimes ? 0 : 1;
   settings.count_preemption = options.mode == CaptureMode::wall ? 1 : 0;
   if (off_cpu) {
     settings.window_nanos = kNanosPerSecond / 4;
@@ -159,8 +165,9 @@ void BpfSampler::configure(const CaptureOptions& options, EventKind kind) {
   auto& maps = programs_->maps;
   bpf_map__set_max_entries(maps.ring, settings.ring_bytes);
   bpf_map__set_max_entries(maps.scratches, settings.sweep_slot + 1);
-  bpf_map__set_value_size(maps.scratches,
-                          sizeof(fw_scratch) + 2 * FW_CHAIN_BYTES + settings.stack_limit + FW_PAGE_BYTES);
+  bpf_map__set_value_size(maps.scratches, sizeof(fw_scratch) + 2 * FW_CHAIN_BYTES + settings.stack_limit +
+                                              FW_RUNTIME_BYTES + FW_PAGE_BYTES);
+  if (!options.without_runtimes) bpf_map__set_max_entries(maps.runtimes, kMostWalkedPrograms);
   if (off_cpu) {
     bpf_map__set_max_entries(maps.threads, kMostWatchedThreads);
     bpf_map__set_max_entries(maps.adoptees, kMostWatchedThreads);
@@ -234,6 +241,16 @@ void BpfSampler::adopt(std::span<const std::int32_t> pids) {
 }
 
 void BpfSampler::adopt_all() { adopt_by(FW_ADOPT_ALL); }
+
+void BpfSampler::configure_walker(std::int32_t pid, const SamplerSettings& settings) {
+  const ProcessStat stat = ProcessStat::of_thread(pid);
+  const fw_program program{static_cast<__u64>(stat.number(ProcessStat::startcode)),
+                           static_cast<__u64>(stat.number(ProcessStat::startstack))};
+  if (program.start_stack == 0) return;
+  fw_walker_settings value{.walker = settings.walker};
+  settings.bytes.copy(reinterpret_cast<char*>(value.words), sizeof value.words);
+  bpf_map_update_elem(bpf_map__fd(programs_->maps.runtimes), &program, &value, BPF_ANY);
+}
 
 std::optional<KernelSymbol> BpfSampler::name_of(std::uint64_t kernel_address) {
   const std::scoped_lock lock(symbol_mutex_);

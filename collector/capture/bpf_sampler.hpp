@@ -49,6 +49,9 @@ class BpfSampler {
   void adopt(std::span<const std::int32_t> pids);
   void adopt_all();
 
+  // As ResolverOptions::configure_sampler. Does nothing for a process that is gone or out of reach.
+  void configure_walker(std::int32_t pid, const SamplerSettings& settings);
+
   // From any thread.
   std::optional<KernelSymbol> name_of(std::uint64_t kernel_address);
 

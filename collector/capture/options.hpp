@@ -36,6 +36,8 @@ struct CaptureOptions {
   std::int64_t buffer_mib = 0;       // 0 chooses by the rate and the number of CPUs
   bool without_bpf = false;
   bool without_lines = false;
+  bool without_runtimes = false;
+  std::vector<RuntimeKind> runtimes;  // in place of the usual ones
   RowDetail detail = RowDetail::per_sample;
   // The longest that Session::wait() sleeps. A process that lives less may be gone before its files are
   // found.

@@ -11,8 +11,13 @@
 #include <limits>
 
 #include "analyzer/base/time.hpp"
+#include "collector/bpf/records.h"
 #include "collector/machine/machine.hpp"
 #include "collector/machine/processes.hpp"
+
+#ifdef FLAMEWRIGHT_RUNTIMES
+#include "analyzer/runtimes/table.hpp"
+#endif
 
 namespace flamewright {
 namespace {
@@ -60,7 +65,7 @@ Session::Session(const Targets& targets, CaptureOptions options)
   const std::size_t smallest = std::ranges::min_element(buffers, {}, &PerfBuffer::size)->size();
   EventPlan plan = plan_events(event_, options_, bpf_.get(), smallest);
   kernel_symbolizer_->also_ask(bpf_);
-  assembler_.emplace(options_, event_, kernel_symbolizer_, monotonic_now());
+  assembler_.emplace(options_, event_, resolver_options(), monotonic_now());
   perf_.emplace(std::move(buffers), std::move(plan), *assembler_);
   attacher_.emplace(targets, *perf_, *assembler_, watches_blocks() ? bpf_.get() : nullptr,
                     [this] { deliver_until(monotonic_now()); });
@@ -73,6 +78,23 @@ Session::Session(const Targets& targets, CaptureOptions options)
         {.what = "time in the kernel is left out, since kernel.perf_event_paranoid allows only user code",
          .remedy = "'sudo sysctl kernel.perf_event_paranoid=1' brings it in."});
   }
+}
+
+ResolverOptions Session::resolver_options() const {
+  const std::int64_t chain_limit = read_sysctl("kernel/perf_event_max_stack").value_or(FW_CHAIN_FRAMES);
+  ResolverOptions result{
+      .unwind = options_.unwind,
+      .max_depth = static_cast<std::size_t>(options_.max_depth),
+      .chain_limit = static_cast<std::size_t>(std::min<std::int64_t>(chain_limit, FW_CHAIN_FRAMES)),
+      .detail = options_.detail,
+      .source_lines = !options_.without_lines,
+      .kernel_symbolizer = kernel_symbolizer_,
+      .runtimes = options_.runtimes};
+#ifdef FLAMEWRIGHT_RUNTIMES
+  if (result.runtimes.empty() && !options_.without_runtimes) result.runtimes = runtime_kinds();
+#endif
+  if (bpf_) result.configure_sampler = std::bind_front(&BpfSampler::configure_walker, bpf_);
+  return result;
 }
 
 void Session::choose_rate_and_event() {

@@ -63,6 +63,7 @@ class Session {
   std::int64_t samples() const { return assembler_->samples(); }
 
  private:
+  ResolverOptions resolver_options() const;
   void choose_rate_and_event();
   std::deque<PerfBuffer> load_sampler();
   void deliver_until(std::int64_t time);

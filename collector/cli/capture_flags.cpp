@@ -60,6 +60,8 @@ void add_capture_flags(Command& command, CaptureOptions& options) {
                   options.buffer_mib, 1, 1'024);
   command.flag("--no-lines", "Leave out inlined calls, files and lines, which take time to look up",
                options.without_lines);
+  command.flag("--no-runtimes", "Leave out the frames of Python, Java and JavaScript, but for perf maps",
+               options.without_runtimes);
   command.flag("--no-bpf", "Use plain perf events even where BPF is allowed", options.without_bpf);
 }
 

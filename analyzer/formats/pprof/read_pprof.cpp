@@ -216,10 +216,10 @@ class Decoder {
       frame.location = location;
       const auto kind = static_cast<std::uint64_t>(number_in(line, LineField::kind, -1));
       const bool inlined_in_1_0 = kind == index_of(FrameKind::inlined);
-      frame.type = kind > index_of(FrameKind::marker) || inlined_in_1_0
-                       ? implied
-                       : FrameType::of(static_cast<FrameKind>(kind));
+      frame.type =
+          kind >= kFrameKinds || inlined_in_1_0 ? implied : FrameType::of(static_cast<FrameKind>(kind));
       frame.type.inlined = inlined_in_1_0 || !frames.empty() || number_in(line, LineField::inlined) != 0;
+      frame.type.in_interpreter = number_in(line, LineField::in_interpreter) != 0;
       const Profile& made = builder_.peek();
       frame.unsymbolized =
           is_code(frame.kind()) &&

@@ -14,7 +14,7 @@ class PerfMap final : public CodeSource {
  public:
   PerfMap(const proc::Identity& owner, std::shared_ptr<const TargetRoot> root);
 
-  std::string_view path() const override { return "[jit]"; }
+  std::string_view path() const override { return kJitModule; }
   FrameType type() const override { return FrameType::of(FrameKind::jit); }
   // Reads what has been added to the file since the last call. Of two lines for an address, the later holds.
   std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses) override;

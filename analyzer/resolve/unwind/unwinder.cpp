@@ -12,12 +12,14 @@ namespace {
 class StackWalk {
  public:
   StackWalk(const SampleEvent& sample, const AddressSpace& space, const ResolverOptions& options,
-            Unwinder& rules, std::vector<CodeAddress>& frames)
+            Unwinder& rules, Unwinder::Runtimes runtimes, UserStack& stack)
       : sample_(sample),
         space_(space),
         rules_(rules),
         options_(options),
-        frames_(frames),
+        runtimes_(runtimes),
+        stack_(stack),
+        frames_(stack.frames),
         memory_(sample),
         go_(sample.go, memory_),
         registers_(sample.registers) {}
@@ -27,13 +29,20 @@ class StackWalk {
     for (bool is_return_address = false;;) {
       const std::uint64_t next = registers_[Register::ip];
       const Mapping* mapping = space_.mappings.find(is_return_address ? next - 1 : next);
+      if (const auto own = runtimes_.empty() ? std::nullopt : ask_runtimes(mapping, is_return_address)) {
+        if (const auto end = take_runtime_step(*own, mapping, is_return_address ? next - 1 : next))
+          return *end;
+        is_return_address = true;
+        callee = &x86_64::frame_pointer_rule();
+        continue;
+      }
       if (mapping == nullptr && is_return_address)
         return next == 0 && has_frame(*callee) ? quality_at_fiber_start(*callee) : StackQuality::incomplete;
       if (frames_.size() == options_.max_depth) return StackQuality::truncated;
       const UnwindRule& rule = rule_for(mapping, next, is_return_address);
       const bool has_called = is_return_address && !rule.is_signal_frame && rule.kind != Kind::planted;
       const std::uint64_t address = has_called ? next - 1 : next;
-      add_frame(mapping, address);
+      add_frame(mapping, address, registers_[Register::sp]);
       if (rule.kind == Kind::planted) return quality_at_fiber_start(callee != nullptr ? *callee : rule);
       if (rule.kind == Kind::outermost ||
           (rule.kind == Kind::after_clone && !is_return_address && x86_64::is_new_thread(registers_)) ||
@@ -58,7 +67,7 @@ class StackWalk {
       const std::uint64_t address = index == 0 ? chain[index] : chain[index] - 1;
       const Mapping* mapping = space_.mappings.find(address);
       if (mapping == nullptr && index != 0 && options_.mark_short_stacks) return quality_at_end(index);
-      add_frame(mapping, address);
+      add_frame(mapping, address, 0);
     }
     const StackQuality quality = quality_at_end(chain.size());
     const bool at_limit = chain.size() + sample_.kernel_chain.size() >= options_.chain_limit;
@@ -74,14 +83,32 @@ class StackWalk {
     return rules_.rule_at(*mapping->binary, next - mapping->bias, is_return_address);
   }
 
-  void add_frame(const Mapping* mapping, std::uint64_t address) {
-    if (mapping == nullptr) {
-      frames_.emplace_back();
-    } else if (mapping->binary) {
-      frames_.push_back({mapping->binary.get(), address - mapping->bias});
-    } else {
-      frames_.push_back({space_.jit.get(), address});
+  void add_frame(const Mapping* mapping, std::uint64_t address, std::uint64_t sp) {
+    const CodeAddress code = mapping == nullptr ? CodeAddress{}
+                             : mapping->binary  ? CodeAddress{mapping->binary.get(), address - mapping->bias}
+                                                : CodeAddress{space_.jit.get(), address};
+    frames_.push_back({code, address, sp});
+  }
+
+  std::optional<RuntimeStep> ask_runtimes(const Mapping* mapping, bool is_return_address) {
+    const WalkPosition position{sample_, memory_, registers_, is_return_address,
+                                mapping != nullptr && mapping->binary};
+    for (const auto& runtime : runtimes_) {
+      if (auto step = runtime->step(position, stack_)) return step;
     }
+    return std::nullopt;
+  }
+
+  // Empty while the walk goes on.
+  std::optional<StackQuality> take_runtime_step(const RuntimeStep& step, const Mapping* mapping,
+                                                std::uint64_t address) {
+    if (frames_.size() == options_.max_depth) return StackQuality::truncated;
+    add_frame(mapping, address, registers_[Register::sp]);
+    if (step.code.source != nullptr) frames_.back().code = step.code;
+    frames_.back().in_interpreter = step.in_interpreter;
+    if (move_to(step.caller, x86_64::frame_pointer_rule())) return std::nullopt;
+    return step.missed && memory_.was_cut_before(*step.missed) ? StackQuality::truncated
+                                                               : StackQuality::incomplete;
   }
 
   // A table that is wrong mostly says that there is no frame.
@@ -285,7 +312,9 @@ class StackWalk {
   const AddressSpace& space_;
   Unwinder& rules_;
   const ResolverOptions& options_;
-  std::vector<CodeAddress>& frames_;
+  Unwinder::Runtimes runtimes_;
+  UserStack& stack_;
+  std::vector<UserFrame>& frames_;
   StackMemory memory_;
   GoStackSwitches go_;
   Registers registers_;                  // of the frame that was added last
@@ -294,17 +323,23 @@ class StackWalk {
 
 }  // namespace
 
-void Unwinder::unwind(const SampleEvent& sample, const AddressSpace& space, UserStack& stack) {
+void Unwinder::unwind(const SampleEvent& sample, const AddressSpace& space, UserStack& stack,
+                      Runtimes runtimes) {
   stack.frames.clear();
+  stack.caveats.clear();
   const DescriptorShortageWatch shortage;
-  StackWalk walk(sample, space, *options_, *this, stack.frames);
+  StackWalk walk(sample, space, *options_, *this, runtimes, stack);
   const bool has_registers = sample.registers.has(Register::ip) && sample.registers.has(Register::sp);
   const bool has_copy = options_->unwind == UnwindMode::dwarf && !sample.stack.bytes.empty();
   stack.quality = has_registers && (has_copy || sample.user_chain.empty())
                       ? walk.follow_tables()
                       : walk.follow_chain(0, sample.user_chain.size());
   stack.lacked_descriptors = shortage.happened();
-  if (!stack.lacked_descriptors) return;
+  if (!stack.lacked_descriptors) {
+    if (sample.user_address() == 0) return;
+    for (const auto& runtime : runtimes) runtime->finish(sample, stack);
+    return;
+  }
   // Tables read as empty meanwhile, so only the sampled address itself can be trusted.
   forget_rules();
   stack.frames.resize(std::min<std::size_t>(stack.frames.size(), 1));

@@ -8,15 +8,9 @@
 #include "analyzer/resolve/address_space.hpp"
 #include "analyzer/resolve/events.hpp"
 #include "analyzer/resolve/options.hpp"
-#include "analyzer/resolve/unwound_sample.hpp"
+#include "analyzer/resolve/unwind/user_stack.hpp"
 
 namespace flamewright {
-
-struct UserStack {
-  std::vector<CodeAddress> frames;  // innermost first. A caller's address is inside its call
-  StackQuality quality = StackQuality::complete;
-  bool lacked_descriptors = false;  // which is then why it is incomplete
-};
 
 // Walks a sample's user stack. The result depends on nothing but the sample and the address space, and
 // neither is changed, so threads can unwind at once, each with an Unwinder of its own.
@@ -25,8 +19,9 @@ class Unwinder {
   // `options` must outlive it.
   explicit Unwinder(const ResolverOptions& options) : options_(&options) {}
 
-  // Replaces `stack`.
-  void unwind(const SampleEvent& sample, const AddressSpace& space, UserStack& stack);
+  // Replaces `stack`. `runtimes` are those of the sample's process; they read its memory, and keep caches.
+  using Runtimes = std::span<const std::unique_ptr<LanguageRuntime>>;
+  void unwind(const SampleEvent& sample, const AddressSpace& space, UserStack& stack, Runtimes runtimes = {});
 
   // As UnwindTable's, but kept here, so that the usual step takes no lock. The file must be usable.
   const UnwindRule& rule_at(Binary& binary, std::uint64_t next, bool is_return_address) {

@@ -1,0 +1,6 @@
+if(FLAMEWRIGHT_RUNTIMES)
+  flamewright_library(fw_runtimes PUBLIC fw_resolve)
+  target_compile_definitions(fw_runtimes INTERFACE FLAMEWRIGHT_RUNTIMES)
+else()
+  add_library(fw_runtimes INTERFACE)
+endif()
