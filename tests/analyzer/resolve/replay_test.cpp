@@ -101,8 +101,8 @@ TEST(Replay, FindsTheAddressesThatLibunwindFinds) {
       UserStack stack;
       Unwinder(kReplayOptions).unwind(run.samples[step], *process.snapshot(), stack);
       ASSERT_EQ(stack.quality, StackQuality::complete);
-      std::vector<CodeAddress> frames;
-      for (const UserFrame& frame : stack.frames) frames.push_back(frame.code);
+      std::vector<CodeAddress> frames(stack.frames.size());
+      std::ranges::transform(stack.frames, frames.begin(), &UserFrame::code);
       const std::vector<std::uint64_t>& reference = run.references[step];
       ASSERT_EQ(frames.size(), reference.size());
       for (std::size_t depth = 0; depth < frames.size(); ++depth) {
