@@ -202,7 +202,8 @@ void update_symbol_notes(const Profile& profile, const CodeSources& sources,
   });
   const SampleTally tally(profile, sources);
   const auto lacks_symbol = [&](StackId node) {
-    return unsymbolized[index_of(profile.stacks().frame(node))];
+    const FrameId frame = profile.stacks().frame(node);
+    return unsymbolized[index_of(frame)] && !profile.frame(frame).type.in_interpreter;
   };
   add_module_notes(kMissingSymbols, tally.count(lacks_symbol), tally.total(), notes);
   add_notes_on_any_frame(kMissingLines, tally, sources, notes);

@@ -6,6 +6,7 @@
 
 #ifdef FLAMEWRIGHT_RUNTIMES
 #include "analyzer/runtimes/walkers.h"
+#include "cpython_walker.h"
 #endif
 
 const volatile __u8 walk_runtimes = 0;
@@ -20,6 +21,8 @@ struct {
 static __always_inline int step_walker(struct task_struct* other, struct fw_scratch* scratch) {
   switch (scratch->sample.runtime_walker) {
 #ifdef FLAMEWRIGHT_RUNTIMES
+    case FW_CPYTHON_WALKER:
+      return cpython_step(other, scratch);
 #endif
     default:
       return 1;

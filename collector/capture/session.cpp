@@ -232,7 +232,10 @@ void Session::wait(std::span<const int> descriptors, std::int64_t most_nanos) {
   for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN});
   for (const PerfBuffer& buffer : perf_->buffers()) watched.push_back({buffer.descriptor(), POLLIN});
   if (bpf_) watched.push_back({bpf_->descriptor(), POLLIN});
-  const std::int64_t nanos = std::clamp<std::int64_t>(most_nanos, 0, options_.poll_nanos);
+  // A command's runtime is read only once its start has been seen, so the first polls come sooner.
+  const std::int64_t nanos =
+      std::clamp<std::int64_t>(most_nanos, 0, std::min(poll_nanos_, options_.poll_nanos));
+  poll_nanos_ = std::min(poll_nanos_ + poll_nanos_ / 4, options_.poll_nanos);
   const timespec timeout{.tv_sec = nanos / kNanosPerSecond, .tv_nsec = nanos % kNanosPerSecond};
   ::ppoll(watched.data(), watched.size(), &timeout, nullptr);
 }

@@ -82,6 +82,7 @@ class Session {
   std::optional<Attacher> attacher_;
 
   std::int64_t epoch_offset_;
+  std::int64_t poll_nanos_ = 1'000'000;
   std::int64_t next_sweep_ = 0;
   std::int64_t unswept_ = 0;
   Shortfalls accounted_;
