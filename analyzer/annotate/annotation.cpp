@@ -234,6 +234,17 @@ std::vector<AnnotatedInstruction> Listing::list(std::map<std::uint64_t, SampledA
 
 }  // namespace
 
+bool has_only_source(FunctionId function, const Profile& profile, const FunctionTable& functions) {
+  bool has_lines = false;
+  for (std::size_t index = 0; index < profile.frames().size(); ++index) {
+    const Frame& frame = profile.frames()[index];
+    if (functions.of(static_cast<FrameId>(index)) != function) continue;
+    if (frame.type.runtime == Runtime::native) return false;
+    has_lines = has_lines || frame.line != 0;
+  }
+  return has_lines;
+}
+
 Annotation annotate(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions,
                     const AnnotateOptions& options) {
   const Profile& profile = stacks.profile();

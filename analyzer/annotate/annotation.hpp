@@ -44,6 +44,9 @@ struct AnnotateOptions {
 inline constexpr std::string_view kSkidCaveat =
     "A sample can land just after the costly instruction, so look at the one before it too.";
 
+// Whether it is a script's function or JIT code that has lines. Its instructions went with its process.
+bool has_only_source(FunctionId function, const Profile& profile, const FunctionTable& functions);
+
 // The profile must have been read with its addresses. Throws Error, without a place, when it has none for the
 // function or when the binary that ran can't be found.
 Annotation annotate(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions,

@@ -1,3 +1,4 @@
+#include "analyzer/annotate/annotated_source.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/console/terminal.hpp"
@@ -15,7 +16,7 @@ struct AnnotateArguments {
   std::string syntax = "att";
   bool json = false;
   AnnotateReportOptions report;
-  Selection selection{.show_interpreter = true};
+  Selection selection;
 };
 
 int run_annotate(AnnotateArguments& arguments, Observer& observer) {
@@ -29,10 +30,14 @@ int run_annotate(AnnotateArguments& arguments, Observer& observer) {
   const std::vector<Cost> costs = function_costs(stacks, functions);
   placing_errors(name_inputs(files), [&] {
     const FunctionId function = choose_function(arguments.function, functions, costs);
-    const Annotation annotation =
-        annotate(function, stacks, functions,
-                 {arguments.symbols, arguments.syntax == "intel" ? Syntax::intel : Syntax::att});
+    const std::vector<std::string>& directories = arguments.report.source_directories;
+    const AnnotateOptions options{arguments.symbols,
+                                  arguments.syntax == "intel" ? Syntax::intel : Syntax::att};
+    const bool is_script = has_only_source(function, profile, functions);
+    const Annotation annotation = is_script ? Annotation{} : annotate(function, stacks, functions, options);
     const AnnotateReport report(profile, functions[function], costs[index_of(function)].total, annotation,
+                                is_script ? list_source(function, stacks, functions, directories)
+                                          : source_of(annotation, profile.metadata(), directories),
                                 arguments.report);
     output.write(arguments.json ? report.json() : report.text());
   });
@@ -49,7 +54,8 @@ Command annotate_command() {
       .summary = "Show what each line and instruction of a function costs",
       .description =
           "The binary is found by its build id, and another build is refused. A sample can land just after\n"
-          "the costly instruction. > marks the target of a jump.",
+          "the costly instruction. > marks the target of a jump. Python, Java and JavaScript get\n"
+          "their source alone.",
       .examples = {"flamewright annotate app.pprof checksum",
                    "flamewright annotate app.pprof checksum --syntax intel --all"},
       .run = [arguments](Observer& observer) { return run_annotate(*arguments, observer); }};

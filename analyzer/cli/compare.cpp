@@ -5,6 +5,7 @@
 #include "analyzer/cli/diff_output.hpp"
 #include "analyzer/flags/selection_flags.hpp"
 #include "analyzer/measure/experiment.hpp"
+#include "analyzer/query/filter.hpp"
 
 namespace flamewright {
 namespace {
@@ -53,7 +54,7 @@ Comparison record_and_compare(const CompareArguments& arguments, Observer& obser
     for (const std::string& name : runs.costs[index_of(side)])
       comparer.add(side, arguments.selection.load({directory / name}, observer).profile, name);
     for (const std::string& name : runs.waits[index_of(side)])
-      comparer.add_waits(side, load_profile(directory / name, {}, observer).profile, name);
+      comparer.add_waits(side, fold_interpreter(load_profile(directory / name, {}, observer).profile), name);
   }
   return std::move(comparer).finish();
 }

@@ -132,6 +132,11 @@ bool has_interpreter_frames(const Profile& profile) {
   return std::ranges::any_of(profile.frames(), [](const Frame& frame) { return frame.type.in_interpreter; });
 }
 
+Profile fold_interpreter(Profile profile) {
+  if (!has_interpreter_frames(profile)) return profile;
+  return apply_filter(profile, {.fold_interpreter = true}, RowDetail::per_sample);
+}
+
 Profile apply_filter(const Profile& profile, const Filter& filter, RowDetail detail) {
   if (filter.time && !profile.has_times() && profile.row_count() > 0) {
     throw Error({}, "the profile does not say when its samples were taken",

@@ -41,6 +41,8 @@ struct Filter {
 };
 
 bool has_interpreter_frames(const Profile& profile);
+// For a picture or a format that can't fold them away later.
+Profile fold_interpreter(Profile profile);
 
 // Throws Error when the filter asks for what the profile does not hold: a metric, times, threads or a label.
 // Filters stack by applying one to the result of another.

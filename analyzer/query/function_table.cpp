@@ -34,7 +34,7 @@ std::vector<std::string_view> libraries_of_frames(const Profile& profile) {
   for (const Frame& frame : profile.frames()) {
     std::string_view& library = libraries.emplace_back(binary_of(profile, frame));
     if (library.empty()) continue;
-    if (!is_shared_library(library)) library = kAnyProgram;
+    if (frame.type.runtime == Runtime::native && !is_shared_library(library)) library = kAnyProgram;
     std::string_view& only = only_library.try_emplace(frame.function, library).first->second;
     if (only != library) only = {};
   }
@@ -47,6 +47,7 @@ std::vector<std::string_view> libraries_of_frames(const Profile& profile) {
 }  // namespace
 
 std::string_view binary_of(const Profile& profile, const Frame& frame) {
+  if (frame.type.runtime != Runtime::native) return profile.string(frame.file);
   if (frame.kind() != FrameKind::user && frame.kind() != FrameKind::inlined) return {};
   return module_basename(profile.string(profile.module(frame.module).path));
 }

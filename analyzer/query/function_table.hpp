@@ -15,7 +15,7 @@ enum class FunctionId : std::uint32_t {};
 enum class Grouping : std::uint8_t {
   function,              // by name, whether inlined, compiled just in time or neither; kernel code apart
   function_and_kind,     // by name and exact kind, as folded stacks tell them apart
-  function_and_library,  // as `function`, but those of each shared library apart
+  function_and_library,  // as `function`, but those of each shared library or script apart
   module,                // named by the module's file
   line,                  // by function, shared library, file and line
 };
@@ -38,8 +38,8 @@ struct Function {
 // The name of a frame's module as tables show it: its file's, or else "[kernel]" or "[unknown]".
 std::string_view module_label(const Profile& profile, const Frame& frame);
 
-// The file name of the program or library that holds a frame's code. Empty when that is not known, and for
-// kernel and JIT code, whose modules go by several names.
+// The file name of the program or library that holds a frame's code, or the source file of a script or of
+// JIT code. Empty when that is not known, and for kernel code, whose modules go by several names.
 std::string_view binary_of(const Profile& profile, const Frame& frame);
 
 // "[postgres+0x4a3f20]" for a function that has no symbol but a known start. Empty for any other frame.

@@ -35,7 +35,8 @@ std::optional<Problem> homonym_warning(const Profile& profile, Grouping grouping
   absl::flat_hash_map<std::pair<StringId, std::string_view>, std::int64_t> of_functions;
   for (std::size_t index = 0; index < of_frames.size(); ++index) {
     const Frame& frame = profile.frames()[index];
-    if (of_frames[index] > 0 && !frame.unsymbolized)
+    const bool is_apart = libraries_apart && frame.type.runtime != Runtime::native;
+    if (of_frames[index] > 0 && !frame.unsymbolized && !is_apart)
       of_functions[{frame.function, binary_of(profile, frame)}] += of_frames[index];
   }
   std::map<std::string_view, std::vector<std::string_view>> binaries;  // by a function's name
@@ -60,9 +61,10 @@ std::optional<Problem> homonym_warning(const Profile& profile, Grouping grouping
                     fmt::join(files.begin(), files.begin() + static_cast<std::ptrdiff_t>(shown), ", "),
                     shown < files.size() ? fmt::format(" and {} more", files.size() - shown) : ""));
   }
-  return Problem{.what = fmt::format("functions of one name in different modules may be added together: {}",
-                                     fmt::join(listed, ", ")),
-                 .remedy = "--module selects one, and 'flamewright top' lists those of libraries apart."};
+  return Problem{
+      .what = fmt::format("functions of one name in different modules may be added together: {}",
+                          fmt::join(listed, ", ")),
+      .remedy = "--module selects one, and 'flamewright top' lists those of libraries and scripts apart."};
 }
 
 }  // namespace flamewright

@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "analyzer/annotate/annotated_source.hpp"
 #include "analyzer/base/json.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/query/short_name.hpp"
@@ -51,20 +50,22 @@ Json place_json(const SourcePosition& position) {
 }  // namespace
 
 AnnotateReport::AnnotateReport(const Profile& profile, const Function& function, std::int64_t total,
-                               const Annotation& annotation, const AnnotateReportOptions& options)
+                               const Annotation& annotation, SourceListing source,
+                               const AnnotateReportOptions& options)
     : profile_(profile),
       function_(function),
       total_(total),
       annotation_(annotation),
       options_(options),
-      source_(source_of(annotation, profile.metadata(), options.source_directories)) {}
+      source_(std::move(source)) {}
 
 std::string AnnotateReport::share(std::int64_t weight) const {
   return weight == 0 ? "" : format_percent(share_of(weight, total_));
 }
 
 std::vector<std::string> AnnotateReport::all_caveats() const {
-  std::vector<std::string> sentences{std::string(kSkidCaveat)};
+  std::vector<std::string> sentences;
+  if (!annotation_.instructions.empty()) sentences.emplace_back(kSkidCaveat);
   for (const auto& more :
        {annotation_.caveats, source_.caveats, caveats(profile_, summarise(profile_), Grouping::module)})
     sentences.insert(sentences.end(), more.begin(), more.end());
@@ -137,17 +138,19 @@ std::string AnnotateReport::instruction_table() const {
          fmt::format("{:x}", instruction.address),
          fmt::format("{} {}", targets.contains(instruction.address) ? '>' : ' ', instruction.text)});
   }
-  return table.render(options_.width);
+  return instructions.empty() ? "" : table.render(options_.width) + "\n";
 }
 
 std::string AnnotateReport::text() const {
   const MetricId metric = profile_.default_metric();
   std::string text =
-      printable(fmt::format("{} in {}", function_.name, annotation_.binary)) + "\n" +
+      printable(fmt::format("{} in {}", function_.name,
+                            annotation_.binary.empty() ? source_.file : annotation_.binary)) +
+      "\n" +
       printable(fmt::format("Total {}, which is {} of {}", format_value(total_, profile_.metric(metric)),
                             format_percent(share_of(total_, profile_.total(metric))),
                             describe_total(profile_, metric))) +
-      ". Shares below are of that total.\n\n" + source_table() + instruction_table() + "\n";
+      ". Shares below are of that total.\n\n" + source_table() + instruction_table();
   for (const std::string& sentence : all_caveats()) text += fmt::format("- {}\n", printable(sentence));
   return text;
 }
@@ -182,7 +185,7 @@ std::string AnnotateReport::json() const {
   return to_text({{"version", kAnnotateJsonVersion},
                   {"metric", metric_json(profile_, profile_.default_metric())},
                   {"function", valid_utf8(function_.name)},
-                  {"binary", valid_utf8(annotation_.binary)},
+                  {"binary", annotation_.binary.empty() ? Json() : Json(valid_utf8(annotation_.binary))},
                   {"total", value_json(total_, metric)},
                   {"lines", std::move(lines)},
                   {"instructions", std::move(instructions)},

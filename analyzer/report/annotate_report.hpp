@@ -16,9 +16,9 @@ struct AnnotateReportOptions {
 // One function's source lines and instructions. Shares are of the function's total.
 class AnnotateReport {
  public:
-  // The arguments must outlive the report.
+  // The arguments must outlive the report. `annotation` is empty for a function that has only source.
   AnnotateReport(const Profile& profile, const Function& function, std::int64_t total,
-                 const Annotation& annotation, const AnnotateReportOptions& options);
+                 const Annotation& annotation, SourceListing source, const AnnotateReportOptions& options);
 
   std::string text() const;
   std::string json() const;

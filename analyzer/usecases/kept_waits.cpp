@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "analyzer/formats/load.hpp"
+#include "analyzer/query/filter.hpp"
 
 namespace flamewright {
 
@@ -17,7 +18,7 @@ void add_kept_waits(const std::string& base, const std::string& head, Comparer& 
     return;
   for (const Side side : {Side::base, Side::head}) {
     for (const std::string& file : expand_directories({directories[index_of(side)]}, observer))
-      comparer.add_waits(side, load_profile(file, {}, observer).profile, file);
+      comparer.add_waits(side, fold_interpreter(load_profile(file, {}, observer).profile), file);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/formats/save.hpp"
+#include "analyzer/query/filter.hpp"
 #include "analyzer/render/flame_graph.hpp"
 
 namespace flamewright {
@@ -36,7 +37,12 @@ RecordOutputs::RecordOutputs(const std::vector<std::string>& paths, const std::v
   }
 }
 
-void RecordOutputs::Output::save(const Profile& profile) {
+void RecordOutputs::Output::save(const Profile& recorded) {
+  const std::optional<Profile> folded =
+      format != "pprof" && has_interpreter_frames(recorded)
+          ? std::optional(apply_filter(recorded, {.fold_interpreter = true}, RowDetail::per_sample))
+          : std::nullopt;
+  const Profile& profile = folded ? *folded : recorded;
   if (format == "svg") {
     write_flame_graph(profile, {}, file);
   } else {

@@ -70,6 +70,7 @@ void start_as_asked(MainWindow& window, const ViewArguments& arguments, const Op
   if (!arguments.theme.empty()) apply_theme(theme_named(QString::fromStdString(arguments.theme)));
   if (request.head.empty()) return;
   const auto once_open = [&window, &session, &arguments] {
+    if (arguments.selection.show_interpreter) session.add_filter(interpreter_step());
     if (arguments.selection.filter != Filter{})
       session.add_filter({"As on the command line", arguments.selection.filter});
     session.set_search(arguments.search, !arguments.search.empty());

@@ -50,10 +50,12 @@ ReadSide read_side(const std::vector<std::string>& paths, const OpenRequest& req
   // Two stores are compared slice by slice, with no timeline.
   const bool sliced = side.runs.from_store && !request.base.empty();
   const ReadOptions options{.detail = sliced ? RowDetail::summed : RowDetail::per_sample, .addresses = true};
+  flamewright::Selection selection = request.selection;
+  selection.show_interpreter = true;  // snapshots fold it away, so that the user can undo that
   if (side.runs.from_store && !sliced) {
-    add(side.runs.title, request.selection.load(files, observer, options));
+    add(side.runs.title, selection.load(files, observer, options));
   } else {
-    request.selection.load_each(files, observer, options, add);
+    selection.load_each(files, observer, options, add);
   }
   side.runs.sum = sum_of(side.runs.each);
   return side;

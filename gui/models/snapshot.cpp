@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/base/time.hpp"
 #include "analyzer/usecases/kept_waits.hpp"
 #include "gui/models/diff_graph.hpp"
@@ -10,12 +12,23 @@
 namespace flamewright::gui {
 namespace {
 
-SharedProfile through_steps(SharedProfile profile, std::span<const FilterStep> steps, Observer& observer) {
+bool shows_interpreter(std::span<const FilterStep> steps) {
+  return std::ranges::any_of(steps, &FilterStep::shows_interpreter);
+}
+
+SharedProfile through_further_steps(SharedProfile profile, std::span<const FilterStep> steps,
+                                    Observer& observer) {
   for (const FilterStep& step : steps) {
     observer.progress("Filtering", 0, 0);
     profile = make_large<Profile>(apply_filter(*profile, step.filter, RowDetail::per_sample));
   }
   return profile;
+}
+
+SharedProfile through_steps(SharedProfile profile, std::span<const FilterStep> steps, Observer& observer) {
+  if (!shows_interpreter(steps) && has_interpreter_frames(*profile))
+    profile = make_large<Profile>(apply_filter(*profile, {.fold_interpreter = true}, RowDetail::per_sample));
+  return through_further_steps(std::move(profile), steps, observer);
 }
 
 SharedProfile within_range(const SharedProfile& profile, const std::optional<TimeRange>& range) {
@@ -33,8 +46,9 @@ SharedProfile filtered_head(const Snapshot& next, const Snapshot* previous, Obse
     const std::vector<FilterStep>& done = previous->filter_state.steps;
     const SharedProfile& result =
         previous->filter_state.range ? previous->timeline : previous->head.analysis->profile;
-    if (result && done.size() <= steps.size() && std::equal(done.begin(), done.end(), steps.begin()))
-      return through_steps(result, steps.subspan(done.size()), observer);
+    if (result && done.size() <= steps.size() && std::equal(done.begin(), done.end(), steps.begin()) &&
+        shows_interpreter(done) == shows_interpreter(steps))
+      return through_further_steps(result, steps.subspan(done.size()), observer);
   }
   return through_steps(next.document->head.sum, steps, observer);
 }

@@ -17,9 +17,12 @@ namespace flamewright::gui {
 struct FilterStep {
   std::string label;  // "Only with tcp_sendmsg"
   Filter filter;
+  bool shows_interpreter = false;  // whose frames are folded away unless a step says so
 
   bool operator==(const FilterStep&) const = default;
 };
+
+inline FilterStep interpreter_step() { return {"With interpreter frames", {}, true}; }
 
 // How the user has narrowed a document.
 struct FilterState {

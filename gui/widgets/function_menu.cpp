@@ -56,6 +56,10 @@ void add_filter_actions(QMenu& menu, Session& session) {
   add_filter_action(menu, session, "User code only", {.space = Space::user});
   add_filter_action(menu, session, "Kernel code only", {.space = Space::kernel});
   add_filter_action(menu, session, "Fold recursion", {.fold_recursion = true});
+  if (has_interpreter_frames(*session.snapshot()->document->head.sum)) {
+    menu.addAction("Show interpreter frames", &session,
+                   [&session] { session.add_filter(interpreter_step()); });
+  }
   const Profile& profile = *session.snapshot()->head.analysis->profile;
   if (profile.threads().size() > 1)
     add_filter_action(menu, session, "Merge threads", {.merge_threads = true});

@@ -44,7 +44,8 @@ struct SourcePage::Content {
           const std::vector<std::string>& source_directories, const std::vector<std::string>& symbol_paths) {
     std::vector<std::string> caveats;
     try {
-      if (analysis->profile->has_addresses())
+      if (analysis->profile->has_addresses() &&
+          !has_only_source(function, *analysis->profile, analysis->functions))
         annotation = std::make_shared<Annotation>(
             annotate(function, analysis->stacks, analysis->functions, {symbol_paths}));
     } catch (const Error& error) {

@@ -8,6 +8,7 @@
 #include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/formats/load.hpp"
+#include "analyzer/query/filter.hpp"
 #include "collector/agent/push/parts.hpp"
 
 namespace flamewright {
@@ -107,7 +108,7 @@ std::optional<Pusher::Setback> Pusher::push(const Slice& slice, const std::stop_
   }
   std::optional<Profile> prepared;
   try {
-    prepared = prepare_for_push(load_profile(path, {.threads = 1}, log_).profile);
+    prepared = prepare_for_push(fold_interpreter(load_profile(path, {.threads = 1}, log_).profile));
     return send_parts(slice, *prepared, stop);
   } catch (const Error& error) {
     if (prepared) return Setback{error.problem()};

@@ -9,6 +9,7 @@
 #include "analyzer/diff/comparer.hpp"
 #include "analyzer/formats/load.hpp"
 #include "analyzer/model/merger.hpp"
+#include "analyzer/query/filter.hpp"
 #include "analyzer/render/flame_graph.hpp"
 #include "analyzer/report/diff_report.hpp"
 
@@ -22,7 +23,7 @@ struct StepProfiles {
   StepProfiles(const std::string& directory, const Step& step, Observer& observer) {
     for (const tuning::Run& run : step.runs) {
       if (run.profile.empty()) continue;
-      Profile profile = load_profile(directory + '/' + run.profile, {}, observer).profile;
+      Profile profile = fold_interpreter(load_profile(directory + '/' + run.profile, {}, observer).profile);
       if (profile.total(profile.default_metric()) > 0) runs.emplace_back(run.profile, std::move(profile));
     }
   }
