@@ -10,10 +10,14 @@ if ((${#names[@]} == 0)); then
 fi
 
 fuzz() {
-  local work=$build_dir/runs/$1
+  local work=$build_dir/runs/$1 longest=16384
   mkdir -p "$work/corpus"
+  if [[ $1 == runtimes ]]; then
+    longest=1048576
+    for seed in tests/runtimes/transcripts/*.gz; do zcat "$seed" >"$work/corpus/$(basename "$seed" .gz)"; done
+  fi
   if "$build_dir/fuzz-bin/$1_fuzzer" -max_total_time="$seconds" -timeout=20 -rss_limit_mb=3072 \
-    -max_len=16384 -entropic_scale_per_exec_time=1 \
+    -max_len="$longest" -entropic_scale_per_exec_time=1 \
     -artifact_prefix="$work/" "$work/corpus" "tests/fuzz/inputs/$1" >"$work/log" 2>&1; then
     echo "$1: clean; $(tail -n 1 "$work/log")"
   else

@@ -24,6 +24,7 @@ def write_units(directory, settings, log):
         shutil.copy(path, directory)
         for path in (BIN / "flamewright-agent", BUILD / "workloads/ratio", BUILD / "workloads/jit")
     )
+    script = shutil.copy(SOURCE / "tests/workloads/python/fixed_work.py", directory)
     service = (SOURCE / "packaging/flamewright-agent.service").read_text()
     service = service.replace("=flamewright-agent ", f"={agent} ").replace("/etc/flamewright", str(directory))
     units = {
@@ -31,7 +32,8 @@ def write_units(directory, settings, log):
         "flamewright-agent.service": f"{service}[Service]\nStandardOutput=append:{log}\n",
         "busy.service": f"[Service]\nExecStart={program} 600000\nStandardOutput=null\nNice=10\n",
         "jit.service": f"[Service]\nExecStart={jit} 600000\nStandardOutput=null\nNice=10\n",
-        "test.target": "[Unit]\nWants=flamewright-agent.service busy.service jit.service\n",
+        "script.service": f"[Service]\nExecStart=/usr/bin/python3 {script} 600000\nDynamicUser=yes\nNice=10\n",
+        "test.target": "[Unit]\nWants=flamewright-agent.service busy.service jit.service script.service\n",
         "sysinit.target": "[Unit]\nDefaultDependencies=no\n",
     }
     for name, text in units.items():
@@ -62,6 +64,7 @@ def test_the_service_records_the_machine_and_pushes(stage, paranoid):
 
     wait_until(lambda: "ratio;_start;" in pushed_stacks() and "main;three_parts" in pushed_stacks())
     wait_until(lambda: "main;generated_loop" in pushed_stacks())
+    wait_until(lambda: "<module>;handle" in pushed_stacks())
     wait_until(lambda: "do_syscall_64" in pushed_stacks())
     labels = [labels for push in server.pushes for _, _, labels in push.profile.samples]
     assert any(one.get("cgroup", "").endswith("/busy.service") for one in labels)

@@ -10,10 +10,20 @@ ALL_VERSIONS = "FLAMEWRIGHT_ALL_RUNTIMES" in os.environ
 
 
 def from_conda(package, program):
-    """`package` is such as "nodejs=22"."""
-    prefix = BUILD / "runtimes" / package.replace("=", "-")
+    """`package` is such as "nodejs=22", or several with spaces between."""
+    prefix = BUILD / "runtimes" / package.replace("=", "-").replace(" ", "+")
     if not (prefix / "bin" / program).exists():
-        run(tool("micromamba"), "create", "-qy", "-p", prefix, "-c", "conda-forge", package, timeout=900)
+        run(
+            tool("micromamba"),
+            "create",
+            "-qy",
+            "-p",
+            prefix,
+            "-c",
+            "conda-forge",
+            *package.split(),
+            timeout=900
+        )
     return prefix / "bin" / program
 
 

@@ -1,0 +1,30 @@
+#include "tests/runtimes/replay/transcript.hpp"
+
+#include "analyzer/resolve/byte_cursor.hpp"
+
+namespace flamewright::test {
+
+std::string write_transcript(const Transcript& transcript) {
+  std::string result;
+  const auto append = [&](auto value) { result.append(reinterpret_cast<const char*>(&value), sizeof value); };
+  for (const TranscriptEntry& entry : transcript) {
+    append(entry.kind);
+    append(entry.address);
+    append(entry.size);
+    append(static_cast<std::uint32_t>(entry.bytes.size()));
+    result += entry.bytes;
+  }
+  return result;
+}
+
+Transcript read_transcript(std::string_view bytes) {
+  Transcript transcript;
+  for (ByteCursor cursor(bytes); !cursor.at_end();) {
+    TranscriptEntry entry{cursor.read<TranscriptEntry::Kind>(), cursor.u64(), cursor.u64(),
+                          std::string(cursor.take(cursor.u32()))};
+    if (cursor.ok()) transcript.push_back(std::move(entry));
+  }
+  return transcript;
+}
+
+}  // namespace flamewright::test

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// All that a LanguageRuntime learnt of a process during some samples, so that it can run again without one.
+namespace flamewright::test {
+
+struct TranscriptEntry {
+  enum class Kind : std::uint8_t {
+    version,          // `address`
+    runtime,          // `bytes` is its RuntimeKind's name
+    binary,           // its span, and its file's name
+    exported_symbol,  // its span and name
+    symbol,           // the same, from the whole table
+    function,         // its span
+    file,             // `bytes` at `address`
+    memory,           // the same. It holds from the sample that it is part of
+    frame,            // `bytes` are its Registers, `address` is is_return_address and `size` in_file
+    stack,            // the copy
+    runtime_data,     // `address` is the walker
+    sample_end,       // `address` is the time, and `size` the StackQuality
+  };
+
+  Kind kind = Kind::version;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  std::string bytes;
+};
+
+using Transcript = std::vector<TranscriptEntry>;
+
+inline constexpr std::uint64_t kTranscriptVersion = 1;
+
+std::string write_transcript(const Transcript& transcript);
+// Up to the first entry that is cut short.
+Transcript read_transcript(std::string_view bytes);
+
+}  // namespace flamewright::test
