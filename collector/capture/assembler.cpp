@@ -1,38 +1,33 @@
 #include "collector/capture/assembler.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <vector>
 
-#include "analyzer/base/time.hpp"
 #include "collector/machine/cgroups.hpp"
 
 namespace flamewright {
 namespace {
 
-Metric weight_metric(CaptureMode mode, const Event& event, MetricId samples) {
-  const bool timed = event.kind == EventKind::clock;
-  return {.name = timed                            ? std::string(mode_name(mode))
-                  : event.kind == EventKind::probe ? "calls"
-                                                   : event.name,
-          .unit = std::string(timed ? kNanosecondsUnit : kCountUnit),
-          .sample_count = samples};
-}
-
 constexpr MetricId kSamplesMetric{0}, kWeightMetric{1};
 
 }  // namespace
 
-ProfileAssembler::ProfileAssembler(const CaptureOptions& options, const Event& event,
-                                   ResolverOptions resolving, std::int64_t start)
-    : resolver_(std::move(resolving)), marks_off_cpu_(options.mode == CaptureMode::wall), start_(start) {
-  resolver_.add_metric({.name = "samples", .unit = std::string(kCountUnit), .sample_count = kSamplesMetric});
-  resolver_.add_metric(weight_metric(options.mode, event, kSamplesMetric));
+ProfileAssembler::ProfileAssembler(ResolverOptions resolving, std::int64_t start)
+    : resolver_(std::move(resolving)), start_(start) {
+  metric("samples", kCountUnit);
+}
+
+MetricId ProfileAssembler::metric(const std::string& name, std::string_view unit) {
+  if (const auto known = std::ranges::find(metric_names_, name); known != metric_names_.end())
+    return static_cast<MetricId>(known - metric_names_.begin());
+  metric_names_.push_back(name);
+  row_.push_back(0);
+  totals_.push_back(0);
+  return resolver_.add_metric({.name = name, .unit = std::string(unit), .sample_count = kSamplesMetric});
 }
 
 std::string ProfileAssembler::cgroup_label(std::int32_t pid) const {
@@ -81,41 +76,33 @@ void ProfileAssembler::on_gap() {
   awaited_pid_ = 0;  // its exec may be among what was lost
 }
 
-UnwoundSample ProfileAssembler::unwind(SampleEvent& sample) {
+std::optional<UnwoundSample> ProfileAssembler::unwind(SampleEvent& sample) {
+  if (awaited_pid_ != 0 && sample.pid == awaited_pid_) return std::nullopt;
   sample.cgroup = meet(sample.pid);
   return resolver_.unwind(sample);
 }
 
-void ProfileAssembler::add(const UnwoundSample& sample, std::int64_t time, std::int64_t weight) {
-  resolver_.add_row(sample, std::array<std::int64_t, 2>{1, weight}, std::max<std::int64_t>(time - start_, 0));
-  latest_ = std::max(latest_, time);
+void ProfileAssembler::add_row(const UnwoundSample& sample, MetricId metric, std::int64_t time,
+                               std::int64_t weight) {
+  std::ranges::fill(row_, 0);
+  row_[index_of(kSamplesMetric)] = 1;
+  row_[index_of(metric)] = weight;
+  resolver_.add_row(sample, row_, std::max<std::int64_t>(time - start_, 0));
+  totals_[index_of(metric)] += weight;
+  extend_to(time);
   ++samples_;
 }
 
-void ProfileAssembler::add_block(const Block& block, std::int64_t time, std::int64_t nanos) {
-  add(block.sample, time, nanos);
-  if (block.preempted) preempted_nanos_ += nanos;
+void ProfileAssembler::add_sample(SampleEvent& sample, MetricId metric, std::int64_t time,
+                                  std::int64_t weight) {
+  const auto unwound = unwind(sample);
+  if (!unwound) return;
+  add_row(*unwound, metric, time, weight);
+  if (metric == kWeightMetric) event_weight_ += weight;
 }
 
 void ProfileAssembler::on_sample(SampleEvent& sample, std::int64_t time, std::int64_t weight) {
-  if (is_awaited(sample.pid)) return;
-  add(unwind(sample), time, weight);
-  event_weight_ += weight;
-}
-
-void ProfileAssembler::on_blocked(SampleEvent& sample, std::int64_t time, bool preempted) {
-  if (is_awaited(sample.pid)) return;
-  if (marks_off_cpu_) sample.marker = kOffCpuMarker;
-  blocks_[sample.tid] = {unwind(sample), time, preempted};
-}
-
-void ProfileAssembler::on_woken(std::int32_t tid, std::int64_t since, std::int64_t time,
-                                std::int64_t blocks) {
-  const auto block = blocks_.extract(tid);
-  since = std::max(since, start_);
-  if (!block || blocks == 0 || time <= since) return;
-  add_block(block.mapped(), since, (time - since) * blocks);
-  latest_ = std::max(latest_, time);
+  add_sample(sample, kWeightMetric, time, weight);
 }
 
 // One cut after they ended, since until then records of them may still be on their way.
@@ -129,24 +116,12 @@ void ProfileAssembler::forget_ended_processes() {
   }
 }
 
-UnsymbolizedProfile ProfileAssembler::cut(std::int64_t time) {
-  const std::int64_t end = std::max(time, latest_);
-  std::vector<UnwoundSample*> still_blocked;
-  for (auto& [tid, block] : blocks_) {
-    const std::int64_t since = std::max(block.since, start_);
-    if (since < time) add_block(block, since, end - since);
-    still_blocked.push_back(&block.sample);
-  }
-  UnsymbolizedProfile profile = resolver_.cut(still_blocked);
+UnsymbolizedProfile ProfileAssembler::cut(const ProfileCut& cut) {
+  UnsymbolizedProfile profile = resolver_.cut(cut.still_needed);
   profile.builder().set_default_metric(kWeightMetric);
-  profile.metadata().duration = end - std::exchange(start_, end);
-  const std::int64_t preempted = std::exchange(preempted_nanos_, 0);
-  if (preempted > profile.builder().peek().total(kWeightMetric) / 20) {
-    profile.metadata().notes.push_back(
-        {"preempted", fmt::format("Of the time off the CPU, {} was spent ready to run: other work had the "
-                                  "CPUs, or a quota ran out.",
-                                  format_duration(static_cast<double>(preempted)))});
-  }
+  profile.metadata().duration = cut.end - std::exchange(start_, cut.end);
+  std::ranges::copy(cut.notes, std::back_inserter(profile.metadata().notes));
+  std::ranges::fill(totals_, 0);
   forget_ended_processes();
   return profile;
 }

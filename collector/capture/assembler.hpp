@@ -2,22 +2,32 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "analyzer/resolve/resolver.hpp"
 #include "analyzer/resolve/unsymbolized_profile.hpp"
-#include "collector/capture/event.hpp"
-#include "collector/capture/options.hpp"
 #include "collector/capture/raw_events.hpp"
 
 namespace flamewright {
+
+// The end of one profile, as the event sources add to it.
+struct ProfileCut {
+  std::int64_t asked = 0;
+  std::int64_t end = 0;                      // that time, or the last sample's if it is later
+  std::vector<UnwoundSample*> still_needed;  // by the next profile, to which they are moved over
+  std::vector<Note> notes;
+};
 
 // Makes profiles of raw events: it weighs and times the samples that the Resolver unwinds.
 class ProfileAssembler final : public RawEventSink {
  public:
   // The first profile begins at `start`.
-  ProfileAssembler(const CaptureOptions& options, const Event& event, ResolverOptions resolving,
-                   std::int64_t start);
+  ProfileAssembler(ResolverOptions resolving, std::int64_t start);
+
+  // Adds it, unless there is one of that name. The first is the default, and that of on_sample().
+  MetricId metric(const std::string& name, std::string_view unit);
 
   // Reads what /proc knows of a process. False when it can't.
   bool seed(std::int32_t pid);
@@ -32,46 +42,43 @@ class ProfileAssembler final : public RawEventSink {
   void on_exit(const ExitEvent& event) override;
   void on_gap() override;
   void on_sample(SampleEvent& sample, std::int64_t time, std::int64_t weight) override;
-  void on_blocked(SampleEvent& sample, std::int64_t time, bool preempted) override;
-  void on_woken(std::int32_t tid, std::int64_t since, std::int64_t time, std::int64_t blocks) override;
 
-  // Ends the profile at `time`, or at its last sample if that is later, and begins the next there. Threads
-  // that are still blocked are in both, each with its part. Of the metadata, sets the duration and the
-  // counters.
-  UnsymbolizedProfile cut(std::int64_t time);
+  // Empty for a sample that is passed over.
+  std::optional<UnwoundSample> unwind(SampleEvent& sample);
+  void add_row(const UnwoundSample& sample, MetricId metric, std::int64_t time, std::int64_t weight);
+  // Both of those.
+  void add_sample(SampleEvent& sample, MetricId metric, std::int64_t time, std::int64_t weight);
+  // Keeps this profile from ending before `time`.
+  void extend_to(std::int64_t time) { latest_ = std::max(latest_, time); }
+  // In this profile.
+  std::int64_t total(MetricId metric) const { return totals_[index_of(metric)]; }
+
+  ProfileCut begin_cut(std::int64_t time) const { return {time, std::max(time, latest_)}; }
+  // Ends the profile, and begins the next there. Of the metadata, sets the duration, counters and notes.
+  UnsymbolizedProfile cut(const ProfileCut& cut);
   void release_binaries() { resolver_.release_binaries(); }
 
   std::int64_t start() const { return start_; }
   // Since the first profile began.
   std::int64_t samples() const { return samples_; }
-  std::int64_t event_weight() const { return event_weight_; }
+  std::int64_t event_weight() const { return event_weight_; }  // that add_sample() gave the default metric
 
  private:
-  struct Block {
-    UnwoundSample sample;
-    std::int64_t since = 0;
-    bool preempted = false;
-  };
-
   std::string cgroup_label(std::int32_t pid) const;
-  bool is_awaited(std::int32_t pid) const { return awaited_pid_ != 0 && pid == awaited_pid_; }
   const std::string& meet(std::int32_t pid);
-  UnwoundSample unwind(SampleEvent& sample);
-  void add(const UnwoundSample& sample, std::int64_t time, std::int64_t weight);
-  void add_block(const Block& block, std::int64_t time, std::int64_t nanos);
   void forget_ended_processes();
 
   Resolver resolver_;
-  bool marks_off_cpu_;
+  std::vector<std::string> metric_names_;
+  std::vector<std::int64_t> row_;     // one value for each metric
+  std::vector<std::int64_t> totals_;  // likewise, in this profile
   std::int32_t awaited_pid_ = 0;
   std::string hidden_cgroup_;
   std::int64_t start_;
   std::int64_t latest_ = 0;
   std::int64_t samples_ = 0;
   std::int64_t event_weight_ = 0;
-  std::int64_t preempted_nanos_ = 0;                        // in this profile
   absl::flat_hash_map<std::int32_t, std::string> cgroups_;  // of each process whose mappings are known
-  absl::flat_hash_map<std::int32_t, Block> blocks_;         // by thread
   std::vector<std::int32_t> ended_;
 };
 

@@ -39,12 +39,12 @@ std::int32_t first_process(const Targets& targets) {
   return running == pids.end() ? 0 : *running;
 }
 
-Attacher::Attacher(Targets targets, PerfEvents& perf, ProfileAssembler& assembler, BpfSampler* block_watcher,
-                   std::function<void()> catch_up)
+Attacher::Attacher(Targets targets, PerfEvents& perf, ProfileAssembler& assembler,
+                   const EventSources& sources, std::function<void()> catch_up)
     : targets_(std::move(targets)),
       perf_(perf),
       assembler_(assembler),
-      block_watcher_(block_watcher),
+      sources_(sources),
       catch_up_(std::move(catch_up)) {
   if (targets_.command_pid != 0) {
     attach_command();
@@ -57,7 +57,7 @@ Attacher::Attacher(Targets targets, PerfEvents& perf, ProfileAssembler& assemble
   if (targets_.whole_machine) {
     includes_idle_time_ = true;
     perf_.attach_machine();
-    if (block_watcher_ != nullptr) block_watcher_->adopt_all();
+    for (const auto& source : sources_) source->on_attached(std::nullopt);
   } else if (!targets_.cgroup.empty()) {
     attach_cgroup();
   } else if (!targets_.name.empty()) {
@@ -93,7 +93,7 @@ void Attacher::attach_cgroup() {
   perf_.attach_cgroup(directory);
   const std::vector<std::int32_t> members = processes_in_cgroup(directory);
   for (const std::int32_t pid : members) assembler_.seed(pid);
-  if (block_watcher_ != nullptr) block_watcher_->adopt(members);
+  for (const auto& source : sources_) source->on_attached(members);
 }
 
 // False when it has ended.
@@ -108,7 +108,7 @@ bool Attacher::attach_process(std::int32_t pid) {
     catch_up_();
     if (!perf_.attach_threads(pid, tids, false)) break;
     if (!std::exchange(attached, true)) assembler_.seed(pid);
-    if (block_watcher_ != nullptr) block_watcher_->adopt(std::span(&pid, 1));
+    for (const auto& source : sources_) source->on_attached(std::span(&pid, 1));
   }
   return attached || is_running(pid);
 }

@@ -10,6 +10,7 @@
 #include "collector/capture/name_follower.hpp"
 #include "collector/capture/perf_events.hpp"
 #include "collector/capture/scheduler_accounting.hpp"
+#include "collector/capture/sources/event_source.hpp"
 
 namespace flamewright {
 
@@ -22,9 +23,9 @@ std::int32_t first_process(const Targets& targets);
 // what they leave out.
 class Attacher {
  public:
-  // `block_watcher` is null unless time off the CPU is measured. `catch_up` delivers all records up to now.
+  // `catch_up` delivers all records up to now.
   // Throws Error when none of the targets can be sampled.
-  Attacher(Targets targets, PerfEvents& perf, ProfileAssembler& assembler, BpfSampler* block_watcher,
+  Attacher(Targets targets, PerfEvents& perf, ProfileAssembler& assembler, const EventSources& sources,
            std::function<void()> catch_up);
 
   // Those that have ended are warnings, unless all have. Throws Error for that, and for one out of reach.
@@ -57,7 +58,7 @@ class Attacher {
   Targets targets_;
   PerfEvents& perf_;
   ProfileAssembler& assembler_;
-  BpfSampler* block_watcher_;
+  const EventSources& sources_;
   std::function<void()> catch_up_;
 
   std::optional<NameFollower> follower_;

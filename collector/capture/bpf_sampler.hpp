@@ -5,13 +5,13 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <span>
 
 #include "analyzer/base/unique_fd.hpp"
-#include "collector/capture/event.hpp"
 #include "collector/capture/options.hpp"
-#include "collector/capture/raw_events.hpp"
 
+struct bpf_link;
+struct bpf_program;
+struct fw_header;
 struct ring_buffer;
 struct sampler_bpf;
 
@@ -24,30 +24,28 @@ struct BpfTotals {
   std::int64_t skipped = 0;    // samples left out at random as the ring filled; the others weigh more
 };
 
-// The loaded BPF programs and their ring buffer.
+// For a record that is an fw_sample. The views point into it.
+SampleEvent decode_sample(const fw_header& record);
+// Tasks without a pid can't be looked up, so each of their samples brings a name.
+NameEvent name_without_pid(const fw_header& record);
+
+// Attaches a loaded program where its section says. Throws Error.
+bpf_link* link_program(bpf_program* program);
+
+// The BPF programs of all event sources, and the ring buffer that they share.
 class BpfSampler {
  public:
-  // Loads the programs that the mode and the kind of event take. Throws Error.
-  BpfSampler(const CaptureOptions& options, EventKind kind);
-
-  // To attach to perf events.
-  int event_program() const;
-  int probe_program() const;
-  int switch_program() const;
+  // Opens the programs, for the sources to choose from. Throws Error.
+  explicit BpfSampler(const CaptureOptions& options);
+  sampler_bpf& programs() { return *programs_; }
+  // `rate` is in samples a second on each CPU. Throws Error.
+  void load(const CaptureOptions& options, std::int64_t rate);
 
   // Readable when the ring starts to fill.
   int descriptor() const { return alarm_.get(); }
 
-  // Gives `sink` the records up to `time`, or just past it. `before_each` is first told each one's time.
-  void deliver_until(std::int64_t time, RawEventSink& sink,
-                     const std::function<void(std::int64_t)>& before_each);
-
-  // Samples each watched thread that has been off the CPU since `time` or longer. Returns how many must wait
-  // for another sweep, because the ring is half full.
-  std::int64_t sweep(std::int64_t time);
-  // Starts watching the threads that are asleep: those of `pids`, or all there are.
-  void adopt(std::span<const std::int32_t> pids);
-  void adopt_all();
+  // Gives `take` the records up to `time`, or just past it.
+  void deliver_until(std::int64_t time, const std::function<void(const fw_header&)>& take);
 
   // As ResolverOptions::configure_sampler. Does nothing for a process that is gone or out of reach.
   void configure_walker(std::int32_t pid, const SamplerSettings& settings);
@@ -58,9 +56,7 @@ class BpfSampler {
   BpfTotals totals() const;
 
  private:
-  void configure(const CaptureOptions& options, EventKind kind);
-  void adopt_by(std::uint32_t rule);
-  int deliver(std::span<const std::byte> record);
+  int deliver(const fw_header& record);
 
   struct Delivery;
   std::unique_ptr<sampler_bpf, void (*)(sampler_bpf*)> programs_;

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "collector/capture/bpf_sampler.hpp"
 #include "collector/capture/kernel_symbols.hpp"
 #include "collector/capture/perf_buffer.hpp"
 #include "collector/capture/privileges.hpp"
+#include "collector/capture/sources/counter.hpp"
+#include "collector/capture/sources/modes.hpp"
 #include "collector/machine/machine.hpp"
 #include "collector/machine/processes.hpp"
 
@@ -20,10 +21,11 @@ Check limited_unless(bool well, std::string name, std::string finding, std::stri
   return {std::move(name), Health::limited, std::move(lack), std::move(fix)};
 }
 
-Check check_bpf(std::string name, CaptureMode mode, std::string finding) {
+Check check_bpf(std::string name, const char* mode) {
   try {
-    const BpfSampler loaded({.mode = mode, .buffer_mib = 1}, EventKind::clock);
-    return {std::move(name), Health::ok, std::move(finding)};
+    const CaptureOptions options{.mode = mode, .buffer_mib = 1};
+    load_programs(sources_of(options, 0), options);
+    return {std::move(name), Health::ok, "loads"};
   } catch (const Error& error) {
     return {std::move(name), Health::limited, error.problem().what, error.problem().remedy};
   }
@@ -55,7 +57,7 @@ bool can_read(const char* path) { return ::access(path, R_OK) == 0; }
 }  // namespace
 
 std::vector<Check> check_machine() {
-  const Check bpf = check_bpf("BPF sampler", CaptureMode::cpu, "loads");
+  const Check bpf = check_bpf("BPF sampler", "cpu");
   const std::string lacking = missing_capabilities();
   const bool counters = std::ranges::any_of(named_events(), [](const NamedEvent& event) {
     return event.kind == EventKind::hardware && is_supported(event);
@@ -68,7 +70,7 @@ std::vector<Check> check_machine() {
                      "this process lacks " + lacking, capability_remedy()),
       check_perf_events(),
       bpf,
-      check_bpf("off-CPU sampler", CaptureMode::wall, "loads"),
+      check_bpf("off-CPU sampler", "wall"),
       limited_unless(
           bpf.health == Health::ok || kernel_addresses_visible(), "kernel names", "available",
           "/proc/kallsyms hides its addresses",

@@ -5,8 +5,6 @@
 #include <optional>
 #include <vector>
 
-#include "collector/capture/bpf_sampler.hpp"
-#include "collector/capture/event.hpp"
 #include "collector/capture/options.hpp"
 
 namespace flamewright {
@@ -16,7 +14,7 @@ struct PlannedEvent {
   int program = -1;  // the BPF program that takes its samples; without one the kernel writes them
 };
 
-// The perf events that a recording takes. Those of a probe point into the Event that they were made from.
+// The perf events that a recording takes. Those of a probe point into its source.
 struct EventPlan {
   // For each thread on each CPU. The first also reports mappings, forks and names.
   std::vector<PlannedEvent> sampling;
@@ -28,12 +26,16 @@ struct EventPlan {
   // This event counts nothing, but rules the swap out.
   std::optional<perf_event_attr> swap_guard;
 
+  // Once every source has added its events: has the first report the side band, and stacks unless a program
+  // does. Those go into buffers of `buffer_bytes`.
+  void complete(const CaptureOptions& options, std::size_t buffer_bytes);
+
   bool samples_at_rate() const { return swap_guard.has_value(); }
   bool samples_kernel() const { return sampling.front().attributes.exclude_kernel == 0; }
 };
 
-// `bpf` is null for plain perf events, whose samples go into buffers of `buffer_bytes`. Throws Error.
-EventPlan plan_events(const Event& event, const CaptureOptions& options, const BpfSampler* bpf,
-                      std::size_t buffer_bytes);
+// A software event that samples each occurrence, in the kernel too if that is allowed.
+perf_event_attr sampling_event(std::uint64_t config);
+bool kernel_accepts(const perf_event_attr& attributes);
 
 }  // namespace flamewright

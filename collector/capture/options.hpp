@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "analyzer/resolve/resolver.hpp"
@@ -20,16 +19,10 @@ struct Targets {
   bool whole_machine = false;
 };
 
-enum class CaptureMode : std::uint8_t { cpu, off_cpu, wall };
-
-constexpr std::string_view mode_name(CaptureMode mode) {
-  return mode == CaptureMode::cpu ? "cpu" : mode == CaptureMode::off_cpu ? "off-cpu" : "wall";
-}
-
 struct CaptureOptions {
-  CaptureMode mode = CaptureMode::cpu;
+  std::string mode = "cpu";         // one of capture_modes()
   std::int64_t frequency_hz = 499;  // a prime, so as not to keep step with the target's timers
-  std::string event = "cpu-clock";  // as parse_event() takes it
+  std::string event = "cpu-clock";  // one of named_events(), or a probe
   UnwindMode unwind = UnwindMode::dwarf;
   std::int64_t max_depth = 1024;
   std::int64_t max_stack_kib = 256;  // the most that is copied for one sample

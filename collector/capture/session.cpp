@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <bit>
 #include <future>
-#include <limits>
 
 #include "analyzer/base/time.hpp"
 #include "collector/bpf/records.h"
+#include "collector/capture/sources/modes.hpp"
 #include "collector/machine/machine.hpp"
 #include "collector/machine/processes.hpp"
 
@@ -22,8 +22,6 @@
 namespace flamewright {
 namespace {
 
-constexpr std::int64_t kSweepNanos = kNanosPerSecond / 4;
-
 void raise_descriptor_limit() {
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
@@ -31,15 +29,17 @@ void raise_descriptor_limit() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-std::deque<PerfBuffer> open_buffers(const CaptureOptions& options, EventKind kind, bool for_samples) {
+std::deque<PerfBuffer> open_buffers(const CaptureOptions& options, const EventSources& sources,
+                                    bool for_samples) {
+  const bool eager =
+      std::ranges::any_of(sources, [](const auto& source) { return source->traits().probes_each_process; });
   const std::vector<int> cpus = online_cpus();
   // Samples fill them fastest, but even then all of them together should fit what a user may lock.
   const std::size_t total = options.buffer_mib != 0 ? options.buffer_mib << 20 : 8 << 20;
   const std::size_t share = std::bit_floor(total / cpus.size() / (for_samples ? 1 : 8));
   std::deque<PerfBuffer> buffers;
   for (const int cpu : cpus) {
-    buffers.emplace_back(cpu, std::max<std::size_t>(share, for_samples ? 512 << 10 : 256 << 10),
-                         kind == EventKind::probe);
+    buffers.emplace_back(cpu, std::max<std::size_t>(share, for_samples ? 512 << 10 : 256 << 10), eager);
   }
   return buffers;
 }
@@ -56,19 +56,22 @@ Note as_note(const Problem& problem) {
 }  // namespace
 
 Session::Session(const Targets& targets, CaptureOptions options)
-    : options_(std::move(options)),
-      event_(parse_event(options_.event, first_process(targets))),
-      epoch_offset_(wall_clock_now() - monotonic_now()) {
-  choose_rate_and_event();
+    : options_(std::move(options)), epoch_offset_(wall_clock_now() - monotonic_now()) {
+  const std::int32_t pid = first_process(targets);
+  choose_rate_and_sources(pid);
   raise_descriptor_limit();
-  std::deque<PerfBuffer> buffers = load_sampler();
+  std::deque<PerfBuffer> buffers = load_sampler(pid);
   const std::size_t smallest = std::ranges::min_element(buffers, {}, &PerfBuffer::size)->size();
-  EventPlan plan = plan_events(event_, options_, bpf_.get(), smallest);
+  sampler_bpf* programs = bpf_ ? &bpf_->programs() : nullptr;
+  EventPlan plan;
+  for (const auto& source : sources_) source->plan(plan, programs);
+  plan.complete(options_, smallest);
   kernel_symbolizer_->also_ask(bpf_);
-  assembler_.emplace(options_, event_, resolver_options(), monotonic_now());
+  assembler_.emplace(resolver_options(), monotonic_now());
+  const auto catch_up = [this] { deliver_until(monotonic_now()); };
+  for (const auto& source : sources_) source->start(*assembler_, programs, catch_up);
   perf_.emplace(std::move(buffers), std::move(plan), *assembler_);
-  attacher_.emplace(targets, *perf_, *assembler_, watches_blocks() ? bpf_.get() : nullptr,
-                    [this] { deliver_until(monotonic_now()); });
+  attacher_.emplace(targets, *perf_, *assembler_, sources_, catch_up);
   if (targets.whole_machine && !bpf_) {
     fallbacks_.push_back({.what = "without BPF, interrupt and softirq work on idle CPUs is left out",
                           .remedy = "'flamewright doctor' shows what BPF takes."});
@@ -97,78 +100,73 @@ ResolverOptions Session::resolver_options() const {
   return result;
 }
 
-void Session::choose_rate_and_event() {
-  if (watches_blocks() && options_.event != "cpu-clock") {
-    throw Error("--event", fmt::format("can't be combined with --mode {}, which measures time",
-                                       mode_name(options_.mode)));
+void Session::choose_rate_and_sources(std::int32_t pid) {
+  const std::int64_t asked = options_.frequency_hz;
+  const std::int64_t most = read_sysctl("kernel/perf_event_max_sample_rate").value_or(asked);
+  options_.frequency_hz = std::min(asked, most);
+  sources_ = sources_of(options_, pid);
+  for (const auto& source : sources_) {
+    if (const auto& caveat = source->traits().caveat) fallbacks_.push_back(*caveat);
   }
-  if (event_.name != options_.event) {
-    fallbacks_.push_back(
-        {.what =
-             fmt::format("this machine has no '{}' counter, so CPU time is sampled instead", options_.event),
-         .remedy = "In a virtual machine, counters need the host's PMU passed through."});
-  }
-  if (!event_.probe.caveat.empty()) fallbacks_.push_back({.what = event_.probe.caveat});
-  const std::int64_t most = read_sysctl("kernel/perf_event_max_sample_rate").value_or(options_.frequency_hz);
-  if (options_.frequency_hz > most) {
+  if (asked > most) {
     fallbacks_.push_back({.what = fmt::format("the rate is {} Hz, the most that the kernel allows", most),
                           .remedy = "kernel.perf_event_max_sample_rate sets that limit."});
-    options_.frequency_hz = most;
   }
 }
 
 // Loads BPF while the first perf event waits for the kernel to switch its hooks on: both take a while.
-std::deque<PerfBuffer> Session::load_sampler() {
+std::deque<PerfBuffer> Session::load_sampler(std::int32_t pid) {
   auto loading = std::async(std::launch::async, [this] {
     if (options_.without_bpf) throw Error({}, "--no-bpf was given", "Leave it out to use BPF.");
-    return std::make_unique<BpfSampler>(options_, event_.kind);
+    return load_programs(sources_, options_);
   });
-  std::deque<PerfBuffer> buffers = open_buffers(options_, event_.kind, false);
+  std::deque<PerfBuffer> buffers = open_buffers(options_, sources_, false);
   try {
     bpf_ = loading.get();
     return buffers;
   } catch (const Error& error) {
     const Problem& cause = error.problem();
-    if (options_.mode == CaptureMode::off_cpu || event_.kind == EventKind::probe) {
-      throw Error(event_.kind == EventKind::probe ? event_.name : "--mode off-cpu",
-                  fmt::format("takes BPF, but {}", cause.what), cause.remedy);
+    const std::string_view lost = mode_of(options_).lost_without_bpf;
+    if (!lost.empty()) {
+      options_.mode = capture_modes().front().name;
+      sources_ = sources_of(options_, pid);
+    }
+    for (const auto& source : sources_) {
+      if (const std::string& blamed = source->traits().needs_bpf; !blamed.empty())
+        throw Error(blamed, fmt::format("takes BPF, but {}", cause.what), cause.remedy);
     }
     fallbacks_.push_back(
         {.what = fmt::format("plain perf events are used, since {}: deep stacks are cut short{}", cause.what,
-                             watches_blocks() ? ", and time off the CPU is missing" : ""),
+                             lost.empty() ? "" : fmt::format(", and {} is missing", lost)),
          .remedy = cause.remedy});
   }
-  options_.mode = CaptureMode::cpu;
   buffers.clear();
-  return open_buffers(options_, event_.kind, true);
+  return open_buffers(options_, sources_, true);
 }
 
 // A sample is unwound with the mappings of its moment, so the side band is kept exactly in step with the
 // ring.
 void Session::deliver_until(std::int64_t time) {
-  if (bpf_) bpf_->deliver_until(time, *assembler_, [this](std::int64_t next) { perf_->deliver_until(next); });
+  const auto deliver = [this](const fw_header& record) {
+    perf_->deliver_until(static_cast<std::int64_t>(record.time));
+    for (const auto& source : sources_) {
+      if (source->take(record)) return;
+    }
+  };
+  if (bpf_) bpf_->deliver_until(time, deliver);
   perf_->deliver_until(time);
-}
-
-// Returns how many blocked threads could not be sampled.
-std::int64_t Session::sweep(std::int64_t time) {
-  for (std::int64_t before = std::numeric_limits<std::int64_t>::max();;) {
-    deliver_until(monotonic_now());
-    const std::int64_t left = bpf_->sweep(time);
-    if (left == 0 || left >= std::exchange(before, left)) return left;
-  }
 }
 
 Shortfalls Session::shortfalls() const {
   const PerfTotals& events = perf_->totals();
   const BpfTotals programs = bpf_ ? bpf_->totals() : BpfTotals{};
-  const bool timed = event_.kind == EventKind::clock && options_.mode != CaptureMode::off_cpu;
+  const bool timed = sources_.front()->traits().samples_cpu_time;
   const bool user_only = !perf_->plan().samples_kernel();
   const bool count_compares =
       timed && !user_only && !attacher_->includes_idle_time() && programs.invisible == 0;
   const CpuTime scheduled = timed ? attacher_->cpu_time() : CpuTime{};
   return {.kept = assembler_->samples(),
-          .lost = bpf_ ? programs.lost + events.stray + unswept_ : events.lost,
+          .lost = bpf_ ? programs.lost + events.stray + lost_at_cuts_ : events.lost,
           .skipped = programs.skipped,
           .lost_side_band = bpf_ ? events.lost : 0,
           .missed_periods = events.missed_periods,
@@ -194,8 +192,7 @@ ProfileBuilder Session::cut() {
 
 UnsymbolizedProfile Session::end_profile(bool last) {
   const std::int64_t start = assembler_->start(), end = monotonic_now();
-  // Before the events stop, so that no block is ended but not reported, nor the other way round.
-  if (watches_blocks()) unswept_ += sweep(end);
+  for (const auto& source : sources_) lost_at_cuts_ += source->prepare_cut(end);
   attacher_->read_cpu_time();
   if (last) perf_->disable();
   deliver_until(monotonic_now());
@@ -203,11 +200,13 @@ UnsymbolizedProfile Session::end_profile(bool last) {
   const Shortfalls total = shortfalls(), own = total.since(std::exchange(accounted_, total));
   if (!last) perf_->release_ended(true);
 
-  UnsymbolizedProfile profile = assembler_->cut(end);
+  ProfileCut ending = assembler_->begin_cut(end);
+  for (const auto& source : sources_) source->cut(ending);
+  UnsymbolizedProfile profile = assembler_->cut(ending);
   Metadata& metadata = profile.metadata();
   describe_machine(metadata);
-  metadata.event = event_.name;
-  metadata.mode = mode_name(options_.mode);
+  metadata.event = sources_.front()->traits().event;
+  metadata.mode = options_.mode;
   metadata.frequency_hz = options_.frequency_hz;
   metadata.start_time = start + epoch_offset_;
   metadata.counters->lost = own.lost;
@@ -242,11 +241,7 @@ void Session::wait(std::span<const int> descriptors, std::int64_t most_nanos) {
 
 void Session::poll() {
   const std::int64_t now = monotonic_now();
-  if (watches_blocks() && now >= next_sweep_) {
-    // Younger blocks would mostly end during the copy.
-    sweep(now - kNanosPerSecond / 1'000);
-    next_sweep_ = now + kSweepNanos;
-  }
+  for (const auto& source : sources_) source->poll(now);
   deliver_until(now);
   attacher_->follow(now);
 }

@@ -64,16 +64,14 @@ class Session {
 
  private:
   ResolverOptions resolver_options() const;
-  void choose_rate_and_event();
-  std::deque<PerfBuffer> load_sampler();
+  void choose_rate_and_sources(std::int32_t pid);
+  std::deque<PerfBuffer> load_sampler(std::int32_t pid);
   void deliver_until(std::int64_t time);
-  std::int64_t sweep(std::int64_t time);
   Shortfalls shortfalls() const;
   UnsymbolizedProfile end_profile(bool last);
-  bool watches_blocks() const { return options_.mode != CaptureMode::cpu; }
 
   CaptureOptions options_;
-  Event event_;
+  EventSources sources_;
   std::vector<Problem> fallbacks_;
   std::shared_ptr<BpfSampler> bpf_;  // null with plain perf events
   std::shared_ptr<LiveKernelSymbolizer> kernel_symbolizer_ = std::make_shared<LiveKernelSymbolizer>();
@@ -83,8 +81,7 @@ class Session {
 
   std::int64_t epoch_offset_;
   std::int64_t poll_nanos_ = 1'000'000;
-  std::int64_t next_sweep_ = 0;
-  std::int64_t unswept_ = 0;
+  std::int64_t lost_at_cuts_ = 0;
   Shortfalls accounted_;
 };
 

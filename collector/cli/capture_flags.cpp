@@ -5,6 +5,8 @@
 
 #include <limits>
 
+#include "collector/capture/sources/modes.hpp"
+
 namespace flamewright {
 
 void add_target_flags(Command& command, Targets& targets) {
@@ -36,14 +38,9 @@ void add_capture_flags(Command& command, CaptureOptions& options) {
   command.current_group = "Sampling";
   command.integer("-F,--frequency", "HZ", "Samples a second for each running thread", options.frequency_hz, 1,
                   100'000);
-  const auto set_mode = [&options](const std::string& name) {
-    for (const CaptureMode mode : {CaptureMode::cpu, CaptureMode::off_cpu, CaptureMode::wall}) {
-      if (mode_name(mode) == name) options.mode = mode;
-    }
-  };
-  command.option("--mode", "MODE", "Time running, time blocked, or both", set_mode)
-      .one_of({"cpu", "off-cpu", "wall"})
-      .default_text = mode_name(options.mode);
+  std::vector<std::string> modes;
+  for (const CaptureMode& mode : capture_modes()) modes.emplace_back(mode.name);
+  command.option("--mode", "MODE", "Time running, time blocked, or both", options.mode).one_of(modes);
   command.option("-e,--event", "EVENT", "What to sample, such as page-faults, cycles or uprobe:libc:malloc",
                  options.event);
   const auto set_unwind = [&options](const std::string& name) {

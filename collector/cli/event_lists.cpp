@@ -3,7 +3,8 @@
 #include "analyzer/base/json.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/report/text_table.hpp"
-#include "collector/capture/event.hpp"
+#include "collector/capture/probes.hpp"
+#include "collector/capture/sources/counter.hpp"
 
 namespace flamewright {
 

@@ -67,7 +67,7 @@ constexpr bool kSpins = true, kSleeps = false;
 TEST(Session, ProfilesFollowEachOtherWithoutAGapAndShareOutALongSleep) {
   NEEDS(::geteuid() == 0, "root");
   const Subject sleeper(kSleeps);
-  Session session({.pids = {sleeper.pid()}}, {.mode = CaptureMode::off_cpu, .without_lines = true});
+  Session session({.pids = {sleeper.pid()}}, {.mode = "off-cpu", .without_lines = true});
   sample_until(session, [&] { return sleeper.is_asleep(); });
 
   Profile earlier = session.cut().build();
