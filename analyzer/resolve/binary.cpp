@@ -1,7 +1,11 @@
 #include "analyzer/resolve/binary.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
+
+#include "analyzer/resolve/architectures.hpp"
 
 namespace flamewright {
 
@@ -83,6 +87,12 @@ std::vector<SymbolizedAddress> Binary::symbolize(std::span<const std::uint64_t> 
 
 std::string Binary::missing_lines_advice() const {
   return symbolizer_ ? symbolizer_->dwarf_problem() : std::string();
+}
+
+std::string Binary::unwinding_advice() const {
+  if (!elf_ || architecture_of(elf_->machine()) != nullptr) return {};
+  return fmt::format("It is built for a CPU whose stacks can't be unwound (ELF machine {}).",
+                     elf_->machine());
 }
 
 std::string Binary::missing_symbols_advice() const {

@@ -27,6 +27,7 @@ class Binary final : public CodeSource {
   bool prefetch(bool with_dwarf) override;
   std::string missing_symbols_advice() const override;
   std::string missing_lines_advice() const override;
+  std::string unwinding_advice() const override;
   std::string doubt() const override { return doubt_; }
   void set_doubt(std::string doubt) { doubt_ = std::move(doubt); }
 

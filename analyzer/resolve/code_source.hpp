@@ -50,6 +50,8 @@ class CodeSource : public std::enable_shared_from_this<CodeSource> {
   virtual std::string missing_symbols_advice() const = 0;
   // Why inlined calls and lines are missing though there is DWARF, likewise.
   virtual std::string missing_lines_advice() const { return {}; }
+  // Why no stack can be unwound through it, likewise.
+  virtual std::string unwinding_advice() const { return {}; }
   // Why the names and callers that it gives may be wrong, likewise.
   virtual std::string doubt() const { return {}; }
 };

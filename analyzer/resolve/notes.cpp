@@ -168,14 +168,14 @@ void add_unwinding_notes(const Profile& profile, const CodeSources& sources, std
   });
   for (const ModuleSamples& stop : std::span(stops).first(std::min(stops.size(), kMostStopNotes))) {
     if (static_cast<double>(stop.samples) < kLeastStopShare * static_cast<double>(tally.total())) break;
-    const bool is_jit = stop.source != nullptr && stop.source->path() == kJitModule;
-    notes.push_back(
-        {"unwinding-stopped",
-         fmt::format(
-             "Unwinding stopped in {}, in {} of {}.{}", place_of(stop.source), with_commas(stop.samples),
-             counted(tally.total(), "sample"),
-             is_jit ? " The code of an unknown runtime can be unwound only if it keeps frame pointers." : ""),
-         place_of(stop.source), stop.samples});
+    std::string advice = stop.source == nullptr ? "" : stop.source->unwinding_advice();
+    if (stop.source != nullptr && stop.source->path() == kJitModule)
+      advice = "The code of an unknown runtime can be unwound only if it keeps frame pointers.";
+    notes.push_back({"unwinding-stopped",
+                     fmt::format("Unwinding stopped in {}, in {} of {}.{}{}", place_of(stop.source),
+                                 with_commas(stop.samples), counted(tally.total(), "sample"),
+                                 advice.empty() ? "" : " ", advice),
+                     place_of(stop.source), stop.samples});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analyzer/model/builder.hpp"
+#include "analyzer/resolve/architectures.hpp"
 #include "analyzer/resolve/kernel_symbolizer.hpp"
 #include "analyzer/resolve/runtime/language_runtime.hpp"
 #include "analyzer/resolve/symbols/debug_files.hpp"
@@ -41,6 +42,8 @@ struct ResolverOptions {
   std::vector<RuntimeKind> runtimes;  // those to look for. Only when live
   // Has the sampler run a walker for a process, and for those that it forks.
   std::function<void(std::int32_t pid, const SamplerSettings&)> configure_sampler;
+  // That of the samples. Without one, their registers and stack copies are of no use.
+  const Architecture* architecture = host_architecture();
 };
 
 }  // namespace flamewright

@@ -15,10 +15,6 @@ constexpr std::size_t kEventsListedFirst = 8;
 constexpr std::uint16_t kDroppedByFilter = 1 << 15;  // PERF_RECORD_MISC_LOST_SAMPLES_BPF
 constexpr std::uint64_t kMostLostAtOnce = std::uint64_t{1} << 32;
 
-bool has_our_registers(const Header& header) {
-  return header.architecture.empty() || header.architecture == "x86_64";
-}
-
 ResolverOptions replay_options(const Header& header, const std::shared_ptr<RecordedKernel>& kernel,
                                const ReadOptions& wanted, std::int64_t written_at) {
   ResolverOptions options{.max_depth = UINT16_MAX,
@@ -31,6 +27,7 @@ ResolverOptions replay_options(const Header& header, const std::shared_ptr<Recor
                           .addresses = wanted.addresses,
                           .kernel_symbolizer = kernel,
                           .build_id_cache = perf_cache_directory()};
+  if (!header.architecture.empty()) options.architecture = architecture_named(header.architecture);
   for (const Event& event : header.events) {
     options.mark_short_stacks = options.mark_short_stacks || event.has(PERF_SAMPLE_STACK_USER);
     if (event.attributes.sample_max_stack != 0) options.chain_limit = event.attributes.sample_max_stack;
@@ -128,7 +125,7 @@ void Replay::play_sample(const Record& record) {
   }
   SampleEvent& where = queued.sample.where;
   if (header_.events[*index].has_raw_off_cpu_samples()) mend_swapped_ids(where);
-  if (!has_our_registers(header_)) where.registers = {};
+  if (resolver_.options().architecture == nullptr) where.registers = {};
   queued.record = record;
   queued.event = *index;
   queued.context = resolver_.context_of(where);
@@ -257,7 +254,7 @@ void Replay::add_cautions(const Event& main) const {
   } else if ((main.attributes.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0) {
     reading_.caution("last-branch-records", "its callers are in last-branch records, which are not read",
                      "Give the output of 'perf script'.");
-  } else if (main.has(PERF_SAMPLE_STACK_USER) && !has_our_registers(header_)) {
+  } else if (main.has(PERF_SAMPLE_STACK_USER) && resolver_.options().architecture == nullptr) {
     reading_.caution("other-architecture",
                      fmt::format("stacks from {} can't be unwound", printable(header_.architecture)),
                      "Give the output of 'perf script'.");

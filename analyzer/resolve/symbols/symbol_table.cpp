@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analyzer/resolve/architecture.hpp"
+#include "analyzer/resolve/architectures.hpp"
 #include "analyzer/resolve/symbols/demangle.hpp"
-#include "analyzer/resolve/x86_64/conventions.hpp"
 
 namespace flamewright {
 namespace {
@@ -92,10 +93,12 @@ void SymbolTable::settle_labels() {
 
 void SymbolTable::add_stubs() {
   const ElfFile& elf = *files_.front();
-  absl::flat_hash_map<std::uint64_t, x86_64::PltEntry> by_slot;
+  const Architecture* architecture = architecture_of(elf.machine());
+  if (architecture == nullptr) return;
+  absl::flat_hash_map<std::uint64_t, PltEntry> by_slot;
   for (const ElfSection& section : elf.sections()) {
-    if (!x86_64::is_plt_section(section)) continue;
-    for (const x86_64::PltEntry& stub : x86_64::plt_entries(elf, section)) by_slot.emplace(stub.slot, stub);
+    if (!is_plt_section(section)) continue;
+    for (const PltEntry& stub : architecture->plt_entries(elf, section)) by_slot.emplace(stub.slot, stub);
   }
   for (const char* name : {".rela.plt", ".rela.dyn"}) {
     const ElfSection* relocations = elf.section(name);
@@ -108,7 +111,7 @@ void SymbolTable::add_stubs() {
       if (stub == by_slot.end()) continue;
       Stub named{.address = stub->second.address, .size = stub->second.size};
       const std::size_t target = ELF64_R_SYM(relocation.r_info);
-      if (x86_64::is_indirect_function(relocation)) {
+      if (architecture->kind_of(relocation) == RelocationKind::ifunc) {
         named.ifunc_resolver = static_cast<std::uint64_t>(relocation.r_addend);
       } else if (target != 0 && target < targets.size()) {
         named.name_offset = names->header.sh_offset + targets[target].st_name;

@@ -3,9 +3,6 @@
 #include <array>
 #include <utility>
 
-#include "analyzer/resolve/x86_64/conventions.hpp"
-#include "analyzer/resolve/x86_64/inferred_rule.hpp"
-
 namespace flamewright {
 namespace {
 
@@ -19,17 +16,17 @@ GoSwitch switch_made_by(std::string_view function) {
 
 }  // namespace
 
-UnwindRule rule_for_go(const GoFunction& function, bool is_caller) {
+UnwindRule rule_for_go(const Architecture& architecture, const GoFunction& function, bool is_caller) {
   using enum UnwindRule::Kind;
   const std::string_view name = function.name;
-  if (name.starts_with("runtime.sigreturn")) return x86_64::signal_frame_rule();
+  if (name.starts_with("runtime.sigreturn")) return architecture.signal_frame_rule();
   // Stands in for the frames on the system stack, so it is met only when those are missing.
   if (name == "runtime.systemstack_switch") return {planted};
   if (name == "_rt0_amd64" || name == "_rt0_amd64_linux" || (name == "runtime.clone" && is_caller) ||
       (function.is_top_frame && name != "runtime.sigtramp")) {
     return {outermost};
   }
-  UnwindRule rule = x86_64::fixed_frame_rule(*function.frame_size, *function.frame_size > 0);
+  UnwindRule rule = architecture.go_frame_rule(*function.frame_size);
   // A signal handler makes it seem that the interrupted instruction called these.
   rule.interrupts_caller = name == "runtime.asyncPreempt" || name == "runtime.sigpanic";
   if (name == "runtime.schedule") {

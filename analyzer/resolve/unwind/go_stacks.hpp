@@ -1,15 +1,14 @@
 #pragma once
 
+#include "analyzer/resolve/architecture.hpp"
 #include "analyzer/resolve/elf/go_table.hpp"
-#include "analyzer/resolve/unwind/rule.hpp"
-#include "analyzer/resolve/unwind/stack_memory.hpp"
 
 // A thread of a Go program has a system stack, on which the runtime and C code run, and the stack of its
 // current goroutine. A few assembly functions of the runtime move from one to the other.
 namespace flamewright {
 
 // `function` must have a frame size.
-UnwindRule rule_for_go(const GoFunction& function, bool is_caller);
+UnwindRule rule_for_go(const Architecture& architecture, const GoFunction& function, bool is_caller);
 
 // Undoes the switches of stack in one sample. Its frames must be given innermost first.
 class GoStackSwitches {

@@ -2,21 +2,25 @@
 
 #include <algorithm>
 
+#include "analyzer/resolve/architectures.hpp"
 #include "analyzer/resolve/unwind/cfi_program.hpp"
 #include "analyzer/resolve/unwind/go_stacks.hpp"
-#include "analyzer/resolve/x86_64/conventions.hpp"
 
 namespace flamewright {
 
 UnwindTable::UnwindTable(const ElfFile& elf)
-    : elf_(elf), eh_frame_(elf, FrameSection::Format::eh_frame), go_(elf) {}
+    : elf_(elf),
+      architecture_(architecture_of(elf.machine())),
+      eh_frame_(elf, FrameSection::Format::eh_frame),
+      go_(elf) {}
 
 UnwindRule UnwindTable::compute_rule(std::uint64_t next, std::uint64_t address) {
+  if (architecture_ == nullptr) return {};
   const bool is_caller = next != address;
-  const bool was_not_called = is_caller && x86_64::lacks_call_before(elf_, next);
+  const bool was_not_called = is_caller && architecture_->follows_call(elf_, next) == false;
   // Go's return addresses that follow no call are the start of a function, or just inside it.
   if (const auto function = go_.find(was_not_called ? next : address); function && function->frame_size)
-    return rule_for_go(*function, is_caller);
+    return rule_for_go(*architecture_, *function, is_caller);
   UnwindRule rule = native_rule(next, address);
   if (!was_not_called || rule.is_signal_frame) return rule;
   return {UnwindRule::Kind::planted};
@@ -31,25 +35,26 @@ UnwindRule UnwindTable::native_rule(std::uint64_t next, std::uint64_t address) {
     UnwindRule rule = rule_from_fde(*fde, address);
     if (rule.kind != for_libunwind) return rule;
   }
-  if (x86_64::is_in_entry_code(elf_, address)) return {outermost};
-  return x86_64::rule_from_code(elf_, next, next != address);
+  if (architecture_->is_in_entry_code(elf_, address)) return {outermost};
+  return architecture_->rule_from_code(elf_, next, next != address);
 }
 
 bool UnwindTable::can_return_to(std::uint64_t address) {
   const auto [entry, is_new] = follows_call_.try_emplace(address);
-  if (is_new) entry->second = x86_64::follows_call(elf_, address);
+  if (is_new && architecture_ != nullptr) entry->second = architecture_->follows_call(elf_, address) == true;
   return entry->second || rule_at(address, true).is_signal_frame;
 }
 
 bool UnwindTable::follows_start_of_thread(std::uint64_t return_address) {
   const auto [entry, is_new] = thread_starts_.try_emplace(return_address);
-  if (is_new) entry->second = x86_64::follows_start_of_thread(elf_, return_address);
+  if (is_new && architecture_ != nullptr)
+    entry->second = architecture_->follows_start_of_thread(elf_, return_address);
   return entry->second;
 }
 
 bool UnwindTable::is_in_plt(std::uint64_t address) const {
   return std::ranges::any_of(elf_.sections(), [&](const ElfSection& section) {
-    return section.holds(address) && x86_64::is_plt_section(section);
+    return section.holds(address) && is_plt_section(section);
   });
 }
 

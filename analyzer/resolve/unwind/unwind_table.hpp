@@ -10,7 +10,10 @@
 
 namespace flamewright {
 
-// The unwind rules of one binary, each worked out when its address is first met.
+class Architecture;
+
+// The unwind rules of one binary, each worked out when its address is first met. All are unknown when its CPU
+// has no Architecture.
 class UnwindTable {
  public:
   // `elf` must outlive the table.
@@ -39,6 +42,7 @@ class UnwindTable {
   bool is_in_plt(std::uint64_t address) const;
 
   const ElfFile& elf_;
+  const Architecture* architecture_;
   FrameSection eh_frame_;
   GoTable go_;
   std::optional<FrameSection> debug_frame_;

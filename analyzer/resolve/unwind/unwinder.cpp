@@ -1,10 +1,6 @@
 #include "analyzer/resolve/unwind/unwinder.hpp"
 
 #include "analyzer/resolve/unwind/go_stacks.hpp"
-#include "analyzer/resolve/unwind/stack_memory.hpp"
-#include "analyzer/resolve/x86_64/conventions.hpp"
-#include "analyzer/resolve/x86_64/inferred_rule.hpp"
-#include "analyzer/resolve/x86_64/libunwind_step.hpp"
 
 namespace flamewright {
 namespace {
@@ -17,6 +13,7 @@ class StackWalk {
         space_(space),
         rules_(rules),
         options_(options),
+        architecture_(options.architecture),
         runtimes_(runtimes),
         stack_(stack),
         frames_(stack.frames),
@@ -33,11 +30,13 @@ class StackWalk {
         if (const auto end = take_runtime_step(*own, mapping, is_return_address ? next - 1 : next))
           return *end;
         is_return_address = true;
-        callee = &x86_64::frame_pointer_rule();
+        callee = &architecture_->frame_pointer_rule();
         continue;
       }
+      // A table that is wrong mostly says that there is no frame.
       if (mapping == nullptr && is_return_address)
-        return next == 0 && has_frame(*callee) ? quality_at_fiber_start(*callee) : StackQuality::incomplete;
+        return next == 0 && architecture_->has_frame(*callee) ? quality_at_fiber_start(*callee)
+                                                              : StackQuality::incomplete;
       if (frames_.size() == options_.max_depth) return StackQuality::truncated;
       const UnwindRule& rule = rule_for(mapping, next, is_return_address);
       const bool has_called = is_return_address && !rule.is_signal_frame && rule.kind != Kind::planted;
@@ -45,14 +44,14 @@ class StackWalk {
       add_frame(mapping, address, registers_[Register::sp]);
       if (rule.kind == Kind::planted) return quality_at_fiber_start(callee != nullptr ? *callee : rule);
       if (rule.kind == Kind::outermost ||
-          (rule.kind == Kind::after_clone && !is_return_address && x86_64::is_new_thread(registers_)) ||
+          (rule.kind == Kind::after_clone && !is_return_address &&
+           architecture_->is_new_thread(registers_)) ||
           (rule.go_switch != GoSwitch::none &&
            go_.is_root(rule.go_switch, registers_[Register::sp], is_return_address))) {
         return StackQuality::complete;
       }
-      // Without the file, nothing says that its code keeps a frame pointer.
-      if (mapping != nullptr && mapping->binary && mapping->binary->elf() == nullptr)
-        return StackQuality::incomplete;
+      // Without its tables, nothing says that its code keeps a frame pointer.
+      if (mapping != nullptr && mapping->binary && !has_tables(*mapping)) return StackQuality::incomplete;
       missed_.reset();
       if (!step(rule, mapping, address, is_return_address)) return after_last_step(rule);
       is_return_address = !rule.is_signal_frame && !rule.interrupts_caller;
@@ -77,9 +76,15 @@ class StackWalk {
  private:
   using Kind = UnwindRule::Kind;
 
+  // Whether its file can be read, and is for the CPU whose registers the sample has.
+  bool has_tables(const Mapping& mapping) const {
+    return mapping.elf() != nullptr && architecture_ != nullptr &&
+           mapping.elf()->machine() == architecture_->machine;
+  }
+
   const UnwindRule& rule_for(const Mapping* mapping, std::uint64_t next, bool is_return_address) const {
     static const UnwindRule unknown;
-    if (mapping == nullptr || mapping->elf() == nullptr) return unknown;
+    if (mapping == nullptr || !has_tables(*mapping)) return unknown;
     return rules_.rule_at(*mapping->binary, next - mapping->bias, is_return_address);
   }
 
@@ -106,18 +111,15 @@ class StackWalk {
     add_frame(mapping, address, registers_[Register::sp]);
     if (step.code.source != nullptr) frames_.back().code = step.code;
     frames_.back().in_interpreter = step.in_interpreter;
-    if (move_to(step.caller, x86_64::frame_pointer_rule())) return std::nullopt;
+    if (move_to(step.caller, architecture_->frame_pointer_rule())) return std::nullopt;
     return step.missed && memory_.was_cut_before(*step.missed) ? StackQuality::truncated
                                                                : StackQuality::incomplete;
   }
 
-  // A table that is wrong mostly says that there is no frame.
-  static bool has_frame(const UnwindRule& rule) { return rule.base != Register::sp || rule.offset > 8; }
-
   // Fiber libraries give the first function a return address of 0, or of code that ends the fiber. Only an
   // unwind table is trusted to have found it.
   StackQuality quality_at_fiber_start(const UnwindRule& first) const {
-    return first.kind == Kind::table && x86_64::is_aligned_for_call(registers_[Register::sp])
+    return first.kind == Kind::table && architecture_->is_aligned_for_call(registers_[Register::sp])
                ? StackQuality::complete
                : StackQuality::incomplete;
   }
@@ -142,7 +144,7 @@ class StackWalk {
           return true;
         [[fallthrough]];
       default:
-        return move_to(caller_by(x86_64::frame_pointer_rule()), rule);
+        return move_to(caller_by(architecture_->frame_pointer_rule()), rule);
     }
   }
 
@@ -156,14 +158,13 @@ class StackWalk {
       caller = go_.growing_function();
     }
     if (rule.go_switch == GoSwitch::other && !was_called_from(caller))
-      caller = caller_by(rule.offset > 8 ? x86_64::frame_pointer_rule() : rule);
+      caller = caller_by(architecture_->has_frame(rule) ? architecture_->frame_pointer_rule() : rule);
     return was_called_from(caller) && move_to(caller, rule);
   }
 
   // What lazy binding pushes are not addresses of code, so the first word that is one is the return address.
   bool step_out_of_plt() {
-    for (std::int32_t words = 0; words <= x86_64::kMostPltWords; ++words) {
-      const UnwindRule rule = x86_64::fixed_frame_rule(words * 8, false);
+    for (const UnwindRule& rule : architecture_->plt_rules()) {
       if (const auto caller = caller_by(rule); was_called_from(caller)) return move_to(caller, rule);
     }
     return false;
@@ -244,7 +245,7 @@ class StackWalk {
     const auto fde = mapping.binary->with_unwind_table(
         [&](UnwindTable& table) { return table.eh_frame().find(address - mapping.bias); });
     if (!fde) return std::nullopt;
-    return x86_64::step_with_libunwind(
+    return architecture_->step_with_libunwind(
         {*mapping.binary->elf(), *fde, mapping.bias, address, registers_, memory_});
   }
 
@@ -301,10 +302,10 @@ class StackWalk {
     if (mapping == nullptr || !mapping->binary) return StackQuality::incomplete;
     const UnwindRule& rule = rule_for(mapping, next, length > 1);
     const bool is_go_scheduler = rule.go_switch == GoSwitch::mcall || rule.go_switch == GoSwitch::morestack;
-    const bool is_outermost =
-        rule.kind == Kind::outermost || (length > 1 && is_go_scheduler) ||
-        (rule.kind == Kind::planted && x86_64::ends_glibc_fiber(*mapping->elf(), next - mapping->bias)) ||
-        (length > 1 && starts_thread_at(*mapping, next));
+    const bool is_outermost = rule.kind == Kind::outermost || (length > 1 && is_go_scheduler) ||
+                              (rule.kind == Kind::planted &&
+                               architecture_->ends_glibc_fiber(*mapping->elf(), next - mapping->bias)) ||
+                              (length > 1 && starts_thread_at(*mapping, next));
     return is_outermost ? StackQuality::complete : StackQuality::incomplete;
   }
 
@@ -312,6 +313,7 @@ class StackWalk {
   const AddressSpace& space_;
   Unwinder& rules_;
   const ResolverOptions& options_;
+  const Architecture* architecture_;  // when it is null, only follow_chain() may be used
   Unwinder::Runtimes runtimes_;
   UserStack& stack_;
   std::vector<UserFrame>& frames_;
@@ -329,7 +331,8 @@ void Unwinder::unwind(const SampleEvent& sample, const AddressSpace& space, User
   stack.caveats.clear();
   const DescriptorShortageWatch shortage;
   StackWalk walk(sample, space, *options_, *this, runtimes, stack);
-  const bool has_registers = sample.registers.has(Register::ip) && sample.registers.has(Register::sp);
+  const bool has_registers = options_->architecture != nullptr && sample.registers.has(Register::ip) &&
+                             sample.registers.has(Register::sp);
   const bool has_copy = options_->unwind == UnwindMode::dwarf && !sample.stack.bytes.empty();
   stack.quality = has_registers && (has_copy || sample.user_chain.empty())
                       ? walk.follow_tables()

@@ -13,4 +13,6 @@ UnwindRule infer_rule(const ElfFile& elf, std::uint64_t address, bool is_return_
 // For a function whose stack pointer is `depth` bytes below its return address.
 UnwindRule fixed_frame_rule(std::int32_t depth, bool saves_frame_pointer);
 
+inline bool is_aligned_for_call(std::uint64_t sp) { return sp % 16 == 0; }
+
 }  // namespace flamewright::x86_64
