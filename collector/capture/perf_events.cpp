@@ -9,7 +9,6 @@
 #include <array>
 #include <cerrno>
 
-#include "collector/capture/perf_records.hpp"
 #include "collector/capture/privileges.hpp"
 #include "collector/machine/cgroups.hpp"
 #include "collector/machine/machine.hpp"
@@ -30,6 +29,11 @@ void attach_program(const UniqueFd& event, int program, const std::string& where
 bool has_hung_up(const std::vector<UniqueFd>& events) {
   pollfd status{.fd = events.front().get()};
   return ::poll(&status, 1, 0) == 1 && (status.revents & POLLHUP) != 0;
+}
+
+perf_record::Record split_record(std::span<const std::byte> bytes) {
+  ByteCursor cursor(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+  return {cursor.read<perf_event_header>(), cursor.rest()};
 }
 
 }  // namespace
@@ -246,12 +250,16 @@ void PerfEvents::deliver_until(std::int64_t time) {
     std::int64_t oldest_time = time;
     for (PerfBuffer& buffer : buffers_) {
       const auto record = buffer.front();
-      if (record.empty() || perf_record::time(record) > oldest_time) continue;
+      if (record.empty()) continue;
+      // All our events have their times in the same place.
+      const auto written = static_cast<std::int64_t>(
+          time_of(split_record(record), plan_.sampling.front().attributes).value_or(0));
+      if (written > oldest_time) continue;
       oldest = &buffer;
-      oldest_time = perf_record::time(record);
+      oldest_time = written;
     }
     if (oldest == nullptr) return;
-    deliver(oldest->front());
+    deliver(split_record(oldest->front()), oldest_time);
     oldest->pop();
   }
 }
@@ -268,9 +276,9 @@ void PerfEvents::note_fork(const ForkEvent& event) {
   ++totals_.late_probes;
 }
 
-void PerfEvents::deliver(std::span<const std::byte> record) {
+void PerfEvents::deliver(const perf_record::Record& record, std::int64_t time) {
   const PlannedEvent& first = plan_.sampling.front();
-  switch (perf_record::type(record)) {
+  switch (record.header.type) {
     case PERF_RECORD_MMAP2:
       return sink_.on_mapping(perf_record::mapping(record));
     case PERF_RECORD_COMM:
@@ -285,21 +293,20 @@ void PerfEvents::deliver(std::span<const std::byte> record) {
       return sink_.on_exit({.pid = ended.pid, .tid = ended.tid});
     }
     case PERF_RECORD_LOST:
-      reported_lost_ += perf_record::lost(record);
+      reported_lost_ += static_cast<std::int64_t>(perf_record::lost(record));
       totals_.lost = std::max(totals_.lost, reported_lost_);
       return sink_.on_gap();
     case PERF_RECORD_THROTTLE:
       ++totals_.throttles;
       return;
-    case PERF_RECORD_SAMPLE: {
+    case PERF_RECORD_SAMPLE:
       // A thread that started between an event's opening and its program's attachment has no program.
       if (first.program >= 0) {
         ++totals_.stray;
-        return;
+      } else if (sample_.parse(record, first.attributes, architecture_)) {
+        sink_.on_sample(sample_.where, time, static_cast<std::int64_t>(sample_.period));
       }
-      auto [event, period] = perf_record::sample(record, first.attributes.sample_stack_user != 0);
-      return sink_.on_sample(event, perf_record::time(record), period);
-    }
+      return;
     default:
       return;
   }

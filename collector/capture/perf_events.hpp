@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/resolve/perf_record.hpp"
 #include "collector/capture/event_plan.hpp"
 #include "collector/capture/perf_buffer.hpp"
 #include "collector/capture/raw_events.hpp"
@@ -97,12 +98,14 @@ class PerfEvents {
   void probe_process(std::int32_t pid, std::int32_t root);
   void release_ended_probes();
   void add_to_tally(const EventSet& events, Tally& tally) const;
-  void deliver(std::span<const std::byte> record);
+  void deliver(const perf_record::Record& record, std::int64_t time);
   void note_fork(const ForkEvent& event);
 
   std::deque<PerfBuffer> buffers_;
   EventPlan plan_;
   RawEventSink& sink_;
+  const Architecture* architecture_ = host_architecture();
+  perf_record::Sample sample_;
   std::optional<PerCpu> per_cpu_;
   absl::flat_hash_set<std::int32_t> family_;
   std::map<std::int32_t, Attachment> attachments_;  // by process

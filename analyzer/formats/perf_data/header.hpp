@@ -46,6 +46,10 @@ class Header {
 
   // The position in `events` of the one that a record with this id belongs to.
   std::optional<std::size_t> event_with_id(std::uint64_t id) const;
+  // The same for a record of the kernel's. perf sees to it that all events have their ids in the same place.
+  std::optional<std::size_t> event_of(const Record& record) const {
+    return event_with_id(events.size() <= 1 ? 0 : id_of(record, events.front().attributes).value_or(0));
+  }
 
   std::vector<Event> events;
   absl::flat_hash_map<std::string, std::string> build_ids;  // by path

@@ -65,8 +65,8 @@ void play_records(
     } else if (record->header.type >= kFirstToolRecord) {
       header.read_record(*record);
     } else {
-      const auto event = event_of(*record, header);
-      const auto time = event ? time_of(*record, header.events[*event]) : std::nullopt;
+      const auto event = header.event_of(*record);
+      const auto time = event ? time_of(*record, header.events[*event].attributes) : std::nullopt;
       if (time) {
         order.add(std::move(*record), *time);
       } else {

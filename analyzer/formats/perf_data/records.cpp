@@ -43,7 +43,7 @@ std::optional<Record> RecordSplitter::next() {
   if (damaged_ || end_ - start_ < header.size) return std::nullopt;
   start_ += header.size;
   __builtin_prefetch(bytes_ + start_);
-  return Record{header, {bytes + sizeof header, header.size - sizeof header}, block_};
+  return Record{{header, {bytes + sizeof header, header.size - sizeof header}}, block_};
 }
 
 RecordStream::RecordStream(Source source)

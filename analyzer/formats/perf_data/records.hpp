@@ -1,13 +1,13 @@
 #pragma once
 
-#include <linux/perf_event.h>
-
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
+
+#include "analyzer/resolve/perf_record.hpp"
 
 struct ZSTD_DCtx_s;
 
@@ -27,9 +27,7 @@ enum ToolRecord : std::uint32_t {
   kCompressedAligned = 83,
 };
 
-struct Record {
-  perf_event_header header{};
-  std::string_view body;
+struct Record : perf_record::Record {
   std::shared_ptr<const void> storage;  // keeps `body` alive
 };
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "analyzer/base/text.hpp"
-#include "analyzer/resolve/side_band.hpp"
 
 namespace flamewright::perf_data {
 namespace {
@@ -35,8 +34,8 @@ ResolverOptions replay_options(const Header& header, const std::shared_ptr<Recor
   return options;
 }
 
-std::int64_t lost_count(ByteCursor cursor) {
-  return static_cast<std::int64_t>(std::min(cursor.u64(), kMostLostAtOnce));
+std::int64_t lost_count(std::uint64_t claimed) {
+  return static_cast<std::int64_t>(std::min(claimed, kMostLostAtOnce));
 }
 
 }  // namespace
@@ -68,14 +67,14 @@ void Replay::play(const Record& record) {
       play_mapping(record);
       break;
     case PERF_RECORD_COMM: {
-      const NameEvent named = side_band::name(record.header, record.body);
+      const NameEvent named = perf_record::name(record);
       pids_[named.tid] = named.pid;
       resolver_.on_name(named);
       break;
     }
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT: {
-      const ForkEvent task = side_band::task(record.body);
+      const ForkEvent task = perf_record::task(record);
       pids_[task.tid] = task.pid;
       if (record.header.type == PERF_RECORD_EXIT) {
         resolver_.on_exit({task.pid, task.tid});
@@ -92,10 +91,10 @@ void Replay::play(const Record& record) {
       break;
     }
     case PERF_RECORD_LOST:
-      lost_records_ += lost_count(ByteCursor(record.body, sizeof(std::uint64_t)));
+      lost_records_ += lost_count(perf_record::lost(record));
       break;
     case PERF_RECORD_LOST_SAMPLES:
-      lost_samples_ += (flags & kDroppedByFilter) != 0 ? 0 : lost_count(body);
+      lost_samples_ += (flags & kDroppedByFilter) != 0 ? 0 : lost_count(body.u64());
       break;
     case PERF_RECORD_THROTTLE:
       ++throttles_;
@@ -106,7 +105,7 @@ void Replay::play(const Record& record) {
 }
 
 void Replay::play_mapping(const Record& record) {
-  MappingEvent event = side_band::mapping(record.header, record.body);
+  MappingEvent event = perf_record::mapping(record);
   const int mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
   if (mode == PERF_RECORD_MISC_KERNEL)
     kernel_->on_mapping(event.path, event.start + event.length, event.file_offset);
@@ -117,15 +116,16 @@ void Replay::play_mapping(const Record& record) {
 }
 
 void Replay::play_sample(const Record& record) {
-  const auto index = event_of(record, header_);
+  const auto index = header_.event_of(record);
   QueuedSample& queued = queue_.next();
-  if (!index || !queued.sample.parse(record, header_.events[*index])) {
+  const Event* event = index ? &header_.events[*index] : nullptr;
+  if (event == nullptr || !queued.sample.parse(record, event->attributes, resolver_.options().architecture,
+                                               event->has_raw_off_cpu_samples())) {
     ++unreadable_;
     return;
   }
   SampleEvent& where = queued.sample.where;
-  if (header_.events[*index].has_raw_off_cpu_samples()) mend_swapped_ids(where);
-  if (resolver_.options().architecture == nullptr) where.registers = {};
+  if (event->has_raw_off_cpu_samples()) mend_swapped_ids(where);
   queued.record = record;
   queued.event = *index;
   queued.context = resolver_.context_of(where);
@@ -133,7 +133,7 @@ void Replay::play_sample(const Record& record) {
 }
 
 void Replay::add_sample(QueuedSample& queued) {
-  const Sample& sample = queued.sample;
+  const perf_record::Sample& sample = queued.sample;
   const Event& event = header_.events[queued.event];
   UnwoundSample unwound = resolver_.intern(sample.where, queued.context.thread, queued.user_stack);
   const bool lacks_user_side =
@@ -142,11 +142,11 @@ void Replay::add_sample(QueuedSample& queued) {
     unwound.quality = StackQuality::incomplete;
   if (sample.has_foreign_frames) ++with_foreign_frames_;
 
-  const auto time = time_of(queued.record, event);
+  const auto time = time_of(queued.record, event.attributes);
   if (sample.counters.empty()) add_row(unwound, queued.event, sample.period, time);
   // Each thread that inherits a counter has a copy, which counts from 0 under the same id.
   const bool per_thread = event.attributes.inherit != 0;
-  for (const CounterValue& counter : sample.counters) {
+  for (const auto& counter : sample.counters) {
     const auto member = header_.event_with_id(counter.id);
     std::uint64_t before =
         std::exchange(counter_totals_[{counter.id, per_thread ? sample.where.tid : 0}], counter.value);

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "analyzer/formats/events.hpp"
+#include "analyzer/formats/perf_data/header.hpp"
 #include "analyzer/formats/perf_data/recorded_kernel.hpp"
 #include "analyzer/formats/perf_data/unwind_queue.hpp"
 #include "analyzer/formats/reading.hpp"

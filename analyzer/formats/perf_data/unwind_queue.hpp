@@ -5,7 +5,7 @@
 #include <future>
 #include <vector>
 
-#include "analyzer/formats/perf_data/samples.hpp"
+#include "analyzer/formats/perf_data/records.hpp"
 #include "analyzer/resolve/resolver.hpp"
 #include "analyzer/resolve/unwind/unwinder.hpp"
 
@@ -14,7 +14,7 @@ namespace flamewright::perf_data {
 struct QueuedSample {
   Record record;  // holds the bytes that `sample` views
   std::size_t event = 0;
-  Sample sample;
+  perf_record::Sample sample;
   Resolver::SampleContext context;
   UserStack user_stack;
 };

@@ -1,17 +1,23 @@
-#include "analyzer/formats/perf_data/samples.hpp"
+#include "analyzer/resolve/perf_record.hpp"
+
+#include <sys/mman.h>
 
 #include <array>
 #include <bit>
 
-namespace flamewright::perf_data {
+#include "analyzer/resolve/architecture.hpp"
+
+namespace flamewright::perf_record {
 namespace {
 
 constexpr std::size_t kWord = sizeof(std::uint64_t);
 constexpr std::uint64_t kBranchCounters = 1 << 19;  // PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8
 
+bool has(const perf_event_attr& event, std::uint64_t field) { return (event.sample_type & field) != 0; }
+
 // The bytes taken by those of `fields` that the event has, each being one word.
-std::size_t size_of_fields(const Event& event, std::uint64_t fields) {
-  return kWord * static_cast<std::size_t>(std::popcount(event.attributes.sample_type & fields));
+std::size_t size_of_fields(const perf_event_attr& event, std::uint64_t fields) {
+  return kWord * static_cast<std::size_t>(std::popcount(event.sample_type & fields));
 }
 
 std::optional<std::uint64_t> word_in(const Record& record, std::size_t position) {
@@ -21,9 +27,9 @@ std::optional<std::uint64_t> word_in(const Record& record, std::size_t position)
 }
 
 // Other records than samples end with the fields that say where they came from.
-std::optional<std::uint64_t> word_in_trailer(const Record& record, const Event& event,
+std::optional<std::uint64_t> word_in_trailer(const Record& record, const perf_event_attr& event,
                                              std::uint64_t from_there_on) {
-  if (event.attributes.sample_id_all == 0) return std::nullopt;
+  if (event.sample_id_all == 0) return std::nullopt;
   return word_in(record, record.body.size() - size_of_fields(event, from_there_on));
 }
 
@@ -35,24 +41,18 @@ void skip_branches(ByteCursor& cursor, const perf_event_attr& attributes) {
 
 }  // namespace
 
-// perf sees to it that all events have their ids in the same place.
-std::optional<std::size_t> event_of(const Record& record, const Header& header) {
-  if (header.events.size() <= 1) return header.event_with_id(0);
-  const Event& first = header.events.front();
+std::optional<std::uint64_t> id_of(const Record& record, const perf_event_attr& event) {
   const bool is_sample = record.header.type == PERF_RECORD_SAMPLE;
-  std::optional<std::uint64_t> id;
-  if (first.has(PERF_SAMPLE_IDENTIFIER)) {
-    id = is_sample ? word_in(record, 0) : word_in_trailer(record, first, PERF_SAMPLE_IDENTIFIER);
-  } else if (first.has(PERF_SAMPLE_ID)) {
-    id = is_sample ? word_in(record, size_of_fields(first, PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+  if (has(event, PERF_SAMPLE_IDENTIFIER))
+    return is_sample ? word_in(record, 0) : word_in_trailer(record, event, PERF_SAMPLE_IDENTIFIER);
+  if (!has(event, PERF_SAMPLE_ID)) return std::nullopt;
+  return is_sample ? word_in(record, size_of_fields(event, PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                                                                PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR))
-                   : word_in_trailer(record, first, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
-  }
-  return header.event_with_id(id.value_or(0));
+                   : word_in_trailer(record, event, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
 }
 
-std::optional<std::uint64_t> time_of(const Record& record, const Event& event) {
-  if (!event.has(PERF_SAMPLE_TIME)) return std::nullopt;
+std::optional<std::uint64_t> time_of(const Record& record, const perf_event_attr& event) {
+  if (!has(event, PERF_SAMPLE_TIME)) return std::nullopt;
   const auto time =
       record.header.type == PERF_RECORD_SAMPLE
           ? word_in(record, size_of_fields(event, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID))
@@ -62,7 +62,49 @@ std::optional<std::uint64_t> time_of(const Record& record, const Event& event) {
   return time && *time != 0 && *time <= INT64_MAX ? time : std::nullopt;
 }
 
-bool Sample::parse(const Record& record, const Event& event) {
+MappingEvent mapping(const Record& record) {
+  ByteCursor fields(record.body);
+  MappingEvent event{.pid = fields.read<std::int32_t>()};
+  fields.skip(sizeof(std::int32_t));
+  event.start = fields.u64();
+  event.length = fields.u64();
+  event.file_offset = fields.u64();
+  event.is_executable = (record.header.misc & PERF_RECORD_MISC_MMAP_DATA) == 0;
+  if (record.header.type == PERF_RECORD_MMAP2) {
+    ByteCursor identity(fields.take(24));
+    if ((record.header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
+      const std::size_t size = identity.u32() & 0xff;
+      event.build_id = to_hex(identity.rest().substr(0, size));
+    } else {
+      identity.skip(2 * sizeof(std::uint32_t));  // the device, whose number does not last
+      event.inode = identity.u64();
+    }
+    event.is_executable = (fields.u32() & PROT_EXEC) != 0;
+    fields.skip(sizeof(std::uint32_t));
+  }
+  event.path = fields.c_string();
+  event.is_executable = event.is_executable && fields.ok();
+  return event;
+}
+
+ForkEvent task(const Record& record) {
+  ByteCursor fields(record.body);
+  ForkEvent event;
+  for (std::int32_t* id : {&event.pid, &event.parent_pid, &event.tid, &event.parent_tid})
+    *id = fields.read<std::int32_t>();
+  return event;
+}
+
+NameEvent name(const Record& record) {
+  ByteCursor fields(record.body);
+  return {.pid = fields.read<std::int32_t>(),
+          .tid = fields.read<std::int32_t>(),
+          .name = std::string(fields.c_string()),
+          .exec = (record.header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0};
+}
+
+bool Sample::parse(const Record& record, const perf_event_attr& event, const Architecture* architecture,
+                   bool raw_off_cpu) {
   where = {};
   counters.clear();
   kernel_chain_.clear();
@@ -70,22 +112,22 @@ bool Sample::parse(const Record& record, const Event& event) {
   has_foreign_frames = false;
 
   ByteCursor cursor(record.body, size_of_fields(event, PERF_SAMPLE_IDENTIFIER));
-  const std::uint64_t address = event.has(PERF_SAMPLE_IP) ? cursor.u64() : 0;
-  if (event.has(PERF_SAMPLE_TID)) {
+  const std::uint64_t address = has(event, PERF_SAMPLE_IP) ? cursor.u64() : 0;
+  if (has(event, PERF_SAMPLE_TID)) {
     where.pid = cursor.read<std::int32_t>();
     where.tid = cursor.read<std::int32_t>();
   }
   cursor.skip(size_of_fields(
       event, PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
-  period = event.attributes.freq != 0 ? 1 : event.attributes.sample_period;
-  if (event.has(PERF_SAMPLE_PERIOD)) period = cursor.u64();
-  if (event.has(PERF_SAMPLE_READ)) read_counters(cursor, event.attributes.read_format);
+  period = event.freq != 0 ? 1 : event.sample_period;
+  if (has(event, PERF_SAMPLE_PERIOD)) period = cursor.u64();
+  if (has(event, PERF_SAMPLE_READ)) read_counters(cursor, event.read_format);
   const int mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-  if (event.has(PERF_SAMPLE_CALLCHAIN)) read_chain(cursor, mode);
-  const std::string_view raw = event.has(PERF_SAMPLE_RAW) ? cursor.take(cursor.u32()) : std::string_view();
-  if (event.has_raw_off_cpu_samples()) return cursor.ok() && read_off_cpu(raw);
-  if (event.has(PERF_SAMPLE_BRANCH_STACK)) skip_branches(cursor, event.attributes);
-  read_user_state(cursor, event);
+  if (has(event, PERF_SAMPLE_CALLCHAIN)) read_chain(cursor, mode);
+  const std::string_view raw = has(event, PERF_SAMPLE_RAW) ? cursor.take(cursor.u32()) : std::string_view();
+  if (raw_off_cpu) return cursor.ok() && read_off_cpu(raw);
+  if (has(event, PERF_SAMPLE_BRANCH_STACK)) skip_branches(cursor, event);
+  read_user_state(cursor, event, architecture);
 
   auto* sampled_side = chain_for(mode);
   if (sampled_side != nullptr && sampled_side->empty() && address != 0) sampled_side->push_back(address);
@@ -144,19 +186,24 @@ void Sample::read_chain(ByteCursor& cursor, int mode) {
   }
 }
 
-void Sample::read_user_state(ByteCursor& cursor, const Event& event) {
-  if (event.has(PERF_SAMPLE_REGS_USER) && cursor.u64() != PERF_SAMPLE_REGS_ABI_NONE) {
+void Sample::read_user_state(ByteCursor& cursor, const perf_event_attr& event,
+                             const Architecture* architecture) {
+  const std::uint64_t abi =
+      has(event, PERF_SAMPLE_REGS_USER) ? cursor.u64() : std::uint64_t{PERF_SAMPLE_REGS_ABI_NONE};
+  if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
     std::array<std::uint64_t, 64> storage;
     const auto values =
-        std::span(storage).first(static_cast<std::size_t>(std::popcount(event.attributes.sample_regs_user)));
+        std::span(storage).first(static_cast<std::size_t>(std::popcount(event.sample_regs_user)));
     for (std::uint64_t& value : values) value = cursor.u64();
-    where.registers = Registers::from_perf(event.attributes.sample_regs_user, values);
+    if (architecture != nullptr)
+      where.registers = architecture->registers_from_perf(event.sample_regs_user, values);
   }
-  if (!event.has(PERF_SAMPLE_STACK_USER)) return;
+  if (!has(event, PERF_SAMPLE_STACK_USER)) return;
   const std::string_view room = cursor.take(cursor.u64());
   const std::string_view copy = room.substr(0, room.empty() ? 0 : cursor.u64());
+  if (abi == PERF_SAMPLE_REGS_ABI_32) return;  // whose words the unwinder would misread
   where.stack = {where.registers[Register::sp], std::as_bytes(std::span(copy)),
                  !room.empty() && copy.size() == room.size()};
 }
 
-}  // namespace flamewright::perf_data
+}  // namespace flamewright::perf_record
