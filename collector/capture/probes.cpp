@@ -3,7 +3,6 @@
 #include <bcc/bcc_elf.h>
 #include <bcc/bcc_proc.h>
 #include <bcc/bcc_syms.h>
-#include <cxxabi.h>
 #include <elf.h>
 #include <fmt/format.h>
 
@@ -16,6 +15,7 @@
 #include <set>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/resolve/symbols/demangle.hpp"
 #include "analyzer/resolve/x86_64/ifunc.hpp"
 #include "analyzer/resolve/x86_64/probe_point.hpp"
 
@@ -57,8 +57,7 @@ std::string find_binary(const std::string& name, std::int32_t pid) {
 // Without a symbol version, and for C++ without parameters, so that overloads share a name.
 std::string probe_name_of(std::string_view symbol) {
   std::string name(symbol.substr(0, symbol.find('@')));
-  if (!name.starts_with("_Z")) return name;
-  std::string plain = take_string(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
+  std::string plain = demangle_signature(name);
   if (plain.empty() || plain.find("[clone .cold") != std::string::npos) return name;
   int depth = 0;
   for (std::size_t at = plain.rfind(')'); at != std::string::npos; --at) {

@@ -25,21 +25,31 @@ void append_piece(const char* piece, std::size_t size, void* argument) {
   output.text.append(piece, size);
 }
 
-bool demangle_into(const char* name, DemangledText& output) {
-  if (setjmp(output.too_long) != 0) return false;
-  // Rust's older names are valid C++ names too, so it goes first.
-  if (rust_demangle_callback(name, DMGL_NO_OPTS, append_piece, &output) != 0) return true;
+using Demangler = int (*)(const char* name, int options, demangle_callbackref append, void* argument);
+
+bool demangle_into(DemangledText& output, const std::string& name, Demangler demangler, int options) {
+  if (!is_mangled(name) || name.size() > kLongestMangled) return false;
   output.text.clear();
-  // libiberty's own limit refuses names of over 1,024 bytes, which templates often pass.
-  return cplus_demangle_v3_callback(name, DMGL_NO_RECURSE_LIMIT, append_piece, &output) != 0;
+  if (setjmp(output.too_long) != 0) return false;
+  return demangler(name.c_str(), options, append_piece, &output) != 0;
 }
 
 }  // namespace
 
 std::string demangle(std::string name) {
-  if (!is_mangled(name) || name.size() > kLongestMangled) return name;
   DemangledText output;
-  return demangle_into(name.c_str(), output) ? std::move(output.text) : std::move(name);
+  // Rust's older names are valid C++ names too, so it goes first. libiberty's own limit refuses names of over
+  // 1,024 bytes, which templates often pass.
+  const bool is_known = demangle_into(output, name, rust_demangle_callback, DMGL_NO_OPTS) ||
+                        demangle_into(output, name, cplus_demangle_v3_callback, DMGL_NO_RECURSE_LIMIT);
+  return is_known ? std::move(output.text) : std::move(name);
+}
+
+std::string demangle_signature(const std::string& name) {
+  DemangledText output;
+  return demangle_into(output, name, cplus_demangle_v3_callback, DMGL_PARAMS | DMGL_TYPES)
+             ? std::move(output.text)
+             : "";
 }
 
 }  // namespace flamewright
