@@ -93,8 +93,8 @@ class Experiment {
 
 void Experiment::start_recorders(const std::string& mode) {
   for (std::size_t side = 0; side < 2; ++side) {
-    recorders_[side].emplace(
-        commands_[side], std::vector{"--mode=" + mode, fmt::format("--frequency={}", plan_.frequency_hz)});
+    recorders_[side].emplace(commands_[side],
+                             RecorderCommand{.mode = mode, .frequency_hz = plan_.frequency_hz});
   }
 }
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstdio>
-
-#include "analyzer/base/subprocess.hpp"
 #include "analyzer/measure/measured_command.hpp"
 #include "analyzer/model/profile.hpp"
+#include "analyzer/recorder/recorder.hpp"
 
 namespace flamewright {
 
@@ -12,22 +10,18 @@ namespace flamewright {
 // descendants of its supervisor.
 class SideRecorder {
  public:
-  // `flags` are the recorder's. Throws Error, with what it said, when it can't record.
-  SideRecorder(const MeasuredCommand& command, const std::vector<std::string>& flags);
+  // Throws Error, with what it said, when it can't record.
+  SideRecorder(const MeasuredCommand& command, RecorderCommand recorder);
 
   // The samples since the last call. Throws Error.
   Profile cut();
-  void discard();
+  void discard() { request(); }
 
  private:
-  bool start(const std::string& target, std::vector<std::string> flags);
-  std::optional<std::string> request();
+  std::string request();
   Error failure();
 
-  Pipe requests_;
-  UniqueFd errors_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> answers_{nullptr, std::fclose};
-  std::optional<Subprocess> process_;
+  std::optional<RecorderProcess> recorder_;
 };
 
 }  // namespace flamewright

@@ -6,10 +6,10 @@
 #include <QStandardPaths>
 #include <algorithm>
 
-#include "analyzer/base/installation.hpp"
 #include "analyzer/base/process_stat.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/base/time.hpp"
+#include "analyzer/recorder/recorder.hpp"
 
 namespace flamewright::gui {
 namespace {
@@ -42,12 +42,16 @@ QString find_program(const QString& name, const char* remedy) {
 }  // namespace
 
 QStringList recorder_command(const RecordRequest& request) {
-  QStringList words;
+  RecorderCommand recorder{.mode = request.mode.toStdString(),
+                           .frequency_hz = request.frequency_hz,
+                           .flags = {"--until-input-ends"}};
   if (request.as_administrator)
-    words << find_program("pkexec", "Install pkexec, or record in a terminal with sudo.") << "--keep-cwd";
-  words << QString::fromStdString(sibling_program("flamewright-record")) << "--until-input-ends" << "--mode"
-        << request.mode << "-F" << QString::number(request.frequency_hz) << "-o"
-        << QFileInfo(request.output).absoluteFilePath();
+    recorder.run_through = {
+        find_program("pkexec", "Install pkexec, or record in a terminal with sudo.").toStdString(),
+        "--keep-cwd"};
+  QStringList words;
+  for (const std::string& word : recorder.argv()) words << QString::fromStdString(word);
+  words << "-o" << QFileInfo(request.output).absoluteFilePath();
   if (request.seconds > 0) words << "-d" << QString::number(request.seconds);
   if (!request.pid.isEmpty()) {
     if (request.children) words << "--children";

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "analyzer/base/subprocess.hpp"
+#include "analyzer/recorder/recorder.hpp"
 
 namespace flamewright::lab {
 
@@ -15,7 +14,7 @@ class Recording {
   Recording(const std::vector<pid_t>& pids, std::int64_t frequency, bool through_sudo,
             const std::string& scratch);
 
-  pid_t pid() const { return process_->pid(); }
+  pid_t pid() { return recorder_.process().pid(); }
   // Asks it to stop. Under sudo it may not be signalled, and stops when the server does.
   void stop(std::int64_t requests);
   // Waits for the profile, and moves it to `path`.
@@ -24,8 +23,8 @@ class Recording {
  private:
   [[noreturn]] void fail();
 
-  const std::string profile_, work_file_, log_;
-  std::optional<Subprocess> process_;
+  const std::string profile_, work_file_;
+  RecorderProcess recorder_;
 };
 
 }  // namespace flamewright::lab

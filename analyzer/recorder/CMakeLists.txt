@@ -1,0 +1,1 @@
+flamewright_library(fw_recorder PUBLIC fw_base)
