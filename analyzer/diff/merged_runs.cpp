@@ -19,10 +19,12 @@ Metric metric_of_side(const Runs& runs, Side side) {
   return metric;
 }
 
-// Below 1 only for sums that 64 bits can't hold.
+// A side shows the sum of its runs, or their mean for a gauge. A sum that 64 bits can't hold is scaled down.
 double values_per_weight(const Runs& runs, Side side) {
   constexpr double kGreatestTotal = 9e18;
-  return std::min(std::pow(10.0, metric_of_side(runs, side).scale),
+  const Metric metric = metric_of_side(runs, side);
+  const double divisor = metric.is_gauge() ? static_cast<double>(runs.of(side).size()) : 1;
+  return std::min(std::pow(10.0, metric.scale) / divisor,
                   kGreatestTotal / runs.sum(runs.each(&Run::sampled), side));
 }
 

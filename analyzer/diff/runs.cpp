@@ -52,6 +52,9 @@ std::optional<Problem> obstacle_to(Basis basis, const Runs& runs) {
         "Use --by share, or choose a metric that both have with --metric."};
   }
   for (const Run& run : runs.all) {
+    if (basis != Basis::run && run.metric.is_gauge())
+      return Problem{run.name, fmt::format("{} is a gauge, which has no rate", run.metric.name),
+                     "Use --by run or --by share."};
     if (basis == Basis::second && run.metadata.duration <= 0)
       return Problem{run.name, "does not say how long it ran", "Use --by run or --by share."};
     if (basis == Basis::work && run.metadata.work_done <= 0) {
@@ -78,7 +81,10 @@ Run describe_run(const Profile& profile, const std::string& name) {
   const std::optional<ResourceUsage>& usage = profile.metadata().usage;
   Run run{
       .name = name,
-      .metric = {.name = metric.name, .unit = metric.unit, .scale = metric.scale},
+      .metric = {.name = metric.name,
+                 .unit = metric.unit,
+                 .scale = metric.scale,
+                 .aggregation = metric.aggregation},
       .metadata = profile.metadata(),
       .weight_per_value = to_real(1, metric) * static_cast<double>(nanoseconds_per(metric.unit).value_or(1)),
       .samples = metric.sample_count ? profile.total(*metric.sample_count) : infer_samples(profile),
@@ -90,7 +96,10 @@ Run describe_run(const Profile& profile, const std::string& name) {
   run.sampled = static_cast<double>(profile.total(id)) * run.weight_per_value;
   run.total = run.exact && run.complete ? static_cast<double>(usage->cpu_time) : run.sampled;
   if (run.samples == 0 && run.sampled > 0) run.samples.reset();
-  if (nanoseconds_per(metric.unit)) run.metric = {.name = metric.name, .unit = std::string(kNanosecondsUnit)};
+  if (nanoseconds_per(metric.unit)) {
+    run.metric.unit = kNanosecondsUnit;
+    run.metric.scale = 0;
+  }
   return run;
 }
 
@@ -121,7 +130,9 @@ Series Runs::each(double Run::* field) const {
 }
 
 Basis Runs::choose_basis(const CompareOptions& options) const {
-  const std::optional<Basis> wanted = options.slices ? options.basis.value_or(Basis::second) : options.basis;
+  std::optional<Basis> wanted = options.basis;
+  if (!wanted && same_unit() && all.front().metric.is_gauge()) wanted = Basis::run;
+  if (!wanted && options.slices) wanted = Basis::second;
   const auto obstacle = obstacle_to(wanted.value_or(Basis::work), *this);
   if (obstacle && wanted) throw Error(*obstacle);
   if (wanted || obstacle) return wanted.value_or(Basis::share);

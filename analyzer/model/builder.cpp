@@ -97,6 +97,11 @@ void ProfileBuilder::raise_scale(MetricId id, int scale) {
   }
 }
 
+void ProfileBuilder::clear_values(MetricId id) {
+  std::ranges::fill(profile_.row_values_[index_of(id)], 0);
+  profile_.totals_[index_of(id)] = 0;
+}
+
 std::uint32_t& ProfileBuilder::summed_row(StackId stack, ThreadId thread, LabelSetId labels) {
   if (index_of(stack) >= first_rows_.size()) first_rows_.resize(profile_.stacks_.size(), kNoRow);
   std::uint32_t& first = first_rows_[index_of(stack)];

@@ -43,6 +43,8 @@ class ProfileBuilder {
   void set_default_metric(MetricId id) { profile_.default_metric_ = id; }
   // Gives a metric more decimal places, multiplying the values added so far. Throws Error on overflow.
   void raise_scale(MetricId id, int scale);
+  // Sets the values added so far to 0.
+  void clear_values(MetricId id);
 
   // `values` go with the metrics in order; missing ones are 0. `time` is in nanoseconds from the start.
   // Throws Error, without a place, on a negative value or when a total would overflow.

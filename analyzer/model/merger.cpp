@@ -50,7 +50,13 @@ void merge_metadata(Metadata& merged, const Metadata& added) {
 
 std::optional<MetricId> find_same_metric(const Profile& profile, const Metric& wanted) {
   const auto found = profile.find_metric(wanted.name);
-  return found && profile.metric(*found).unit == wanted.unit ? found : std::nullopt;
+  if (!found) return std::nullopt;
+  const Metric& metric = profile.metric(*found);
+  return metric.unit == wanted.unit && metric.aggregation == wanted.aggregation ? found : std::nullopt;
+}
+
+std::string name_and_unit(const Metric& metric) {
+  return fmt::format("{} ({}{})", metric.name, metric.unit, metric.is_gauge() ? ", a gauge" : "");
 }
 
 std::int64_t with_more_decimals(std::int64_t value, int decimals) {
@@ -71,10 +77,10 @@ std::vector<MetricId> ProfileMerger::match_metrics(const Profile& profile) {
     const Metric& shown = merged.metric(merged.default_metric());
     if (!find_same_metric(profile, shown)) {
       const Metric& other = profile.metric(profile.default_metric());
-      throw Error({},
-                  fmt::format("measures {} ({}), which can't be added to {} ({})", other.name, other.unit,
-                              shown.name, shown.unit),
-                  "Read the files one by one, or compare them with 'flamewright diff'.");
+      throw Error(
+          {},
+          fmt::format("measures {}, which can't be added to {}", name_and_unit(other), name_and_unit(shown)),
+          "Read the files one by one, or compare them with 'flamewright diff'.");
     }
   }
   std::vector<MetricId> matched;
@@ -95,6 +101,17 @@ std::vector<MetricId> ProfileMerger::match_metrics(const Profile& profile) {
   return matched;
 }
 
+// Whether the profile with this metadata has the newest reading. If so, the older one is dropped.
+bool ProfileMerger::take_gauge(MetricId id, const Metadata& metadata) {
+  const std::uint64_t end =
+      metadata.start_time > 0 ? static_cast<std::uint64_t>(metadata.start_time) + metadata.duration : 0;
+  std::uint64_t& newest = gauge_timestamps_[id];
+  if (end != 0 && end < newest) return false;
+  newest = end;
+  builder_.clear_values(id);
+  return true;
+}
+
 void ProfileMerger::count_note(const Note& note) {
   const auto [entry, is_new] = note_positions_.try_emplace({note.code, note.subject}, notes_.size());
   if (is_new) notes_.push_back({note});
@@ -107,6 +124,13 @@ void ProfileMerger::count_note(const Note& note) {
 
 Profile ProfileMerger::build() && {
   std::vector<Note>& notes = builder_.metadata().notes = std::move(own_notes_);
+  for (const Metric& metric : builder_.peek().metrics()) {
+    if (added_ == 1 || !metric.is_gauge()) continue;
+    notes.push_back(
+        {"latest-gauge",
+         fmt::format("'{}' is a gauge, so it is that of the latest profile, not a sum.", metric.name),
+         metric.name});
+  }
   for (const LikeNotes& like : notes_) {
     Note& note = notes.emplace_back(like.first);
     if (added_ == 1 || (like.count == added_ && !like.figures_differ)) continue;
@@ -138,9 +162,14 @@ void ProfileMerger::add(const Profile& profile) {
     if (key != kCgroupLabel && !text.empty()) labels.push_back({builder_.string(key), builder_.string(text)});
   }
   importer.add_to_every_row(std::move(labels));
+  std::vector<std::size_t> taken;
+  for (std::size_t index = 0; index < metrics.size(); ++index) {
+    if (!profile.metrics()[index].is_gauge() || take_gauge(metrics[index], profile.metadata()))
+      taken.push_back(index);
+  }
   std::vector<std::int64_t> values(merged.metrics().size());
   for (std::size_t row = 0; row < profile.row_count(); ++row) {
-    for (std::size_t index = 0; index < metrics.size(); ++index) {
+    for (const std::size_t index : taken) {
       const auto source = static_cast<MetricId>(index);
       values[index_of(metrics[index])] =
           with_more_decimals(profile.row_values(source)[row],

@@ -7,7 +7,8 @@
 namespace flamewright {
 
 // Adds profiles up, one at a time, so that only the sum and the newest need be in memory.
-// Metrics are matched by name and unit; metadata that differs between the profiles is dropped.
+// Metrics are matched by name, unit and aggregation; metadata that differs between the profiles is dropped.
+// A gauge is not added: it is that of the profile that ended last, or that came last where that is not known.
 class ProfileMerger {
  public:
   explicit ProfileMerger(RowDetail detail) : builder_(detail) {}
@@ -29,12 +30,14 @@ class ProfileMerger {
   };
 
   std::vector<MetricId> match_metrics(const Profile& profile);
+  bool take_gauge(MetricId id, const Metadata& metadata);
   void count_note(const Note& note);
 
   ProfileBuilder builder_;
   std::vector<LikeNotes> notes_;
   absl::flat_hash_map<std::pair<std::string, std::string>, std::size_t> note_positions_;
   std::vector<Note> own_notes_;
+  absl::flat_hash_map<MetricId, std::uint64_t> gauge_timestamps_;
   std::int64_t added_ = 0;
 };
 

@@ -12,6 +12,13 @@ namespace flamewright {
 inline constexpr std::string_view kCountUnit = "count";
 inline constexpr std::string_view kNanosecondsUnit = "nanoseconds";
 
+// How a metric's values combine over time. Across the stacks of one profile they always add up.
+enum class Aggregation : std::uint8_t {
+  sum,    // an amount spent during the profile, such as CPU time or bytes allocated
+  gauge,  // a level at the profile's end, such as live heap bytes. Adding two would count the same bytes
+          // twice
+};
+
 // One column of values. A value v stands for v / 10^scale of the unit, exactly.
 struct Metric {
   std::string name;  // "samples", "cpu", "off-cpu", "wall", "cycles", "alloc_space"
@@ -20,7 +27,9 @@ struct Metric {
   // The metric that holds how many samples these values come from, itself included. Statistics need that, and
   // it is empty when the input does not say, as in folded stacks.
   std::optional<MetricId> sample_count;
+  Aggregation aggregation = Aggregation::sum;
 
+  bool is_gauge() const { return aggregation == Aggregation::gauge; }
   // The word after a number: the name of what is counted, else the unit.
   std::string_view noun() const { return unit == kCountUnit || unit.empty() ? name : unit; }
   bool operator==(const Metric&) const = default;

@@ -39,7 +39,11 @@ std::vector<bool> stacks_under_marker(const Profile& profile, std::string_view m
 }  // namespace
 
 TimeSlice::TimeSlice(const Profile& profile, const TimeRange& range)
-    : profile_(&profile), range_(range), origin_(std::max<std::int64_t>(range.begin, 0)), waits_(profile) {}
+    : profile_(&profile), range_(range), origin_(std::max<std::int64_t>(range.begin, 0)), waits_(profile) {
+  for (std::size_t index = 0; index < profile.metrics().size(); ++index) {
+    if (profile.metrics()[index].is_gauge()) gauges_.push_back(static_cast<MetricId>(index));
+  }
+}
 
 std::int64_t TimeSlice::wait_inside(std::size_t row) const {
   const std::int64_t start = profile_->row_times()[row];
@@ -50,11 +54,21 @@ std::int64_t TimeSlice::wait_inside(std::size_t row) const {
   return last > first ? last - first : 0;
 }
 
-bool TimeSlice::holds(std::size_t row) const {
+bool TimeSlice::is_in_range(std::size_t row) const {
   return range_.holds(profile_->row_times()[row]) || wait_inside(row) > 0;
 }
 
+bool TimeSlice::holds(std::size_t row) const {
+  return is_in_range(row) ||
+         std::ranges::any_of(gauges_, [&](MetricId id) { return profile_->row_values(id)[row] > 0; });
+}
+
 std::int64_t TimeSlice::cut(std::size_t row, std::span<std::int64_t> values) const {
+  if (!is_in_range(row)) {
+    std::ranges::fill(values, 0);
+    for (const MetricId id : gauges_) values[index_of(id)] = profile_->row_values(id)[row];
+    return 0;
+  }
   if (const std::int64_t wait = wait_inside(row); wait > 0) values[index_of(*waits_.length_metric())] = wait;
   return std::max(profile_->row_times()[row], range_.begin) - origin_;
 }
@@ -71,7 +85,7 @@ SampleCounters TimeSlice::counters_inside(const SampleCounters& recorded) const 
     for (const Metric& metric : profile_->metrics()) {
       if (metric.sample_count) samples = std::max(samples, profile_->row_values(*metric.sample_count)[row]);
     }
-    const bool inside = holds(row);
+    const bool inside = is_in_range(row);
     const std::size_t stack = index_of(profile_->row_stacks()[row]);
     kept.add(samples, inside);
     if (is_truncated[stack]) truncated.add(samples, inside);
@@ -96,6 +110,11 @@ Metadata TimeSlice::metadata() const {
   if (metadata.duration != recorded.duration) metadata.work_done = 0;
   if (recorded.start_time > 0 && __builtin_add_overflow(recorded.start_time, origin_, &metadata.start_time))
     metadata.start_time = 0;
+  if (!gauges_.empty() && range_.end < recorded.duration) {
+    metadata.notes.push_back(
+        {"gauge-after-range",
+         "Gauges, such as live bytes, were read at the end of the recording, after the chosen range."});
+  }
   if (!recorded.counters) return metadata;
   metadata.counters = counters_inside(*recorded.counters);
   if (recorded.counters->lost > 0 && metadata.counters->kept != recorded.counters->kept) {

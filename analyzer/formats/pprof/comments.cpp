@@ -185,6 +185,7 @@ std::vector<std::string> comments_for(const Profile& profile) {
   for (std::size_t metric = 0; metric < profile.metrics().size(); ++metric) {
     const auto count = profile.metrics()[metric].sample_count;
     if (count) add("sample_count", fmt::format("{}:{}", metric, index_of(*count)));
+    if (profile.metrics()[metric].is_gauge()) add("gauge", metric);
   }
   return comments;
 }
@@ -200,6 +201,9 @@ bool apply_comments(const std::vector<std::string_view>& comments, Metadata& met
       ours = true;
     } else if (key == "sample_count") {
       apply_sample_count(value, metrics);
+    } else if (key == "gauge") {
+      const auto metric = scan::integer<std::size_t>(value);
+      if (metric && *metric < metrics.size()) metrics[*metric].aggregation = Aggregation::gauge;
     } else {
       apply_field(key, value, metadata);
     }

@@ -11,8 +11,8 @@ namespace flamewright::pprof {
 
 std::vector<std::string> comments_for(const Profile& profile);
 
-// Fills in `metadata` and the metrics' sample counts. Returns whether Flamewright wrote the comments.
-// Throws Error when they are of a newer major version.
+// Fills in `metadata` and the metrics' sample counts and aggregations. Returns whether Flamewright wrote the
+// comments. Throws Error when they are of a newer major version.
 bool apply_comments(const std::vector<std::string_view>& comments, Metadata& metadata,
                     std::vector<Metric>& metrics);
 

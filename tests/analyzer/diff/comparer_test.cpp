@@ -65,6 +65,21 @@ Weights server(const Weights& changes = {}) {
   return weights;
 }
 
+TEST(Comparer, ComparesAGaugeByItsMeanWhateverTheSlicesLengths) {
+  Comparer comparer({.slices = true});
+  for (const Side side : {Side::base, Side::base, Side::base, Side::head, Side::head}) {
+    ProfileBuilder builder;
+    builder.add_metric({.name = "inuse_space", .unit = "bytes", .aggregation = Aggregation::gauge});
+    builder.metadata().duration = (side == Side::base ? 10 : 60) * kNanosPerSecond;
+    builder.add_row(builder.stack(StackId::root, builder.frame("main")), ThreadId::none,
+                    std::array<std::int64_t, 1>{900});
+    comparer.add(side, std::move(builder).build(), "slice");
+  }
+  const Comparison result = std::move(comparer).finish();
+  EXPECT_EQ(result.basis, Basis::run);
+  EXPECT_EQ(DiffTree(result, DiffView::before).tree().stacks().total(), 900);
+}
+
 TEST(Comparer, NamesTheFunctionThatGrewAndNotItsAncestors) {
   std::string deep = "main";
   for (int depth = 0; depth < 20; ++depth) deep += ";caller" + std::to_string(depth);

@@ -117,6 +117,17 @@ Profile rich_profile(unsigned seed, RowDetail detail) {
   return std::move(builder).build();
 }
 
+TEST(RoundTrip, PprofKeepsWhichMetricsAreGauges) {
+  ProfileBuilder builder;
+  builder.add_metric({.name = "alloc_space", .unit = "bytes"});
+  builder.add_metric({.name = "inuse_space", .unit = "bytes", .aggregation = Aggregation::gauge});
+  builder.add_row(builder.stack(StackId::root, builder.frame("main")), ThreadId::none,
+                  std::array<std::int64_t, 2>{9, 4});
+  const Profile loaded = loaded_from(saved_as(std::move(builder).build(), "pprof"));
+  EXPECT_FALSE(loaded.metric(MetricId{0}).is_gauge());
+  EXPECT_TRUE(loaded.metric(MetricId{1}).is_gauge());
+}
+
 TEST(RoundTrip, PprofKeepsEverything) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     const RowDetail detail = seed % 2 == 0 ? RowDetail::summed : RowDetail::per_sample;

@@ -41,6 +41,34 @@ TEST(Merger, AlignsDecimalsAndTimes) {
   EXPECT_EQ(merged.row_times()[2], 2007);
 }
 
+TEST(Merger, KeepsTheLatestReadingOfAGaugeAndAddsTheRest) {
+  const auto heap = [](std::string_view function, std::int64_t live, std::int64_t start_time) {
+    ProfileBuilder builder;
+    builder.add_metric({.name = "inuse_space", .unit = "bytes", .aggregation = Aggregation::gauge});
+    builder.add_metric({.name = "alloc_space", .unit = "bytes"});
+    builder.metadata().start_time = start_time;
+    builder.add_row(builder.stack(StackId::root, builder.frame(function)), ThreadId::none,
+                    std::array<std::int64_t, 2>{live, 100});
+    return std::move(builder).build();
+  };
+  ProfileMerger merger(RowDetail::summed);
+  merger.add(heap("first", 10, 1000));
+  merger.add(heap("third", 30, 3000));
+  merger.add(heap("second", 50, 2000));
+  const Profile merged = std::move(merger).build();
+  EXPECT_EQ(test::weights_of(merged), (test::Weights{{"third", 30}}));
+  EXPECT_EQ(merged.total(MetricId{0}), 30);
+  EXPECT_EQ(merged.total(MetricId{1}), 300);
+  EXPECT_EQ(merged.metadata().notes.at(0).code, "latest-gauge");
+}
+
+TEST(Merger, RefusesToAddASumToAGauge) {
+  ProfileMerger merger(RowDetail::summed);
+  merger.add(one_row({.name = "live", .unit = "bytes", .aggregation = Aggregation::gauge}, 1));
+  EXPECT_THAT(test::error_from([&] { merger.add(one_row({"live", "bytes"}, 1)); }),
+              testing::HasSubstr("(bytes, a gauge)"));
+}
+
 TEST(Merger, RefusesToAddTimeToSamples) {
   ProfileMerger merger(RowDetail::summed);
   merger.add(one_row({"samples", "count"}, 1));

@@ -29,6 +29,21 @@ TEST(Filter, FocusAndIgnoreSplitTheWeightAndHidingKeepsIt) {
   }
 }
 
+TEST(Filter, ATimeRangeCutsSumsAndLeavesGaugesWhole) {
+  ProfileBuilder builder(RowDetail::per_sample);
+  builder.add_metric({.name = "alloc_space", .unit = "bytes"});
+  builder.add_metric({.name = "inuse_space", .unit = "bytes", .aggregation = Aggregation::gauge});
+  builder.metadata().duration = 40;
+  const StackId stack = builder.stack(StackId::root, builder.frame("main"));
+  for (const std::int64_t time : {10, 20, 30})
+    builder.add_row(stack, ThreadId::none, std::array<std::int64_t, 2>{100, time}, time);
+  const Profile cut =
+      apply_filter(std::move(builder).build(), {.time = TimeRange{15, 25}}, RowDetail::summed);
+  EXPECT_EQ(cut.total(MetricId{0}), 100);
+  EXPECT_EQ(cut.total(MetricId{1}), 60);
+  EXPECT_EQ(cut.metadata().notes.at(0).code, "gauge-after-range");
+}
+
 TEST(Filter, SpacesKeepTheThreadsName) {
   const test::Weights weights{{"@t;main;send;sys_[k]", 1}, {"@t;main", 2}};
   EXPECT_EQ(filtered(weights, {.space = Space::user}), (test::Weights{{"t;main;send", 1}, {"t;main", 2}}));
