@@ -1,9 +1,10 @@
 #include "analyzer/runtimes/table.hpp"
 
 #include "analyzer/runtimes/cpython/runtime.hpp"
+#include "analyzer/runtimes/hotspot/runtime.hpp"
 
 namespace flamewright {
 
-std::vector<RuntimeKind> runtime_kinds() { return {cpython::runtime_kind()}; }
+std::vector<RuntimeKind> runtime_kinds() { return {cpython::runtime_kind(), hotspot::runtime_kind()}; }
 
 }  // namespace flamewright

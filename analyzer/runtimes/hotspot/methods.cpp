@@ -1,0 +1,144 @@
+#include "analyzer/runtimes/hotspot/methods.hpp"
+
+#include "analyzer/runtimes/hotspot/fields.hpp"
+
+namespace flamewright::hotspot {
+namespace {
+
+constexpr std::size_t kLongestSymbol = 2048;
+constexpr std::uint64_t kLongestLineTable = 256 << 10;
+
+// Each entry adds to the bci and the line: with five and three bits of a byte, or with two numbers.
+std::vector<JavaMethod::Line> decode_lines(CompressedStream stream) {
+  constexpr std::uint8_t kTwoNumbers = 0xff;
+  std::vector<JavaMethod::Line> lines;
+  JavaMethod::Line line;
+  while (const std::uint8_t first = stream.byte()) {
+    line.first_bci += first == kTwoNumbers ? stream.signed_number() : first >> 3U;
+    line.number += first == kTwoNumbers ? stream.signed_number() : first & 7U;
+    lines.push_back(line);
+  }
+  return stream.ok() ? lines : std::vector<JavaMethod::Line>();
+}
+
+// As Class.getName() gives it.
+std::string dotted(std::string name) {
+  std::ranges::replace(name, '/', '.');
+  if (const std::size_t hidden = name.rfind("+0x"); hidden != std::string::npos) name[hidden] = '/';
+  return name;
+}
+
+}  // namespace
+
+SourceFrame JavaMethod::frame_at(std::uint32_t bci) const {
+  Line best;
+  for (const Line& line : lines) {
+    if (line.first_bci <= bci && line.first_bci >= best.first_bci) best = line;
+  }
+  return {name, file, bci < bytecode.size ? best.number : 0};
+}
+
+JavaMethod* Methods::find(std::uint64_t address, std::int64_t now) {
+  auto known = entries_.find(address);
+  if (known == entries_.end() || !known->second.method || known->second.freshness.needs_check(now)) {
+    const auto identity = identify(address, now);
+    if (known == entries_.end()) {
+      if (!identity) return nullptr;
+      known = entries_.try_emplace(address).first;
+      bytes_held_ += sizeof(Entry);
+    }
+    Entry& entry = known->second;
+    if (!identity && target_.last_failure() == ReadFailure::process_gone) {
+      if (!entry.freshness.outlasts_process(now)) return nullptr;
+    } else {
+      if (entry.method && identity != entry.identity) {
+        if (entry.freshness.was_in_use(now)) entry.changed = now;
+        entry.method.reset();
+      }
+      if (!identity) return nullptr;
+      if (!entry.method) entry.method = read_method(*identity);
+      entry.identity = *identity;
+      entry.freshness = {now};
+    }
+  }
+  Entry& entry = known->second;
+  if (!entry.method || (entry.changed && may_precede_change(now, *entry.changed))) return nullptr;
+  return &*entry.method;
+}
+
+const Methods::Pool& Methods::pool_at(std::uint64_t address, std::int64_t now) {
+  const auto [entry, is_new] = pools_.try_emplace(address);
+  Pool& pool = entry->second;
+  if (!pool.holder.empty() && !pool.freshness.needs_check(now)) return pool;
+  pool = {.freshness = {now}};
+  if (const auto header = target_.bytes(address, layout_.pool.bytes)) {
+    pool.cache = field(*header, layout_.pool.cache);
+    pool.length = field<std::uint32_t>(*header, layout_.pool.length);
+    if (const std::uint64_t index = field<std::uint16_t>(*header, layout_.pool.file_index))
+      pool.file = address + layout_.pool.bytes + 8 * index;
+    const auto name = target_.value<std::uint64_t>(field(*header, layout_.pool.holder) + layout_.klass.name);
+    if (name) pool.holder = read_symbol(*name);
+  }
+  if (is_new) bytes_held_ += sizeof pool + pool.holder.size();
+  return pool;
+}
+
+std::optional<Methods::Identity> Methods::identify(std::uint64_t address, std::int64_t now) {
+  const auto& at = layout_.const_method;
+  const auto const_method = target_.value<std::uint64_t>(address + layout_.method.const_method);
+  const auto header = const_method ? target_.bytes(*const_method, at.bytes) : std::nullopt;
+  if (!header) return std::nullopt;
+  const std::uint64_t constants = field(*header, at.constants);
+  const std::uint64_t name_index = field<std::uint16_t>(*header, at.name_index);
+  const Pool& pool = pool_at(constants, now);
+  if (pool.holder.empty() || name_index == 0 || name_index >= pool.length) return std::nullopt;
+  return Identity{.const_method = *const_method,
+                  .pool_cache = pool.cache,
+                  .name = constants + layout_.pool.bytes + 8 * name_index,
+                  .file = pool.file,
+                  .words = field<std::uint32_t>(*header, at.words),
+                  .code_size = field<std::uint16_t>(*header, at.code_size),
+                  .has_lines = (field<std::uint8_t>(*header, at.flags) & 1) != 0,
+                  .holder = pool.holder};
+}
+
+std::optional<JavaMethod> Methods::read_method(const Identity& identity) {
+  const auto constant = [&](std::uint64_t slot) {
+    const auto symbol = target_.value<std::uint64_t>(slot);
+    return symbol ? read_symbol(*symbol) : std::string();
+  };
+  const std::string name = constant(identity.name);
+  const std::uint64_t size = std::uint64_t{8} * identity.words;
+  const std::uint64_t lines_at = layout_.const_method.bytes + identity.code_size;
+  if (name.empty() || name.find_first_of("./;[") != std::string::npos || size < lines_at) return std::nullopt;
+
+  JavaMethod method{.name = dotted(identity.holder) + "." + name,
+                    .bytecode = {identity.const_method + layout_.const_method.bytes, identity.code_size},
+                    .pool_cache = identity.pool_cache};
+  if (const std::string file = identity.file != 0 ? constant(identity.file) : ""; !file.empty())
+    method.file = identity.holder.substr(0, identity.holder.rfind('/') + 1) + file;
+  if (identity.has_lines) {
+    const auto table =
+        target_.bytes(identity.const_method + lines_at, std::min(size - lines_at, kLongestLineTable));
+    if (!table) return std::nullopt;
+    method.lines = decode_lines({*table, 0, layout_.version});
+  }
+  bytes_held_ += 2 * method.name.size() + method.file.size() + 4 * sizeof(JavaMethod::Line) * method.lines.size();
+  return method;
+}
+
+// Empty for what is no name.
+std::string Methods::read_symbol(std::uint64_t address) {
+  // Most fit in one read, unless the memory ends there.
+  constexpr std::size_t kUsualSize = 128;
+  auto start = target_.bytes(address, layout_.symbol.body + kUsualSize);
+  if (!start) start = target_.bytes(address, layout_.symbol.body);
+  if (!start) return {};
+  const std::size_t length = field<std::uint16_t>(*start, layout_.symbol.length);
+  if (length > kLongestSymbol) return {};
+  std::string text = start->substr(layout_.symbol.body, length);
+  if (text.size() < length) text = target_.bytes(address + layout_.symbol.body, length).value_or("");
+  return std::ranges::any_of(text, [](unsigned char byte) { return byte < ' '; }) ? std::string() : text;
+}
+
+}  // namespace flamewright::hotspot
