@@ -16,7 +16,7 @@ constexpr std::uint64_t kLongestInstruction = 15;
 
 BlobKind kind_named(std::string_view name) {
   using enum BlobKind;
-  constexpr std::array<std::pair<std::string_view, BlobKind>, 15> kPrefixes{{
+  constexpr std::array<std::pair<std::string_view, BlobKind>, 16> kPrefixes{{
       {"nmethod", compiled},
       {"native nmethod", native_wrapper},
       {"Interpreter", interpreter},
@@ -29,6 +29,7 @@ BlobKind kind_named(std::string_view name) {
       {"upcall_stub", native_callee},
       {"UpcallStub", native_callee},
       {"StubRoutines (continuation", continuation},
+      {"StubRoutines", routines},
       {"DeoptimizationBlob", deoptimization},
       {"UncommonTrapBlob", deoptimization},
       {"SafepointBlob", safepoint},
@@ -70,11 +71,13 @@ std::vector<DebugInfo::Scope> DebugInfo::scopes_at(std::uint32_t offset, int jav
   return chain;
 }
 
-std::optional<Blob> Blob::read(Target& target, const Layout& layout, std::uint64_t block) {
+std::optional<Blob> Blob::read(Target& target, const Layout& layout, std::uint64_t block,
+                               std::size_t& bytes_taken) {
   const std::uint64_t start = block + layout.block.bytes;
   const auto header = target.bytes(start, layout.blob.bytes);
   if (!header) return std::nullopt;
   Blob blob;
+  blob.bytes_taken_ = &bytes_taken;
   blob.name_address_ = field(*header, layout.blob.name);
   blob.name = target.c_string(blob.name_address_, 256).value_or("");
   blob.kind = kind_named(blob.name);
@@ -92,6 +95,7 @@ std::optional<Blob> Blob::read(Target& target, const Layout& layout, std::uint64
     if (!whole || !whole->starts_with(*header) || !blob.read_nmethod(target, layout, *whole))
       return std::nullopt;
   }
+  bytes_taken += sizeof blob;
   // The JVM may have freed it between these reads.
   return blob.is_unchanged(target, layout) ? std::optional(std::move(blob)) : std::nullopt;
 }
@@ -103,14 +107,18 @@ bool Blob::read_nmethod(Target& target, const Layout& layout, std::string_view h
     return base + field<std::uint32_t>(header, offset_at);
   };
   method = field(header, at.method);
-  compile_id_ = field<std::uint32_t>(header, at.compile_id);
+  compile_id = field<std::uint32_t>(header, at.compile_id);
   if (kind == BlobKind::native_wrapper) return true;
   stubs = after(start, at.stubs);
   deopt_handler = place_in_blob(layout, header, start, at.deopt_handler);
   deopt_mh_handler = place_in_blob(layout, header, start, at.deopt_mh_handler);
   original_pc_offset = after(0, at.original_pc);
 
-  const auto between = [&](std::uint64_t from, std::uint64_t to) { return target.bytes(from, to - from); };
+  const auto between = [&](std::uint64_t from, std::uint64_t to) {
+    auto bytes = to - from <= Target::kLongestRead ? target.bytes(from, to - from) : std::nullopt;
+    if (bytes) *bytes_taken_ += bytes->size();
+    return bytes;
+  };
   std::optional<std::string> pcs, scopes, metadata;
   if (layout.has_data_outside()) {
     const std::uint64_t fixed = field(header, at.immutable_data), changing = field(header, at.mutable_data);
@@ -134,11 +142,12 @@ bool Blob::read_nmethod(Target& target, const Layout& layout, std::string_view h
 
 bool Blob::is_unchanged(Target& target, const Layout& layout) const {
   const std::uint64_t skipped = layout.block.bytes;
-  const auto now = target.bytes(block.start, skipped + (is_nmethod() ? layout.nmethod.bytes : layout.blob.bytes));
+  const auto now =
+      target.bytes(block.start, skipped + (is_nmethod() ? layout.nmethod.bytes : layout.blob.bytes));
   return now && field<std::uint8_t>(*now, layout.block.used) == 1 &&
          field(*now, skipped + layout.blob.name) == name_address_ &&
          skipped + field<std::uint32_t>(*now, skipped + layout.blob.size) == block.size &&
-         (!is_nmethod() || (field<std::uint32_t>(*now, skipped + layout.nmethod.compile_id) == compile_id_ &&
+         (!is_nmethod() || (field<std::uint32_t>(*now, skipped + layout.nmethod.compile_id) == compile_id &&
                             field(*now, skipped + layout.nmethod.method) == method));
 }
 
@@ -149,6 +158,7 @@ std::string_view Blob::code_at(Target& target, std::uint64_t address) {
   if (chunk.empty()) {
     const std::uint64_t size = std::min(kCodeChunk + kLongestInstruction, code.size - first);
     chunk = target.bytes(code.start + first, size).value_or("");
+    *bytes_taken_ += sizeof chunk + chunk.size();
   }
   return chunk.empty() ? std::string_view() : std::string_view(chunk).substr(offset - first);
 }
@@ -159,14 +169,10 @@ std::optional<std::uint64_t> Blob::call_before(Target& target, std::uint64_t pc)
   };
   // A far call loads r10 first.
   if (ends_with("\x41\xff\xd2", 3)) return ends_with("\x49\xba", 13) ? field(code_at(target, pc - 11), 0) : 0;
-  if (ends_with("\xe8", 5)) return pc + static_cast<std::uint64_t>(field<std::int32_t>(code_at(target, pc - 4), 0));
+  if (ends_with("\xe8", 5))
+    return pc + static_cast<std::uint64_t>(field<std::int32_t>(code_at(target, pc - 4), 0));
   const bool through_register = (field<std::uint16_t>(code_at(target, pc - 2), 0) & 0xf8ff) == 0xd0ff;
   return through_register ? std::optional<std::uint64_t>(0) : std::nullopt;
-}
-
-std::size_t Blob::bytes_held() const {
-  return sizeof *this + debug.pcs.size() * sizeof(DebugInfo::PcDesc) + debug.scopes.size() +
-         debug.metadata.size() + chunks_.size() * (kCodeChunk + 64) + names.size() * 32;
 }
 
 }  // namespace flamewright::hotspot

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "analyzer/resolve/code_source.hpp"
+#include "analyzer/runtimes/hotspot/freshness.hpp"
 #include "analyzer/runtimes/hotspot/layout.hpp"
 
 namespace flamewright::hotspot {
@@ -17,6 +18,7 @@ enum class BlobKind : std::uint8_t {
   continuation,    // copies a virtual thread's frames from the heap
   deoptimization,  // replaces a compiled frame with interpreted ones
   safepoint,       // entered from a poll, not by a call
+  routines,        // intrinsics and other stubs that the JVM never frees
   stub,            // any other
 };
 
@@ -45,12 +47,15 @@ struct DebugInfo {
 // A CodeBlob: one allocation in the code cache.
 class Blob {
  public:
-  // `block` is the address of the allocator's header before it.
-  static std::optional<Blob> read(Target& target, const Layout& layout, std::uint64_t block);
+  // `block` is the address of the allocator's header before it. `bytes_taken` must outlive it, and is raised
+  // by all that it reads to keep.
+  static std::optional<Blob> read(Target& target, const Layout& layout, std::uint64_t block,
+                                  std::size_t& bytes_taken);
   // Whether the JVM still has it. False too when that can't be read.
   bool is_unchanged(Target& target, const Layout& layout) const;
 
   bool is_nmethod() const { return kind == BlobKind::compiled || kind == BlobKind::native_wrapper; }
+  bool is_permanent() const { return kind == BlobKind::interpreter || kind == BlobKind::routines; }
   bool is_deopt_handler(std::uint64_t pc) const {
     return kind == BlobKind::compiled && (pc == deopt_handler || pc == deopt_mh_handler);
   }
@@ -58,14 +63,16 @@ class Blob {
   std::string_view code_at(Target& target, std::uint64_t address);
   // Empty unless a call ends at `pc`; then its target, or 0 when the code does not tell.
   std::optional<std::uint64_t> call_before(Target& target, std::uint64_t pc);
-  std::size_t bytes_held() const;
 
   BlobKind kind = BlobKind::stub;
   std::string name;
   AddressSpan block, code;
   std::uint64_t frame_bytes = 0;  // with the return address; 0 when it has no frame of a fixed size
 
+  Freshness freshness;
+
   // Of nmethods:
+  std::uint32_t compile_id = 0;  // rises in the order in which compilations are asked for
   std::uint64_t method = 0;
   std::uint64_t stubs = 0;  // where its own code ends
   std::uint64_t deopt_handler = 0, deopt_mh_handler = 0;
@@ -78,7 +85,7 @@ class Blob {
   bool read_nmethod(Target& target, const Layout& layout, std::string_view header);
 
   std::uint64_t name_address_ = 0;
-  std::uint32_t compile_id_ = 0;
+  std::size_t* bytes_taken_ = nullptr;
   absl::flat_hash_map<std::uint64_t, std::string> chunks_;
 };
 

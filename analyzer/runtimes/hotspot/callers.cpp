@@ -66,7 +66,8 @@ Caller CallerSearch::checked(const Caller& caller) {
   if (!blob) return std::nullopt;
   // The interpreter pushes its return addresses, and the JVM plants those of the others here.
   const bool needs_no_call = blob->kind == BlobKind::interpreter || blob->kind == BlobKind::continuation ||
-                             blob->is_deopt_handler(pc) || (blob_.kind == BlobKind::safepoint && blob->is_nmethod());
+                             blob->is_deopt_handler(pc) ||
+                             (blob_.kind == BlobKind::safepoint && blob->is_nmethod());
   const bool has_trapped = !blob_.is_nmethod() && blob->debug.describes(pc);
   return needs_no_call || has_trapped || blob->call_before(jvm_.target, pc) ? caller : std::nullopt;
 }
@@ -110,13 +111,29 @@ Caller CallerSearch::of_stub() {
     if (const Caller caller = checked(by_frame_size(start_))) return caller;
   }
   // In a stub without a frame, rbp would lead past some callers.
-  if (const Caller caller = by_frame_pointer(start_); has_called_blob(caller)) return keeping_r13(caller, start_);
+  if (const Caller caller = by_frame_pointer(start_); has_called_blob(caller))
+    return keeping_r13(caller, start_);
   missed_.reset();
   const auto ahead = look_ahead(jvm_.target, blob_, start_, kMostInStub, [](auto&&...) { return false; });
-  if (!ahead) return std::nullopt;
-  const Caller caller = keeping_r13(by_return(ahead->state), ahead->state);
-  const bool is_native = caller && (blob_.kind == BlobKind::native_callee ||
-                                    (ahead->end == Lookahead::End::returns && jvm_.library.holds((*caller)[Register::ip])));
+  if (const Caller caller = ahead ? at_end_of_stub(*ahead) : std::nullopt) return caller;
+  // The path may have led to an error, so the stub may be in its prologue.
+  for (const Caller& caller : {by_return(start_), by_saved_pair(start_, start_[Register::sp])}) {
+    if (has_called_blob(caller)) return keeping_r13(caller, start_);
+  }
+  return std::nullopt;
+}
+
+Caller CallerSearch::at_end_of_stub(const Lookahead& ahead) {
+  const ThreadState& state = ahead.state;
+  // To pass an exception on, a stub pops the return address and jumps to the caller's handler.
+  if (ahead.end == Lookahead::End::jumps_indirectly) {
+    if (const Caller caller = checked(registers_of(state.popped(), state[Register::sp], state[Register::bp])))
+      return caller;
+  }
+  const Caller caller = keeping_r13(by_return(state), state);
+  const bool is_native =
+      caller && (blob_.kind == BlobKind::native_callee ||
+                 (ahead.end == Lookahead::End::returns && jvm_.library.holds((*caller)[Register::ip])));
   return is_native ? caller : checked(caller);
 }
 
@@ -146,8 +163,9 @@ Caller CallerSearch::of_transition(std::uint64_t end) {
   if (!caller) return std::nullopt;
   // On the way into the interpreter, a compiled caller's stack pointer is in r13. Other callers need none.
   const auto blob = jvm_.code_cache.find((*caller)[Register::ip], position_.sample.time);
-  const bool enters_interpreter =
-      blob_.kind == BlobKind::interpreter ? ahead->end == goal || ahead->end == jumps_out : ahead->end == jumps_indirectly;
+  const bool enters_interpreter = blob_.kind == BlobKind::interpreter
+                                      ? ahead->end == goal || ahead->end == jumps_out
+                                      : ahead->end == jumps_indirectly;
   if (!enters_interpreter || !blob || !blob->is_nmethod()) return caller;
   return registers_of((*caller)[Register::ip], state[Register::r13], bp);
 }

@@ -39,6 +39,7 @@ class CallerSearch {
   Caller by_saved_pair(const ThreadState& state, ThreadState::Word address);
   Caller by_frame_size(const ThreadState& state);
   Caller by_frame_pointer(const ThreadState& state);
+  Caller at_end_of_stub(const Lookahead& ahead);
   Caller in_code_cache(const Caller& caller) const;
   Caller checked(const Caller& caller);
   bool has_called_blob(const Caller& caller);

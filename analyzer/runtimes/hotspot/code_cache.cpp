@@ -54,50 +54,45 @@ std::optional<std::uint64_t> CodeCache::block_of(std::uint64_t address) {
   return std::nullopt;
 }
 
-CodeCache::Entries::iterator CodeCache::first_ending_after(std::uint64_t address) {
-  const auto next = entries_.upper_bound(address);
-  return next != entries_.begin() && std::prev(next)->second.blob->block.holds(address) ? std::prev(next) : next;
+CodeCache::Blobs::iterator CodeCache::first_ending_after(std::uint64_t address) {
+  const auto next = blobs_.upper_bound(address);
+  return next != blobs_.begin() && std::prev(next)->second->block.holds(address) ? std::prev(next) : next;
 }
 
-CodeCache::Entries::iterator CodeCache::forget(Entries::iterator entry, std::int64_t now) {
-  constexpr std::size_t kMostFreed = 1024;
-  std::erase_if(freed_, [&](const Freed& freed) { return !may_precede_change(now, freed.noticed); });
-  if (freed_.size() == kMostFreed) freed_ = {{{0, UINT64_MAX}, now}};
-  if (entry->second.freshness.was_in_use(now)) freed_.push_back({entry->second.blob->block, now});
-  return entries_.erase(entry);
+bool CodeCache::is_current(Blob& blob, std::int64_t now) {
+  // Stubs are freed at any time, and not by a sweep.
+  const bool needs_check = blob.is_nmethod() ? sweeps_.needs_check(blob.freshness, now)
+                                             : nanos_between(now, blob.freshness.checked) > kBetweenChecks;
+  if (blob.is_permanent() || !needs_check) return true;
+  if (blob.is_unchanged(target_, layout_)) {
+    blob.freshness.checked = now;
+    return true;
+  }
+  return target_.last_failure() == ReadFailure::process_gone && sweeps_.outlasts_process(blob.freshness, now);
+}
+
+std::shared_ptr<Blob> CodeCache::read_blob(std::uint64_t address, std::int64_t now) {
+  const auto block = block_of(address);
+  auto blob = block ? Blob::read(target_, layout_, *block, bytes_taken_) : std::nullopt;
+  if (!blob || !blob->block.holds(address)) return nullptr;
+  // What it replaced may have come and gone unseen, unless it is older than code that has been seen to run.
+  bool is_suspect = blob->is_nmethod() && sweeps_.may_have_freed_since(now) && blob->compile_id > newest_id_;
+  for (auto old = first_ending_after(*block);
+       old != blobs_.end() && old->first < *block + blob->block.size;) {
+    is_suspect = is_suspect || old->second->freshness.was_in_use(now);
+    old = blobs_.erase(old);
+  }
+  blob->freshness = {now, is_suspect ? std::optional(now) : std::nullopt};
+  return blobs_[*block] = std::make_shared<Blob>(std::move(*blob));
 }
 
 std::shared_ptr<Blob> CodeCache::find(std::uint64_t address, std::int64_t now) {
-  const auto if_code = [&](const Entry& entry) { return entry.blob->code.holds(address) ? entry.blob : nullptr; };
-  if (const auto known = first_ending_after(address); known != entries_.end() && known->first <= address) {
-    Entry& entry = known->second;
-    if (!entry.freshness.needs_check(now)) return if_code(entry);
-    if (entry.blob->is_unchanged(target_, layout_)) {
-      entry.freshness = {now};
-      return if_code(entry);
-    }
-    if (target_.last_failure() == ReadFailure::process_gone)
-      return entry.freshness.outlasts_process(now) ? if_code(entry) : nullptr;
-    forget(known, now);
-  }
-  const auto block = block_of(address);
-  auto blob = block ? Blob::read(target_, layout_, *block) : std::nullopt;
-  if (!blob || !blob->block.holds(address)) return nullptr;
-  for (auto old = first_ending_after(*block); old != entries_.end() && old->first < *block + blob->block.size;)
-    old = forget(old, now);
-  return if_code(entries_[*block] = {std::make_shared<Blob>(std::move(*blob)), {now}});
-}
-
-bool CodeCache::is_in_doubt(std::uint64_t address, std::int64_t now) const {
-  return std::ranges::any_of(freed_, [&](const Freed& freed) {
-    return freed.span.holds(address) && may_precede_change(now, freed.noticed);
-  });
-}
-
-std::size_t CodeCache::bytes_held() const {
-  std::size_t bytes = 0;
-  for (const auto& [start, entry] : entries_) bytes += entry.blob->bytes_held();
-  return bytes;
+  const auto known = first_ending_after(address);
+  const bool is_known = known != blobs_.end() && known->first <= address && is_current(*known->second, now);
+  auto blob = is_known ? known->second : read_blob(address, now);
+  if (!blob || !blob->code.holds(address)) return nullptr;
+  if (!blob->freshness.is_in_doubt(now)) newest_id_ = std::max(newest_id_, blob->compile_id);
+  return blob;
 }
 
 }  // namespace flamewright::hotspot

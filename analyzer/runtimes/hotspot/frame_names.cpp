@@ -2,13 +2,20 @@
 
 namespace flamewright::hotspot {
 
-CodeAddress FrameNames::interpreted(JavaMethod& method, std::uint32_t bci) {
-  const auto [entry, is_new] = method.interpreted.try_emplace(bci);
-  if (is_new) entry->second = code_.interpreted->intern({method.frame_at(bci)});
-  return entry->second;
+JavaMethod* FrameNames::method(std::uint64_t address, std::int64_t now) {
+  JavaMethod* found = methods_.find(address, now);
+  return found != nullptr && !found->freshness.is_in_doubt(now) ? found : nullptr;
 }
 
-std::optional<CodeAddress> FrameNames::compiled(Blob& blob, const DebugInfo::PcDesc* place, std::int64_t now) {
+CodeAddress FrameNames::interpreted(JavaMethod& method, std::uint32_t bci) {
+  const auto [entry, is_new] = method.interpreted.try_emplace(bci);
+  if (!is_new) return entry->second;
+  ++named_;
+  return entry->second = code_.interpreted->intern({method.frame_at(bci)});
+}
+
+std::optional<CodeAddress> FrameNames::compiled(Blob& blob, const DebugInfo::PcDesc* place,
+                                                std::int64_t now) {
   const std::uint32_t key = place != nullptr ? place->scope : 0;
   if (const auto known = blob.names.find(key); known != blob.names.end()) return known->second;
   const auto scopes = place != nullptr ? blob.debug.scopes_at(key, layout_.version)
@@ -24,6 +31,7 @@ std::optional<CodeAddress> FrameNames::compiled(Blob& blob, const DebugInfo::PcD
       (!blob.is_unchanged(target_, layout_) && target_.last_failure() != ReadFailure::process_gone)) {
     return std::nullopt;
   }
+  ++named_;
   return blob.names[key] = code_.compiled->intern(std::move(frames));
 }
 
@@ -34,9 +42,10 @@ CodeAddress FrameNames::call_stub() {
 
 CodeAddress FrameNames::stub(Blob& blob, std::uint64_t pc) {
   const Routine* routine = nullptr;
-  if (blob.name.starts_with("StubRoutines")) {
+  if (blob.kind == BlobKind::routines || blob.kind == BlobKind::continuation) {
     if (blob.names.empty()) read_routines();
-    const auto found = std::ranges::find_if(routines_, [&](const Routine& one) { return one.span.holds(pc); });
+    const auto found =
+        std::ranges::find_if(routines_, [&](const Routine& one) { return one.span.holds(pc); });
     if (found != routines_.end()) routine = &*found;
   }
   const auto [entry, is_new] = blob.names.try_emplace(routine != nullptr ? routine->span.start : 0);

@@ -31,12 +31,12 @@ JavaFrame name_nmethod(Jvm& jvm, Blob& blob, std::uint64_t pc, bool is_return_ad
     // What lies beyond the return are slow paths, which say nothing of this one.
     if (place != nullptr && return_reached >= pc && place->pc > return_reached) place = nullptr;
   }
-  if (!jvm.code_cache.is_in_doubt(pc, now)) frame.name = jvm.names.compiled(blob, place, now);
+  if (!blob.freshness.is_in_doubt(now)) frame.name = jvm.names.compiled(blob, place, now);
   return frame;
 }
 
 JavaFrame name_stub(Jvm& jvm, Blob& blob, std::uint64_t pc, std::int64_t now) {
-  if (jvm.code_cache.is_in_doubt(pc, now)) return {};
+  if (blob.freshness.is_in_doubt(now)) return {};
   const CodeAddress name = pc == jvm.call_stub_return ? jvm.names.call_stub() : jvm.names.stub(blob, pc);
   return {.name = name, .is_plumbing = blob.kind == BlobKind::adapter || jvm.names.is_call_stub(name)};
 }
@@ -90,14 +90,16 @@ class FrameStep {
       return called_by(name_nmethod(jvm_, blob_, pc_, false, now_), search_.of_whole_frame());
     }
     const auto caller = search_.of_nmethod();
-    JavaFrame frame = name_nmethod(jvm_, blob_, pc_, position_.is_return_address, now_, search_.return_reached());
+    JavaFrame frame =
+        name_nmethod(jvm_, blob_, pc_, position_.is_return_address, now_, search_.return_reached());
     // A frame that does not fit the code may be of other code that was there before.
     if (!caller && !search_.missed() && !blob_.debug.describes(pc_)) frame = {};
     return called_by(frame, caller);
   }
 
   JavaFrame from_interpreter() {
-    if (!jvm_.interpreter && (!jvm_.interpreter_tried || nanos_between(now_, *jvm_.interpreter_tried) > kLongestWait)) {
+    if (!jvm_.interpreter &&
+        (!jvm_.interpreter_tried || nanos_between(now_, *jvm_.interpreter_tried) > kLongestWait)) {
       jvm_.interpreter = InterpreterMap::read(jvm_.target, jvm_.layout);
       jvm_.interpreter_tried = now_;
     }
@@ -128,7 +130,8 @@ class FrameStep {
     const auto slot = [&](std::uint64_t below) { return state_.load(bp - below); };
     if (may_be_partial && pushed < kBytecodeSlot) {
       return {.name = name_at_entry(pushed < kMethodSlot ? state_[Register::bx] : slot(kMethodSlot)),
-              .caller = search_.of_interpreted(pushed < kSenderSpSlot ? state_[Register::r13] : slot(kSenderSpSlot))};
+              .caller = search_.of_interpreted(pushed < kSenderSpSlot ? state_[Register::r13]
+                                                                      : slot(kSenderSpSlot))};
     }
     JavaFrame frame{.caller = search_.of_interpreted(slot(kSenderSpSlot).value_or(0))};
     JavaMethod* method = slot(kMethodSlot) ? jvm_.names.method(*slot(kMethodSlot), now_) : nullptr;
@@ -137,7 +140,8 @@ class FrameStep {
     std::uint64_t bytecode = state_[Register::r13].value_or(0);
     if (!method->bytecode.holds(bytecode)) bytecode = slot(kBytecodeSlot).value_or(0);
     if (method->bytecode.holds(bytecode)) {
-      frame.name = jvm_.names.interpreted(*method, static_cast<std::uint32_t>(bytecode - method->bytecode.start));
+      frame.name =
+          jvm_.names.interpreted(*method, static_cast<std::uint32_t>(bytecode - method->bytecode.start));
     } else if (method->bytecode.size == 0) {
       frame.name = jvm_.names.interpreted(*method, 0);
     }

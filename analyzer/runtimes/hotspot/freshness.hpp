@@ -1,7 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+
+#include "analyzer/resolve/runtime/target.hpp"
 
 // The JVM frees code and classes, and puts others at the same addresses, while a sample waits to be unwound.
 // These rules say for how long what was read is believed. All times are those of samples.
@@ -19,16 +20,34 @@ inline std::uint64_t nanos_between(std::int64_t one, std::int64_t other) {
 // Of an entry in a cache.
 struct Freshness {
   std::int64_t checked = 0;  // when it was last found unchanged
+  // When it was first read, if something else may have had its address just before.
+  std::optional<std::int64_t> suspected;
 
-  bool needs_check(std::int64_t now) const { return nanos_between(now, checked) > kBetweenChecks; }
-  // Whether it may serve the last samples of a process that has ended.
-  bool outlasts_process(std::int64_t now) const { return nanos_between(now, checked) <= kLongestWait; }
+  bool is_in_doubt(std::int64_t now) const {
+    return suspected && (now < *suspected || nanos_between(now, *suspected) <= kLongestWait);
+  }
   // If so and it has been replaced, samples that are still waiting may be of either.
-  bool was_in_use(std::int64_t now) const { return nanos_between(now, checked) <= 4 * kLongestWait; }
+  bool was_in_use(std::int64_t now) const;
 };
 
-inline bool may_precede_change(std::int64_t now, std::int64_t change_noticed) {
-  return nanos_between(now, change_noticed) <= kLongestWait;
-}
+// Watches a counter that the JVM raises after the last use of something and before freeing it. While that is
+// still, one read vouches for a whole cache. Without a counter, each entry is checked for itself.
+class FreeCounter {
+ public:
+  FreeCounter(Target& target, std::optional<std::uint64_t> address) : target_(target), address_(address) {}
+
+  bool needs_check(const Freshness& entry, std::int64_t now);
+  // Whether an entry may serve the last samples of a process that has ended.
+  bool outlasts_process(const Freshness& entry, std::int64_t now) const;
+  // Whether what has just been read may have replaced what a sample at `now` ran.
+  bool may_have_freed_since(std::int64_t now);
+
+ private:
+  void look(std::int64_t now);
+
+  Target& target_;
+  std::optional<std::uint64_t> address_, value_;
+  std::optional<std::int64_t> first_read_, looked_, changed_;
+};
 
 }  // namespace flamewright::hotspot

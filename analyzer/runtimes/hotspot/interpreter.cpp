@@ -23,7 +23,8 @@ std::size_t length_of_exit(std::string_view code) {
     length += next->length;
     has_popped |= (next->opcode & ~7) == 0x58;
     has_restored |= has_popped && next->opcode == 0x8b && next->reg == kStackPointer && next->direct >= 0;
-    if (next->opcode == 0xc3 || (next->opcode == 0xff && (next->reg & 7) == 4)) return has_restored ? length : 0;
+    if (next->opcode == 0xc3 || (next->opcode == 0xff && (next->reg & 7) == 4))
+      return has_restored ? length : 0;
   }
   return 0;
 }

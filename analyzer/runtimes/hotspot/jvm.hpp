@@ -8,8 +8,11 @@ namespace flamewright::hotspot {
 
 // What has been read of a JVM that has started. Its members refer to each other, so it can't be moved.
 struct Jvm {
-  Jvm(Target& process, const Layout& its_layout, const JavaCode& code)
-      : target(process), layout(its_layout), code_cache(target, layout), names(target, layout, code) {}
+  Jvm(Target& process, const Layout& its_layout, const Counters& counters, const JavaCode& code)
+      : target(process),
+        layout(its_layout),
+        code_cache(target, layout, counters),
+        names(target, layout, counters, code) {}
   Jvm(const Jvm&) = delete;
   Jvm& operator=(const Jvm&) = delete;
 

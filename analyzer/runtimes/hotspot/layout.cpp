@@ -21,7 +21,7 @@ std::optional<Layout> Layout::of(const VmStructs& structs, int version) {
   Layout layout{.version = version};
   const bool outside = layout.has_data_outside();
   layout.variable = {address("CodeCache::_heaps"), address("AbstractInterpreter::_code"),
-                     address("StubRoutines::_call_stub_return_address")};
+                     address("StubRoutines::_call_stub_return_address"), address("PerfMemory::_prologue")};
   layout.array = {at("GrowableArrayBase::_len"), at("GrowableArray<int>::_data")};
   layout.heap = {at("CodeHeap::_memory") + at("VirtualSpace::_low_boundary"),
                  at("CodeHeap::_memory") + at("VirtualSpace::_high_boundary"),
@@ -74,6 +74,9 @@ std::optional<Layout> Layout::of(const VmStructs& structs, int version) {
   layout.symbol = {at("Symbol::_length"), at("Symbol::_body")};
   layout.stub_queue = {at("StubQueue::_stub_buffer"), at("StubQueue::_queue_end")};
   layout.codelet = {at("InterpreterCodelet::_size"), at("InterpreterCodelet::_description")};
+  layout.perf_data = {at("PerfDataPrologue::used"), at("PerfDataPrologue::entry_offset"),
+                      at("PerfDataEntry::entry_length"), at("PerfDataEntry::name_offset"),
+                      at("PerfDataEntry::data_offset")};
   return is_whole && layout.pc_desc.bytes >= 8 ? std::optional(layout) : std::nullopt;
 }
 

@@ -14,7 +14,7 @@ struct Layout {
 
   int version = 0;
   struct {
-    std::uint64_t heaps, interpreter, call_stub_return;
+    std::uint64_t heaps, interpreter, call_stub_return, perf_data;
   } variable{};
   struct {
     std::uint64_t length, data;
@@ -58,6 +58,9 @@ struct Layout {
   struct {
     std::uint64_t size, description;
   } codelet{};
+  struct {
+    std::uint64_t used, first_entry, entry_length, name, value;
+  } perf_data{};
 };
 
 }  // namespace flamewright::hotspot

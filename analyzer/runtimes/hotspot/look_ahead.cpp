@@ -27,9 +27,12 @@ ThreadState::Word plus(ThreadState::Word value, std::int64_t addend) {
 // The general register that a common instruction writes, or kNone.
 int destination_of(const Instruction& instruction) {
   const int opcode = instruction.opcode, operation = instruction.reg & 7;
-  if (opcode < 0x38) return (opcode & 4) != 0 ? kRax : (opcode & 2) != 0 ? instruction.reg : instruction.direct;
+  if (opcode < 0x38)
+    return (opcode & 4) != 0 ? kRax : (opcode & 2) != 0 ? instruction.reg : instruction.direct;
   if ((opcode & ~7) == 0xb8) return instruction.opcode_register;
-  if ((opcode & ~0xf) == Instruction::kEscaped + 0x40) return instruction.reg;  // cmov
+  // Stubs move to rsp on a condition only what it holds already.
+  if ((opcode & ~0xf) == Instruction::kEscaped + 0x40)
+    return instruction.reg == kRsp ? Instruction::kNone : instruction.reg;
   switch (opcode) {
     case 0x63:
     case 0x69:
@@ -92,14 +95,15 @@ void ThreadState::store(Word address, Word value) {
 }
 
 void ThreadState::push(Word value) {
+  popped_.reset();
   assign(kRsp, plus(numbered(kRsp), -8));
   store(numbered(kRsp), value);
 }
 
 ThreadState::Word ThreadState::pop() {
-  const Word value = load(numbered(kRsp));
+  popped_ = load(numbered(kRsp));
   assign(kRsp, plus(numbered(kRsp), 8));
-  return value;
+  return popped_;
 }
 
 void ThreadState::execute(const Instruction& instruction) {
@@ -142,7 +146,8 @@ void ThreadState::execute(const Instruction& instruction) {
   }
 }
 
-std::optional<Lookahead> look_ahead(Target& target, Blob& blob, const ThreadState& start, int most, Goal is_goal) {
+std::optional<Lookahead> look_ahead(Target& target, Blob& blob, const ThreadState& start, int most,
+                                    Goal is_goal) {
   using enum Lookahead::End;
   Lookahead path{.pc = start[Register::ip].value_or(0), .state = start};
   std::vector<Lookahead> branches;  // not taken, in case this path loops or can't be decoded

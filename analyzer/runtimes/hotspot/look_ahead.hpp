@@ -16,12 +16,15 @@ class ThreadState {
  public:
   using Word = std::optional<std::uint64_t>;
 
-  ThreadState(const Registers& registers, const StackMemory& memory) : registers_(registers), memory_(&memory) {}
+  ThreadState(const Registers& registers, const StackMemory& memory)
+      : registers_(registers), memory_(&memory) {}
 
   Word operator[](Register name) const { return registers_.has(name) ? Word(registers_[name]) : Word(); }
   Word load(Word address) const;
   // By the processor's number.
   Word numbered(int number) const;
+  // What the last pop took, unless a push has followed.
+  Word popped() const { return popped_; }
   // Calls and jumps are taken to change nothing.
   void execute(const x86_64::Instruction& instruction);
 
@@ -33,6 +36,7 @@ class ThreadState {
 
   Registers registers_;
   const StackMemory* memory_;
+  Word popped_;
   absl::InlinedVector<std::pair<std::uint64_t, Word>, 8> stores_;
 };
 
@@ -48,6 +52,7 @@ struct Lookahead {
 using Goal = absl::FunctionRef<bool(std::uint64_t pc, const x86_64::Instruction&, const ThreadState&)>;
 
 // Follows any one path from the instruction pointer. Empty when none ends within `most` instructions.
-std::optional<Lookahead> look_ahead(Target& target, Blob& blob, const ThreadState& start, int most, Goal is_goal);
+std::optional<Lookahead> look_ahead(Target& target, Blob& blob, const ThreadState& start, int most,
+                                    Goal is_goal);
 
 }  // namespace flamewright::hotspot

@@ -39,38 +39,36 @@ SourceFrame JavaMethod::frame_at(std::uint32_t bci) const {
 }
 
 JavaMethod* Methods::find(std::uint64_t address, std::int64_t now) {
-  auto known = entries_.find(address);
-  if (known == entries_.end() || !known->second.method || known->second.freshness.needs_check(now)) {
-    const auto identity = identify(address, now);
-    if (known == entries_.end()) {
-      if (!identity) return nullptr;
-      known = entries_.try_emplace(address).first;
-      bytes_held_ += sizeof(Entry);
-    }
-    Entry& entry = known->second;
-    if (!identity && target_.last_failure() == ReadFailure::process_gone) {
-      if (!entry.freshness.outlasts_process(now)) return nullptr;
-    } else {
-      if (entry.method && identity != entry.identity) {
-        if (entry.freshness.was_in_use(now)) entry.changed = now;
-        entry.method.reset();
-      }
-      if (!identity) return nullptr;
-      if (!entry.method) entry.method = read_method(*identity);
-      entry.identity = *identity;
-      entry.freshness = {now};
-    }
+  const auto known = entries_.find(address);
+  JavaMethod* method = known == entries_.end() ? nullptr : &known->second.method;
+  if (method != nullptr && !unloading_.needs_check(method->freshness, now)) return method;
+  const auto identity = identify(address, now);
+  if (!identity) {
+    const bool is_gone = target_.last_failure() == ReadFailure::process_gone;
+    return method != nullptr && is_gone && unloading_.outlasts_process(method->freshness, now) ? method
+                                                                                               : nullptr;
   }
-  Entry& entry = known->second;
-  if (!entry.method || (entry.changed && may_precede_change(now, *entry.changed))) return nullptr;
-  return &*entry.method;
+  if (method == nullptr || *identity != known->second.identity) return read(address, *identity, now);
+  method->freshness.checked = now;
+  return method;
+}
+
+JavaMethod* Methods::read(std::uint64_t address, const Identity& identity, std::int64_t now) {
+  auto method = read_method(identity);
+  if (!method) return nullptr;
+  const auto [entry, is_new] = entries_.try_emplace(address);
+  const bool is_suspect =
+      unloading_.may_have_freed_since(now) || (!is_new && entry->second.method.freshness.was_in_use(now));
+  method->freshness = {now, is_suspect ? std::optional(now) : std::nullopt};
+  entry->second = {identity, std::move(*method)};
+  return &entry->second.method;
 }
 
 const Methods::Pool& Methods::pool_at(std::uint64_t address, std::int64_t now) {
   const auto [entry, is_new] = pools_.try_emplace(address);
   Pool& pool = entry->second;
-  if (!pool.holder.empty() && !pool.freshness.needs_check(now)) return pool;
-  pool = {.freshness = {now}};
+  if (!pool.holder.empty() && nanos_between(now, pool.checked) <= kBetweenChecks) return pool;
+  pool = {.checked = now};
   if (const auto header = target_.bytes(address, layout_.pool.bytes)) {
     pool.cache = field(*header, layout_.pool.cache);
     pool.length = field<std::uint32_t>(*header, layout_.pool.length);
@@ -123,7 +121,8 @@ std::optional<JavaMethod> Methods::read_method(const Identity& identity) {
     if (!table) return std::nullopt;
     method.lines = decode_lines({*table, 0, layout_.version});
   }
-  bytes_held_ += 2 * method.name.size() + method.file.size() + 4 * sizeof(JavaMethod::Line) * method.lines.size();
+  bytes_held_ += sizeof(Entry) + 2 * method.name.size() + method.file.size() +
+                 4 * sizeof(JavaMethod::Line) * method.lines.size();
   return method;
 }
 

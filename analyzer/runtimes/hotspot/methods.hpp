@@ -1,10 +1,10 @@
 #pragma once
 
-#include <absl/container/node_hash_map.h>
+#include <absl/container/flat_hash_map.h>
 
 #include "analyzer/resolve/code_source.hpp"
+#include "analyzer/runtimes/hotspot/counters.hpp"
 #include "analyzer/runtimes/hotspot/freshness.hpp"
-#include "analyzer/runtimes/hotspot/layout.hpp"
 
 namespace flamewright::hotspot {
 
@@ -22,15 +22,17 @@ struct JavaMethod {
   AddressSpan bytecode;
   std::uint64_t pool_cache = 0;  // which its interpreted frames hold too
   std::vector<Line> lines;
+  Freshness freshness;
   absl::flat_hash_map<std::uint32_t, CodeAddress> interpreted;  // its frames so far, by bci
 };
 
 // The JVM's methods, by the address of their Method.
 class Methods {
  public:
-  Methods(Target& target, const Layout& layout) : target_(target), layout_(layout) {}
+  Methods(Target& target, const Layout& layout, const Counters& counters)
+      : target_(target), layout_(layout), unloading_(target, counters.unloaded_classes) {}
 
-  // Null when it can't be read, or another may have been there at `now`. Valid until the next call.
+  // Null when it can't be read. Valid until the next call.
   JavaMethod* find(std::uint64_t address, std::int64_t now);
   std::size_t bytes_held() const { return bytes_held_; }
 
@@ -47,17 +49,16 @@ class Methods {
   };
   struct Entry {
     Identity identity;
-    std::optional<JavaMethod> method;
-    Freshness freshness;
-    std::optional<std::int64_t> changed;
+    JavaMethod method;
   };
   struct Pool {
     std::uint64_t cache = 0, file = 0;
     std::uint32_t length = 0;
     std::string holder;  // empty when it could not be read
-    Freshness freshness;
+    std::int64_t checked = 0;
   };
 
+  JavaMethod* read(std::uint64_t address, const Identity& identity, std::int64_t now);
   const Pool& pool_at(std::uint64_t address, std::int64_t now);
   std::optional<Identity> identify(std::uint64_t address, std::int64_t now);
   std::optional<JavaMethod> read_method(const Identity& identity);
@@ -65,7 +66,8 @@ class Methods {
 
   Target& target_;
   const Layout& layout_;
-  absl::node_hash_map<std::uint64_t, Entry> entries_;
+  FreeCounter unloading_;
+  absl::flat_hash_map<std::uint64_t, Entry> entries_;
   absl::flat_hash_map<std::uint64_t, Pool> pools_;
   std::size_t bytes_held_ = 0;
 };

@@ -10,6 +10,12 @@ namespace flamewright::hotspot {
 namespace {
 
 constexpr std::string_view kExactFlag = "DebugNonSafepoints", kFramePointerFlag = "PreserveFramePointer";
+// One that has taken a part of this is replaced between profiles, so only a hostile JVM should reach it.
+constexpr std::size_t kMostBytes = std::size_t{256} << 20;
+constexpr std::string_view kTooLargeCaveat =
+    "Some Java frames are marked [java], since the JVM had too much code to keep track of.";
+constexpr std::string_view kStartingCaveat =
+    "Some Java frames are marked [java], since the JVM had not finished starting.";
 constexpr std::string_view kNoFramePointersCaveat =
     "Compiled Java code keeps no frame pointers, so its callers are missing. Record with --unwind dwarf, or "
     "start the JVM with -XX:+PreserveFramePointer.";
@@ -20,10 +26,8 @@ std::string unreadable_caveat(ReadFailure failure) {
 
 std::string unsupported_caveat(int version) {
   const bool is_plausible = version > 8 && version < 100 && version != 17 && version != 21 && version != 25;
-  return fmt::format(
-      "Java frames are marked [java], since {} is not supported: HotSpot 17, 21 and 25 are. With "
-      "--no-runtimes, a perf map can name them.",
-      is_plausible ? fmt::format("Java {}", version) : "this JVM");
+  return fmt::format("Java frames are marked [java], since {} is not supported: HotSpot 17, 21 and 25 are.",
+                     is_plausible ? fmt::format("Java {}", version) : "this JVM");
 }
 
 class HotSpot final : public LanguageRuntime {
@@ -31,7 +35,7 @@ class HotSpot final : public LanguageRuntime {
   explicit HotSpot(std::unique_ptr<Target> target) : target_(std::move(target)) {}
 
   std::optional<RuntimeStep> step(const WalkPosition& position, UserStack& stack) override {
-    if (position.in_file || !has_started(position.sample.time) ||
+    if (position.in_file || !can_read(position.sample.time) ||
         !jvm_->code_cache.holds(position.registers[Register::ip])) {
       return std::nullopt;
     }
@@ -55,7 +59,7 @@ class HotSpot final : public LanguageRuntime {
 
   std::size_t bytes_held() const override {
     return code_.compiled->bytes_held() + code_.interpreted->bytes_held() +
-           (jvm_ ? jvm_->code_cache.bytes_held() + jvm_->names.bytes_held() : 0);
+           (jvm_ ? jvm_->code_cache.bytes_taken() + jvm_->names.bytes_held() : 0);
   }
 
  private:
@@ -69,13 +73,16 @@ class HotSpot final : public LanguageRuntime {
   // A frame in anonymous memory that step() has not named: the JVM can't be read, or the frame comes from a
   // chain of frame pointers.
   void name_unclaimed(const SampleEvent& sample, UserStack& stack, UserFrame& frame) {
-    if (!has_started(sample.time)) {
-      frame.code = code_.compiled->unreadable();
+    if (!can_read(sample.time)) {
+      auto& unread = unread_[frame.code.source];
+      if (!unread) unread = std::make_shared<UnreadCode>(*frame.code.source);
+      frame.code.source = unread.get();
       return stack.add_caveat(obstacle_);
     }
     if (!jvm_->code_cache.holds(frame.pc)) return;
     const bool is_caller = &frame != stack.frames.data();
-    const JavaFrame found = frame_by_address(*jvm_, is_caller ? frame.pc + 1 : frame.pc, is_caller, sample.time);
+    const JavaFrame found =
+        frame_by_address(*jvm_, is_caller ? frame.pc + 1 : frame.pc, is_caller, sample.time);
     frame.code = name_of(found, stack);
     frame.in_interpreter = found.is_plumbing;
     if (jvm_->keeps_frame_pointers) return;
@@ -89,8 +96,12 @@ class HotSpot final : public LanguageRuntime {
     return std::ranges::any_of(*java_calls_, [&](const TargetSymbol& one) { return one.span.holds(pc); });
   }
 
-  bool has_started(std::int64_t now) {
-    if (jvm_) return true;
+  bool can_read(std::int64_t now) {
+    if (jvm_ && bytes_held() <= kMostBytes) return true;
+    if (jvm_) {
+      obstacle_ = kTooLargeCaveat;
+      return false;
+    }
     if (tried_ && nanos_between(now, *tried_) <= retry_after_) return false;
     tried_ = now;
     retry_after_ = std::min(2 * retry_after_, 16 * kLongestWait);
@@ -113,11 +124,13 @@ class HotSpot final : public LanguageRuntime {
     const auto layout = Layout::of(*structs, version);
     if (!layout) return unless_unreadable(unsupported_caveat(version));
 
-    auto jvm = std::make_unique<Jvm>(*target_, *layout, code_);
-    // This is set after the flags and the heaps.
-    jvm->call_stub_return = target_->value<std::uint64_t>(layout->variable.call_stub_return).value_or(0);
-    if (jvm->call_stub_return == 0 || !jvm->code_cache.read_heaps())
-      return unless_unreadable("Some Java frames are marked [java], since the JVM had not finished starting.");
+    // This is set after the flags, the heaps and the counters.
+    const auto call_stub_return =
+        target_->value<std::uint64_t>(layout->variable.call_stub_return).value_or(0);
+    if (call_stub_return == 0) return unless_unreadable(std::string(kStartingCaveat));
+    auto jvm = std::make_unique<Jvm>(*target_, *layout, Counters::find(*target_, *layout), code_);
+    if (!jvm->code_cache.read_heaps()) return unless_unreadable(unsupported_caveat(0));
+    jvm->call_stub_return = call_stub_return;
     jvm->library = target_->binary_span();
     for (const std::string& flag : structs->flags_on(*target_, std::array{kExactFlag, kFramePointerFlag}))
       (flag == kExactFlag ? jvm->describes_every_instruction : jvm->keeps_frame_pointers) = true;
@@ -127,8 +140,9 @@ class HotSpot final : public LanguageRuntime {
 
   std::unique_ptr<Target> target_;
   JavaCode code_;
+  absl::flat_hash_map<const CodeSource*, std::shared_ptr<UnreadCode>> unread_;  // by perf map
   std::unique_ptr<Jvm> jvm_;
-  std::string obstacle_;  // why there is no jvm_
+  std::string obstacle_;  // why the JVM can't be read
   std::optional<std::int64_t> tried_;
   std::uint64_t retry_after_ = kBetweenChecks / 2;
   std::vector<TargetSymbol> exported_;
