@@ -38,6 +38,7 @@ void each_field(Record& it, Field field) {
     FIELD(name), FIELD(status), FIELD(detail);
   } else if constexpr (std::is_same_v<Plain, Step>) {
     FIELD(position), FIELD(name), FIELD(description), FIELD(status), FIELD(reason), FIELD(knobs), FIELD(runs);
+    if (it.status == "skipped") FIELD(skipped_for);
     if (!it.measured()) return;
     FIELD(requests_per_second), FIELD(requests_per_second_interval), FIELD(cpu_us_per_request);
     FIELD(cpu_us_per_request_interval), FIELD(latency_us), FIELD(errors), FIELD(bound_by), FIELD(ceiling);
@@ -128,7 +129,13 @@ Results read_results(const std::string& path) {
     }
     decode(json, results);
     decode(json.at("steps"), results.steps);
-    decode(json.at("unmeasured"), results.steps);
+    for (const Json& stored : json.at("unmeasured")) {
+      Step& step = results.steps.emplace_back();
+      decode(stored, step);
+      // Flamewright 0.1 stored it only as the start of the reason.
+      if (step.status == "skipped" && !stored.contains("skipped_for"))
+        step.skipped_for = step.reason.substr(0, step.reason.find(": "));
+    }
   } catch (const Json::exception& error) {
     throw Error(file, fmt::format("is not a whole result of 'flamewright tune': {}", error.what()),
                 "Run the plan again, into another directory.");

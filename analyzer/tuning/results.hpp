@@ -72,8 +72,9 @@ struct Step {
   int position = 0;  // in the plan, from 0
   std::string name;
   std::string description;
-  std::string status = "pending";  // or "measured", "skipped", or "waiting" for a manual change
-  std::string reason;              // why it was skipped, or what it waits for
+  std::string status = "pending";          // or "measured", "skipped", or "waiting" for a manual change
+  std::string reason;                      // why it was skipped, or what it waits for
+  std::optional<std::string> skipped_for;  // the condition or program that failed, if one did
   std::map<std::string, std::string> knobs;
   std::string directory;  // holds the runs' profiles and nothing else; empty when there are none
   std::string flame_graph, diff_graph;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <memory>
 
@@ -63,6 +64,17 @@ lab::Plan plan_as_asked(const TuneArguments& arguments) {
   return plan;
 }
 
+void print_skip(const tuning::Step& step) {
+  fmt::print(stderr, "Skipping {}: {}\n", printable(step.name), printable(step.reason));
+}
+
+void print_run(const tuning::Step& step, std::size_t done, std::size_t total, double seconds_left) {
+  const tuning::Run& run = step.runs.back();
+  fmt::print(stderr, "[{}/{}] {}: {} requests a second, {:.2f} µs of CPU each{}\n", done, total,
+             printable(step.name), with_commas(std::llround(run.requests_per_second)), run.cpu_us_per_request,
+             seconds_left >= 1 ? fmt::format(" ({:.0f} s to go)", seconds_left) : "");
+}
+
 int tune(const TuneArguments& arguments, Observer& observer) {
   if (arguments.restore_host) {
     const lab::Host restored(arguments.options.host_root, true, observer);
@@ -86,6 +98,8 @@ int tune(const TuneArguments& arguments, Observer& observer) {
 
 void add_tune_flags(Command& command, TuneArguments& arguments) {
   lab::LabOptions& options = arguments.options;
+  options.on_skip = print_skip;
+  options.on_run = print_run;
   command.option("PLAN", "FILE", "A plan, or a bundled one: demo, ladder, event-loops, worker-pool, nginx",
                  arguments.plan);
   command.option("-o,--output", "DIR", "Where results go. An unfinished plan there is resumed",

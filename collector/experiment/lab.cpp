@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <random>
 
 #include "analyzer/base/spelling.hpp"
-#include "analyzer/base/text.hpp"
 #include "collector/experiment/conditions/condition.hpp"
 #include "collector/experiment/measure/accounting.hpp"
 #include "collector/experiment/measure/trial.hpp"
@@ -92,16 +90,15 @@ class Lab {
     bool passes_on = true;
     if (step.measured()) {
       if (open && !is_left_out(index)) stage_.push_back({index, knobs});
-    } else if (const std::optional<Problem> obstacle = find_obstacle(index, knobs, open)) {
-      step.status = "skipped";
-      step.reason = Problem{obstacle->where, obstacle->what}.describe();
-      if (!obstacle->remedy.empty()) step.reason += ". " + obstacle->remedy;
-      passes_on = inherited.contains(obstacle->where) && !changes.contains(obstacle->where);
-      fmt::print(stderr, "Skipping {}: {}\n", printable(step.name), printable(step.reason));
-    } else {
+    } else if (can_run(index, knobs, open)) {
       step.status = "pending";
       step.reason.clear();
       stage_.push_back({index, knobs});
+    } else {
+      step.status = "skipped";
+      passes_on =
+          step.skipped_for && inherited.contains(*step.skipped_for) && !changes.contains(*step.skipped_for);
+      options_.on_skip(step);
     }
     if (passes_on && plan_.swept.empty()) inherited = knobs;
   }
@@ -125,22 +122,24 @@ class Lab {
     step.knobs = std::move(texts);
   }
 
-  std::optional<Problem> find_obstacle(std::size_t index, const Knobs& knobs, bool open) const {
-    if (is_left_out(index)) return Problem{.what = "left out with --skip"};
-    if (!open) {
-      // The same as before, with its place, which decides whether the step's changes are passed on.
-      const std::string& reason = steps_[index].reason;
-      const std::size_t colon = reason.find(": ");
-      return colon == std::string::npos ? Problem{.what = reason}
-                                        : Problem{reason.substr(0, colon), reason.substr(colon + 2)};
+  // When it can't, the step is given the reason. In a closed stage it keeps the one that it has.
+  bool can_run(std::size_t index, const Knobs& knobs, bool open) {
+    tuning::Step& step = steps_[index];
+    if (is_left_out(index)) {
+      step.reason = "left out with --skip";
+      step.skipped_for.reset();
+    } else if (open) {
+      try {
+        const Trial trial(bench_, knobs);
+        return true;
+      } catch (const Unavailable& error) {
+        throw_if_interrupted();  // Ctrl-C makes tools fail, which is no reason to skip
+        const auto& [where, what, remedy] = error.problem();
+        step.reason = Problem{where, what}.describe() + (remedy.empty() ? "" : ". " + remedy);
+        step.skipped_for = where.empty() ? std::nullopt : std::optional(where);
+      }
     }
-    try {
-      const Trial trial(bench_, knobs);
-      return std::nullopt;
-    } catch (const Unavailable& error) {
-      throw_if_interrupted();  // Ctrl-C makes tools fail, which is no reason to skip
-      return error.problem();
-    }
+    return false;
   }
 
   // Round by round, so that a machine that drifts does so under every step alike.
@@ -159,10 +158,7 @@ class Lab {
       const tuning::Step& step = measure(*order[done++]);
       const double left =
           (steady_seconds() - start) / static_cast<double>(done) * static_cast<double>(order.size() - done);
-      fmt::print(stderr, "[{}/{}] {}: {} requests a second, {:.2f} µs of CPU each{}\n", done, order.size(),
-                 printable(step.name), with_commas(std::llround(step.runs.back().requests_per_second)),
-                 step.runs.back().cpu_us_per_request,
-                 left >= 1 ? fmt::format(" ({:.0f} s to go)", left) : "");
+      options_.on_run(step, done, order.size(), left);
     }
     stage_.clear();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "analyzer/base/observer.hpp"
@@ -17,10 +18,13 @@ struct LabOptions {
   bool allow_host_changes = false;
   std::string host_root;
   bool sudo_recorder = false;
+  std::function<void(const tuning::Step&)> on_skip;
+  // The run is the step's last, and number `done` of `total` in this stage.
+  std::function<void(const tuning::Step&, std::size_t done, std::size_t total, double seconds_left)> on_run;
 };
 
 // Makes the runs that the directory still lacks, up to the next manual step, and writes the reports.
-// Tells of each run on standard error. Throws Error; the runs made by then are kept.
+// Throws Error; the runs made by then are kept.
 tuning::Results run_plan(const Plan& plan, const LabOptions& options, Observer& observer);
 
 }  // namespace flamewright::lab
