@@ -3,21 +3,19 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <map>
-#include <set>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/query/costs.hpp"
 #include "analyzer/query/short_name.hpp"
 #include "analyzer/query/summary.hpp"
+#include "analyzer/render/box_painter.hpp"
 #include "analyzer/render/classic_palette.hpp"
 #include "analyzer/render/drawing.hpp"
 
 namespace flamewright {
 namespace {
 
-constexpr std::size_t kModulesInLegend = 7;
 constexpr std::size_t kCommandCharacters = 60;
 constexpr double kLeftOutWorthSaying = 0.02;
 
@@ -52,15 +50,21 @@ std::int64_t greatest_change(const Profile& profile, MetricId before) {
   return greatest;
 }
 
-class Painter {
+class ProfilePicture {
  public:
-  Painter(const Profile& profile, const FlameOptions& options)
+  ProfilePicture(const Profile& profile, const FlameOptions& options)
       : profile_(profile),
         options_(options),
         functions_(profile, Grouping::function_and_kind),
         drawing_(arrange(profile, functions_, options)),
         total_(drawing_.boxes.front().width),
-        greatest_change_(options.before ? greatest_change(profile, *options.before) : 1) {}
+        greatest_change_(options.before ? greatest_change(profile, *options.before) : 1),
+        fills_(drawing_.items.size()) {
+    BoxPainter painter(profile, options.by_module);
+    for (const Box& box : std::span(drawing_.boxes).subspan(1))
+      fills_[box.node] = painter.fill(box, function_of(box));
+    legend_ = painter.legend();
+  }
 
   const Drawing& drawing() const { return drawing_; }
 
@@ -83,24 +87,12 @@ class Painter {
               {"unchanged", two_column_colour(0, 1)},
               {options_.negate ? "fell" : "rose", two_column_colour(1, 1)}};
     }
-    std::vector<LegendEntry> entries = options_.by_module ? module_legend() : std::vector<LegendEntry>();
-    std::set<FrameKind> kinds;
-    for (const Box& box : std::span(drawing_.boxes).subspan(1)) {
-      if (!coloured_by_module(function_of(box))) kinds.insert(function_of(box).kind);
-    }
-    for (const FrameKind kind : kinds) entries.push_back(kind_legend(kind));
-    return entries;
+    return legend_;
   }
 
  private:
   const Metric& metric() const { return profile_.metric(profile_.default_metric()); }
   const Function& function_of(const Box& box) const { return functions_[drawing_.items[box.node].function]; }
-  std::string_view module_path(const Function& function) const {
-    return profile_.string(profile_.module(function.module).path);
-  }
-  bool coloured_by_module(const Function& function) const {
-    return options_.by_module && function.kind != FrameKind::kernel && !module_path(function).empty();
-  }
 
   FrameLook root_look() const {
     return {.details = describe_amount(total_, metric(), options_) + ", 100%", .fill = kRootColour};
@@ -112,26 +104,7 @@ class Painter {
             .label = options_.short_names ? short_name(function.name) : "",
             .details = describe_weight(box.width, total_, metric(), options_),
             .kind = function.kind,
-            .fill = coloured_by_module(function)
-                        ? module_colour(module_path(function), function.name, function.kind)
-                        : frame_colour(function.name, function.kind)};
-  }
-
-  // The modules that cover the most of the picture.
-  std::vector<LegendEntry> module_legend() const {
-    std::map<std::string_view, double> areas;
-    for (const Box& box : std::span(drawing_.boxes).subspan(1)) {
-      if (coloured_by_module(function_of(box)))
-        areas[module_basename(module_path(function_of(box)))] += static_cast<double>(box.width);
-    }
-    std::vector<std::pair<std::string_view, double>> ranked(areas.begin(), areas.end());
-    std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
-    ranked.resize(std::min(ranked.size(), kModulesInLegend));
-    std::vector<LegendEntry> entries;
-    entries.reserve(ranked.size());
-    for (const auto& [name, area] : ranked)
-      entries.push_back({std::string(name), module_colour(name, name, FrameKind::user)});
-    return entries;
+            .fill = fills_[box.node]};
   }
 
   const Profile& profile_;
@@ -140,6 +113,8 @@ class Painter {
   Drawing drawing_;
   std::int64_t total_;
   std::int64_t greatest_change_;
+  std::vector<Colour> fills_;
+  std::vector<LegendEntry> legend_;
 };
 
 }  // namespace
@@ -154,9 +129,9 @@ void write_flame_graph(const Profile& profile, const FlameOptions& options, Sink
   for (std::string& caveat : caveats(profile, summarise(profile))) svg.caveats.push_back(std::move(caveat));
   if (svg.subtitle.empty() && options.describe_run) svg.subtitle = describe_run(profile, options);
 
-  const Painter painter(profile, options);
-  const Drawing& drawing = painter.drawing();
-  if (options.legend) std::ranges::copy(painter.legend(), std::back_inserter(svg.legend));
+  const ProfilePicture picture(profile, options);
+  const Drawing& drawing = picture.drawing();
+  if (options.legend) std::ranges::copy(picture.legend(), std::back_inserter(svg.legend));
   svg.frames_left_out = drawing.left_out > 0;
   if (const double share = share_of(drawing.left_out, drawing.boxes.front().width);
       share >= kLeftOutWorthSaying) {
@@ -164,7 +139,7 @@ void write_flame_graph(const Profile& profile, const FlameOptions& options, Sink
         fmt::format("Frames narrower than {:.3g}% are not drawn; {:.1f}% of the profile ends in them.",
                     100 * options.least_share, 100 * share));
   }
-  write_svg(drawing.boxes, [&](const Box& box) { return painter.look_of(box); }, svg, sink);
+  write_svg(drawing.boxes, [&](const Box& box) { return picture.look_of(box); }, svg, sink);
 }
 
 }  // namespace flamewright

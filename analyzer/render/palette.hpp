@@ -29,6 +29,12 @@ struct LegendEntry {
   std::optional<Colour> underline;
 };
 
+struct BoxPaint {
+  Colour fill;
+  std::optional<Colour> underline;
+  const char* mark = "";  // before the label: "+" for new code and "−" for what is gone
+};
+
 inline constexpr Colour kRootColour{214, 218, 224};
 inline constexpr Colour kMatchColour{255, 221, 51};  // frames that a search found
 

@@ -59,6 +59,11 @@ DiffSection section_of(std::string_view title, std::string_view noun, const std:
   return section;
 }
 
+// Rare stacks come and go by chance, and are not marked as new or gone.
+Presence marked_presence(const Change& change) {
+  return change.stands_out() || std::abs(change.percent.value) >= 1 ? change.presence() : Presence::both;
+}
+
 }  // namespace
 
 std::string format_size(double percent) {
@@ -161,8 +166,12 @@ std::vector<TotalRow> total_rows(const Comparison& comparison) {
   return rows;
 }
 
-Presence marked_presence(const Change& change) {
-  return change.stands_out() || std::abs(change.percent.value) >= 1 ? change.presence() : Presence::both;
+BoxPaint paint_change(const Change& change, FrameKind kind) {
+  BoxPaint paint{change_colour(change.percent.value / 100, change.stands_out())};
+  if (kind == FrameKind::kernel) paint.underline = kKernelUnderline;
+  if (marked_presence(change) == Presence::added) paint.mark = "+";
+  if (marked_presence(change) == Presence::removed) paint.mark = "−";
+  return paint;
 }
 
 std::vector<std::string_view> tags_of(const NamedChange& row) {

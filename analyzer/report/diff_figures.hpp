@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/diff/comparison.hpp"
+#include "analyzer/render/palette.hpp"
 
 // A comparison's numbers as text, and the rows of its tables, so that all reports show the same.
 namespace flamewright {
@@ -50,8 +51,8 @@ struct TotalRow {
 // Those that were measured of the total, elapsed time and peak memory.
 std::vector<TotalRow> total_rows(const Comparison& comparison);
 
-// Whether a graph marks a stack as new or removed. Rare ones come and go by chance, and get no mark.
-Presence marked_presence(const Change& change);
+// How a box of a differential graph shows its change, in SVG and in the viewer.
+BoxPaint paint_change(const Change& change, FrameKind kind);
 
 // Those that apply of "new", "gone", "renamed", "self" and "kernel".
 std::vector<std::string_view> tags_of(const NamedChange& row);

@@ -26,14 +26,6 @@ std::string change_details(const Comparison& comparison, const Change& change) {
                      describe_evidence(change));
 }
 
-void paint_change(const Comparison& comparison, const Change& change, FrameLook& look) {
-  look.details = change_details(comparison, change);
-  look.fill = change_colour(change.percent.value / 100, change.stands_out());
-  if (look.kind == FrameKind::kernel) look.underline = kKernelUnderline;
-  if (marked_presence(change) == Presence::added) look.label = "+" + look.name;
-  if (marked_presence(change) == Presence::removed) look.label = "−" + look.name;
-}
-
 }  // namespace
 
 void write_diff_graph(const Comparison& comparison, DiffView view, SvgOptions options, Sink& sink) {
@@ -62,7 +54,12 @@ void write_diff_graph(const Comparison& comparison, DiffView view, SvgOptions op
               .fill = frame_colour(function.name, function.kind)};
     }
     if (view == DiffView::both) {
-      paint_change(comparison, diff.change(box.node_id()), look);
+      const Change& change = diff.change(box.node_id());
+      const BoxPaint paint = paint_change(change, look.kind);
+      look.details = change_details(comparison, change);
+      look.fill = paint.fill;
+      look.underline = paint.underline;
+      look.label = paint.mark + look.name;
     } else {
       look.details = describe_weight(box.width, boxes.front().width, metric);
     }

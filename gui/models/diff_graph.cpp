@@ -10,10 +10,7 @@ namespace {
 std::vector<LegendEntry> colour_by_change(std::vector<Tile>& tiles, DiffTree& tree) {
   for (Tile& tile : std::span(tiles).subspan(1)) {
     tile.change = &tree.change(tile.box.node_id());
-    tile.fill = change_colour(tile.change->percent.value / 100, tile.change->stands_out());
-    tile.underlined = tile.kind == FrameKind::kernel;
-    const Presence presence = marked_presence(*tile.change);
-    if (presence != Presence::both) tile.mark = presence == Presence::added ? "+" : "−";
+    tile.paint = paint_change(*tile.change, tile.kind);
   }
   return change_legend("may be noise");
 }
@@ -24,8 +21,9 @@ SharedScene DiffGraph::draw(const SceneRequest& request) const {
   const std::scoped_lock lock(tree_mutex_);
   const NodeId zoom = follow_path(tree_.tree(), request.zoom);
   std::vector<Tile> tiles = lay_out_tiles(tree_.tree(), zoom, request);
-  std::vector<LegendEntry> legend =
-      view_ == DiffView::both ? colour_by_change(tiles, tree_) : colour_tiles(tiles, request.by_module);
+  std::vector<LegendEntry> legend = view_ == DiffView::both
+                                        ? colour_by_change(tiles, tree_)
+                                        : colour_tiles(tiles, tree_.tree(), request.by_module);
   return std::make_shared<Scene>(shared_from_this(), std::move(tiles), tree_.tree()[zoom].depth,
                                  std::move(legend));
 }

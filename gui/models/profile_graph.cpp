@@ -20,7 +20,7 @@ SharedScene ProfileGraph::draw(const SceneRequest& request) const {
   const std::scoped_lock lock(tree_mutex_);
   const NodeId zoom = follow_path(tree_, request.zoom);
   std::vector<Tile> tiles = lay_out_tiles(tree_, zoom, request);
-  std::vector<LegendEntry> legend = colour_tiles(tiles, request.by_module);
+  std::vector<LegendEntry> legend = colour_tiles(tiles, tree_, request.by_module);
   return std::make_shared<Scene>(shared_from_this(), std::move(tiles), tree_[zoom].depth, std::move(legend));
 }
 

@@ -1,47 +1,15 @@
 #include "gui/models/scene.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 
 #include "analyzer/query/costs.hpp"
 #include "analyzer/query/short_name.hpp"
+#include "analyzer/render/box_painter.hpp"
 #include "gui/models/text.hpp"
 
 namespace flamewright::gui {
 namespace {
-
-constexpr std::size_t kLegendModules = 6;
-
-std::vector<LegendEntry> legend_of_kinds(const std::vector<Tile>& tiles) {
-  std::vector<LegendEntry> legend;
-  for (const FrameKind kind : {FrameKind::user, FrameKind::kernel, FrameKind::waker, FrameKind::thread}) {
-    if (std::any_of(tiles.begin() + 1, tiles.end(), [kind](const Tile& tile) { return tile.kind == kind; }))
-      legend.push_back(kind_legend(kind));
-  }
-  if (std::ranges::any_of(tiles, &Tile::inlined)) legend.push_back(kind_legend(FrameKind::inlined));
-  return legend;
-}
-
-// Those that cover most of the picture.
-std::vector<LegendEntry> legend_of_modules(const std::vector<Tile>& tiles) {
-  std::map<std::pair<std::string_view, FrameKind>, double> areas;
-  for (const Tile& tile : tiles) {
-    if (is_code(tile.kind))
-      areas[{tile.kind == FrameKind::kernel ? "" : tile.module, tile.kind}] +=
-          static_cast<double>(tile.box.width);
-  }
-  std::vector<LegendEntry> legend;
-  while (!areas.empty() && legend.size() < kLegendModules) {
-    const auto largest = std::ranges::max_element(areas, {}, [](const auto& entry) { return entry.second; });
-    const auto [module, kind] = largest->first;
-    const std::string_view label = kind == FrameKind::kernel ? "kernel" : module_basename(module);
-    legend.push_back(
-        {std::string(label.empty() ? "module not known" : label), module_colour(module, {}, kind)});
-    areas.erase(largest);
-  }
-  return legend;
-}
 
 std::int64_t left_of(const Tile* tile) { return tile->box.x; }
 
@@ -143,11 +111,11 @@ void Scene::write_svg(SvgOptions options, Sink& sink) const {
     const Tile* found = covering(box.depth, box.x);
     const Tile& tile = found != nullptr ? *found : tiles_.front();  // an empty profile's root covers nothing
     return FrameLook{.name = std::string(tile.name),
-                     .label = tile.mark + short_name(tile.name),
+                     .label = tile.paint.mark + short_name(tile.name),
                      .details = graph_->describe(tile),
                      .kind = tile.kind,
-                     .fill = tile.matched ? kMatchColour : tile.fill,
-                     .underline = tile.underlined ? std::optional(kKernelUnderline) : std::nullopt};
+                     .fill = tile.matched ? kMatchColour : tile.paint.fill,
+                     .underline = tile.paint.underline};
   };
   flamewright::write_svg(boxes, look_of, options, sink);
 }
@@ -168,7 +136,7 @@ std::vector<Tile> lay_out_tiles(CallTree& tree, NodeId zoom, const SceneRequest&
   const Profile& profile = tree.profile();
   std::vector<Tile> tiles;
   tiles.reserve(boxes.size());
-  tiles.push_back({boxes.front(), tree[NodeId::root].total, "all", {}, FrameKind::marker, kRootColour});
+  tiles.push_back({boxes.front(), tree[NodeId::root].total, "all", {}, FrameKind::marker, {kRootColour}});
   for (const Box& box : std::span(boxes).subspan(1)) {
     const Function& function = tree.function(box.node_id());
     tiles.push_back({.box = box,
@@ -182,13 +150,11 @@ std::vector<Tile> lay_out_tiles(CallTree& tree, NodeId zoom, const SceneRequest&
   return tiles;
 }
 
-std::vector<LegendEntry> colour_tiles(std::vector<Tile>& tiles, bool by_module) {
-  for (Tile& tile : std::span(tiles).subspan(1)) {
-    tile.fill =
-        by_module ? module_colour(tile.module, tile.name, tile.kind) : frame_colour(tile.name, tile.kind);
-    if (tile.inlined) tile.fill = inlined_colour(tile.fill);
-  }
-  return by_module ? legend_of_modules(tiles) : legend_of_kinds(tiles);
+std::vector<LegendEntry> colour_tiles(std::vector<Tile>& tiles, CallTree& tree, bool by_module) {
+  BoxPainter painter(tree.profile(), by_module);
+  for (Tile& tile : std::span(tiles).subspan(1))
+    tile.paint.fill = painter.fill(tile.box, tree.function(tile.box.node_id()), tile.inlined);
+  return painter.legend();
 }
 
 std::string describe_cost(std::int64_t weight, const WeightedStacks& stacks) {

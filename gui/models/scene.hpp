@@ -31,10 +31,8 @@ struct Tile {
   std::string_view name;
   std::string_view module;
   FrameKind kind = FrameKind::user;
-  Colour fill;
+  BoxPaint paint;
   const Change* change = nullptr;  // in a diff
-  bool underlined = false;
-  const char* mark = "";  // before its label: "+" for new code and "−" for what is gone
   bool matched = false;
   bool inlined = false;
 };
@@ -100,7 +98,7 @@ NodeId follow_path(CallTree& tree, const SymbolPath& path);
 std::vector<Tile> lay_out_tiles(CallTree& tree, NodeId zoom, const SceneRequest& request);
 
 // By kind or by module. Returns the legend.
-std::vector<LegendEntry> colour_tiles(std::vector<Tile>& tiles, bool by_module);
+std::vector<LegendEntry> colour_tiles(std::vector<Tile>& tiles, CallTree& tree, bool by_module);
 
 // "1,200 samples, 12.0%"
 std::string describe_cost(std::int64_t weight, const WeightedStacks& stacks);

@@ -125,14 +125,15 @@ void paint_flames(QPainter& painter, const Scene& scene, const FlameGeometry& ge
       QRectF box = geometry.rect_of(scene, *tile);
       if (tile->matched && box.width() == 0) box.setWidth(1);
       if (box.width() == 0) continue;
-      const Colour fill = tile->matched ? kMatchColour : tile->fill;
+      const Colour fill = tile->matched ? kMatchColour : tile->paint.fill;
       const bool faded = !tile->matched && (style.searching || depth < scene.zoom_depth());
       painter.fillRect(box, faded ? mix(to_qcolor(fill), background, 0.62) : to_qcolor(fill));
-      if (tile->underlined && !faded) underline_box(painter, box, kKernelUnderline);
+      if (tile->paint.underline && !faded) underline_box(painter, box, *tile->paint.underline);
       if (style.selected && style.selected->is(tile->name, tile->kind))
         outlines.push_back(box.adjusted(0.5, 0, -0.5, 0));
       if (box.width() < kNarrowestLabelled) continue;
-      labels.add(tile->mark, brief_name(tile->name, 300), box.adjusted(kLabelPadding, 0, -kLabelPadding, 0),
+      labels.add(tile->paint.mark, brief_name(tile->name, 300),
+                 box.adjusted(kLabelPadding, 0, -kLabelPadding, 0),
                  faded ? text : to_qcolor(label_colour(fill)));
     }
   }
