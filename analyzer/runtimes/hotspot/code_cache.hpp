@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <absl/container/btree_map.h>
+
 #include <memory>
 
 #include "analyzer/runtimes/hotspot/blob.hpp"
@@ -28,7 +29,7 @@ class CodeCache {
     std::uint64_t segment_map = 0;
     std::uint32_t segment_shift = 0;
   };
-  using Blobs = std::map<std::uint64_t, std::shared_ptr<Blob>>;
+  using Blobs = absl::btree_map<std::uint64_t, std::shared_ptr<Blob>>;
 
   const Heap* heap_of(std::uint64_t address) const;
   std::optional<std::uint64_t> block_of(std::uint64_t address);

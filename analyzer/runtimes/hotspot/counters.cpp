@@ -13,11 +13,13 @@ std::optional<std::uint64_t> perf_counter(Target& target, const Layout& layout, 
   if (start == 0) return std::nullopt;
   const std::uint32_t used = target.value<std::uint32_t>(start + at.used).value_or(0);
   const std::string data = target.bytes(start, std::min(used, kMostBytes)).value_or("");
+  const std::string whole_name = std::string(name) + '\0';
   for (std::uint64_t entry = field<std::uint32_t>(data, at.first_entry); entry < data.size();) {
     const auto place = [&](std::uint64_t offset_at) {
       return entry + field<std::uint32_t>(data, entry + offset_at);
     };
-    if (place(at.name) < data.size() && name == &data[place(at.name)]) return start + place(at.value);
+    if (place(at.name) < data.size() && data.compare(place(at.name), whole_name.size(), whole_name) == 0)
+      return start + place(at.value);
     if (place(at.entry_length) == entry) break;
     entry = place(at.entry_length);
   }

@@ -16,6 +16,8 @@ CodeAddress FrameNames::interpreted(JavaMethod& method, std::uint32_t bci) {
 
 std::optional<CodeAddress> FrameNames::compiled(Blob& blob, const DebugInfo::PcDesc* place,
                                                 std::int64_t now) {
+  // JDK 17 keeps the code of an unloaded class for a while, with dangling pointers to its methods.
+  if (blob.method == 0) return std::nullopt;
   const std::uint32_t key = place != nullptr ? place->scope : 0;
   if (const auto known = blob.names.find(key); known != blob.names.end()) return known->second;
   const auto scopes = place != nullptr ? blob.debug.scopes_at(key, layout_.version)

@@ -38,7 +38,8 @@ JavaFrame name_nmethod(Jvm& jvm, Blob& blob, std::uint64_t pc, bool is_return_ad
 JavaFrame name_stub(Jvm& jvm, Blob& blob, std::uint64_t pc, std::int64_t now) {
   if (blob.freshness.is_in_doubt(now)) return {};
   const CodeAddress name = pc == jvm.call_stub_return ? jvm.names.call_stub() : jvm.names.stub(blob, pc);
-  return {.name = name, .is_plumbing = blob.kind == BlobKind::adapter || jvm.names.is_call_stub(name)};
+  return {.name = name,
+          .only_passes_control = blob.kind == BlobKind::adapter || jvm.names.is_call_stub(name)};
 }
 
 class FrameStep {
@@ -68,8 +69,8 @@ class FrameStep {
     return frame;
   }
 
-  JavaFrame plumbing(std::string name, const CallerSearch::Caller& caller) {
-    return {.name = jvm_.names.stub(std::move(name)), .is_plumbing = true, .caller = caller};
+  JavaFrame passing_control(std::string name, const CallerSearch::Caller& caller) {
+    return {.name = jvm_.names.stub(std::move(name)), .only_passes_control = true, .caller = caller};
   }
 
   JavaFrame from_nmethod() {
@@ -86,7 +87,8 @@ class FrameStep {
     // After its own code, a method has exception handlers, and jumps through which it calls the interpreter.
     if (blob_.kind == BlobKind::compiled && pc_ >= blob_.stubs) {
       const auto caller = position_.is_return_address ? std::nullopt : search_.of_frameless();
-      if (caller && blob_.code.holds((*caller)[Register::ip])) return plumbing("static call stub", caller);
+      if (caller && blob_.code.holds((*caller)[Register::ip]))
+        return passing_control("static call stub", caller);
       return called_by(name_nmethod(jvm_, blob_, pc_, false, now_), search_.of_whole_frame());
     }
     const auto caller = search_.of_nmethod();
@@ -113,7 +115,7 @@ class FrameStep {
       case Part::Kind::set_up:
         return from_interpreted_frame(!position_.is_return_address);
       case Part::Kind::exit:
-        return plumbing("Interpreter", search_.of_transition());
+        return passing_control("Interpreter", search_.of_transition());
       default:
         return {.name = jvm_.names.stub(part->name), .caller = search_.of_transition()};
     }

@@ -6,8 +6,8 @@
 namespace flamewright::hotspot {
 
 struct JavaFrame {
-  std::optional<CodeAddress> name;  // empty when it could not be read
-  bool is_plumbing = false;         // it only passes control to or from Java code
+  std::optional<CodeAddress> name;   // empty when it could not be read
+  bool only_passes_control = false;  // to or from Java code, so it is folded away
   std::optional<Registers> caller;
   std::optional<std::uint64_t> missed;  // as in RuntimeStep
   std::string_view caveat;

@@ -9,7 +9,7 @@
 namespace flamewright::hotspot {
 
 // Less than it takes to collect a class, load another and run it.
-inline constexpr std::uint64_t kBetweenChecks = 5'000'000;
+inline constexpr std::uint64_t kBetweenChecks = 1'000'000;
 // Far more than a sample usually waits.
 inline constexpr std::uint64_t kLongestWait = 250'000'000;
 
@@ -31,7 +31,7 @@ struct Freshness {
 };
 
 // Watches a counter that the JVM raises after the last use of something and before freeing it. While that is
-// still, one read vouches for a whole cache. Without a counter, each entry is checked for itself.
+// still, one read checks a whole cache. Without a counter, each entry is checked for itself.
 class FreeCounter {
  public:
   FreeCounter(Target& target, std::optional<std::uint64_t> address) : target_(target), address_(address) {}

@@ -18,24 +18,27 @@ std::vector<JavaMethod::Line> decode_lines(CompressedStream stream) {
     line.number += first == kTwoNumbers ? stream.signed_number() : first & 7U;
     lines.push_back(line);
   }
+  std::ranges::stable_sort(lines, {}, &JavaMethod::Line::first_bci);
   return stream.ok() ? lines : std::vector<JavaMethod::Line>();
 }
 
-// As Class.getName() gives it.
-std::string dotted(std::string name) {
+// A hidden class's name ends with its address, and on JDK 17 a lambda's with a serial number before that.
+// Both are left out, since they differ between runs.
+std::string class_name(std::string name) {
+  constexpr std::string_view kLambda = "$$Lambda";
+  if (const std::size_t hidden = name.rfind("+0x"); hidden != std::string::npos) {
+    const std::size_t lambda = name.rfind(kLambda);
+    name.resize(lambda < hidden ? lambda + kLambda.size() : hidden);
+  }
   std::ranges::replace(name, '/', '.');
-  if (const std::size_t hidden = name.rfind("+0x"); hidden != std::string::npos) name[hidden] = '/';
   return name;
 }
 
 }  // namespace
 
 SourceFrame JavaMethod::frame_at(std::uint32_t bci) const {
-  Line best;
-  for (const Line& line : lines) {
-    if (line.first_bci <= bci && line.first_bci >= best.first_bci) best = line;
-  }
-  return {name, file, bci < bytecode.size ? best.number : 0};
+  const auto next = std::ranges::upper_bound(lines, bci, {}, &Line::first_bci);
+  return {name, file, bci < bytecode.size && next != lines.begin() ? std::prev(next)->number : 0};
 }
 
 JavaMethod* Methods::find(std::uint64_t address, std::int64_t now) {
@@ -110,7 +113,7 @@ std::optional<JavaMethod> Methods::read_method(const Identity& identity) {
   const std::uint64_t lines_at = layout_.const_method.bytes + identity.code_size;
   if (name.empty() || name.find_first_of("./;[") != std::string::npos || size < lines_at) return std::nullopt;
 
-  JavaMethod method{.name = dotted(identity.holder) + "." + name,
+  JavaMethod method{.name = class_name(identity.holder) + "." + name,
                     .bytecode = {identity.const_method + layout_.const_method.bytes, identity.code_size},
                     .pool_cache = identity.pool_cache};
   if (const std::string file = identity.file != 0 ? constant(identity.file) : ""; !file.empty())

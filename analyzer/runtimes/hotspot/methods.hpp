@@ -21,7 +21,7 @@ struct JavaMethod {
   std::string file;  // such as java/util/HashMap.java
   AddressSpan bytecode;
   std::uint64_t pool_cache = 0;  // which its interpreted frames hold too
-  std::vector<Line> lines;
+  std::vector<Line> lines;       // by bci
   Freshness freshness;
   absl::flat_hash_map<std::uint32_t, CodeAddress> interpreted;  // its frames so far, by bci
 };

@@ -40,7 +40,7 @@ class HotSpot final : public LanguageRuntime {
       return std::nullopt;
     }
     const JavaFrame frame = step_out(*jvm_, position);
-    return RuntimeStep{name_of(frame, stack), frame.is_plumbing, frame.caller, frame.missed};
+    return RuntimeStep{name_of(frame, stack), frame.only_passes_control, frame.caller, frame.missed};
   }
 
   void finish(const SampleEvent& sample, UserStack& stack) override {
@@ -84,7 +84,7 @@ class HotSpot final : public LanguageRuntime {
     const JavaFrame found =
         frame_by_address(*jvm_, is_caller ? frame.pc + 1 : frame.pc, is_caller, sample.time);
     frame.code = name_of(found, stack);
-    frame.in_interpreter = found.is_plumbing;
+    frame.in_interpreter = found.only_passes_control;
     if (jvm_->keeps_frame_pointers) return;
     // Even a chain that reaches the thread's start may have passed over compiled frames.
     stack.add_caveat(kNoFramePointersCaveat);
