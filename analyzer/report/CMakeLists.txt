@@ -1,3 +1,7 @@
 flamewright_library(fw_report PUBLIC fw_advise fw_annotate fw_diff fw_query fw_render)
 flamewright_embed(fw_report page.css)
 flamewright_embed(fw_report page.js)
+flamewright_embed(fw_report page.mustache)
+flamewright_embed(fw_report diff.mustache)
+find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
+target_include_directories(fw_report SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})

@@ -1,4 +1,3 @@
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,6 +16,9 @@ constexpr std::string_view kDiffStyle = R"(.path { display: block; color: var(--
 .scrolling { max-height: 640px; padding-top: 0; }
 .scrolling th { position: sticky; top: 0; padding-top: 9px; background: #fff; }
 )";
+constexpr std::string_view kDiffTemplate =
+#include "diff.mustache.inc"
+    ;
 
 std::string html_code(std::string_view name) { return "<code>" + escape_markup(name) + "</code>"; }
 
@@ -26,163 +28,121 @@ std::string_view verdict_class(Verdict verdict) {
   return verdict == Verdict::regression ? "bad" : "unsure";
 }
 
-std::string side_card(const Comparison& comparison, std::string_view title, const SideSummary& side) {
-  std::string card = fmt::format("<div class=\"card\">{}<strong>{}</strong>{}", title,
-                                 escape_markup(describe_cost(comparison, side)), describe_side(side));
-  if (!side.metadata.commit.empty()) card += " at " + html_code(side.metadata.commit);
-  const std::string& source = side.metadata.command.empty() ? side.runs.front() : side.metadata.command;
-  const bool more = side.metadata.command.empty() && side.runs.size() > 1;
-  return card + "<br>" + html_code(elide(printable(source), 120)) + (more ? " and others" : "") + "</div>\n";
+Json side_card(const Comparison& comparison, std::string_view title, const SideSummary& side) {
+  const std::string& command = side.metadata.command;
+  return {{"title", title},
+          {"cost", describe_cost(comparison, side)},
+          {"runs", describe_side(side)},
+          {"commit", side.metadata.commit},
+          {"source", elide(printable(command.empty() ? side.runs.front() : command), 120)},
+          {"more", command.empty() && side.runs.size() > 1}};
 }
 
-std::string change_card(std::string_view title, std::string_view values, const Change& change,
-                        std::string_view of = {}) {
-  return fmt::format("<div class=\"card\">{}<strong>{}</strong>{}{}{}, {}</div>\n", escape_markup(title),
-                     escape_markup(values), format_signed(change.percent.value),
-                     format_margin(change.percent), of, describe_evidence(change));
-}
-
-std::string html_summary(const Comparison& comparison) {
-  std::string text = fmt::format(
-      "<header class=\"verdict {}\"><h1>{}</h1>\n", verdict_class(comparison.verdict),
-      verdict_line(comparison, html_code, [](std::string_view part) { return escape_markup(part); }));
-  for (const std::string& sentence : verdict_details(comparison, html_code))
-    text += "<p>" + sentence + "</p>\n";
-  text += fmt::format("<p class=\"muted\">{}</p></header>\n<div class=\"cards\">\n",
-                      escape_markup(method_sentence(comparison)));
-  for (const TotalRow& row : total_rows(comparison)) text += change_card(row.label, row.values, row.change);
+Json change_cards(const Comparison& comparison) {
+  Json cards;
+  const auto add = [&](std::string_view title, std::string_view values, const Change& change,
+                       const char* of) {
+    cards.push_back({{"title", title},
+                     {"values", values},
+                     {"change", format_signed(change.percent.value) + format_margin(change.percent) + of},
+                     {"evidence", describe_evidence(change)}});
+  };
+  for (const TotalRow& row : total_rows(comparison)) add(row.label, row.values, row.change, "");
   for (const NamedChange& space : comparison.spaces)
-    text += change_card("In " + space.name + " code", format_before_after(comparison, space.self), space.self,
-                        " of the total");
-  text += "</div>\n<div class=\"cards\">\n" + side_card(comparison, "Base", comparison.base) +
-          side_card(comparison, "Head", comparison.head);
-  text += "</div>\n";
-  if (comparison.warnings.empty()) return text;
-  text += "<ul class=\"warnings\">\n";
-  for (const std::string& warning : comparison.warnings) text += "<li>" + escape_markup(warning) + "</li>\n";
-  return text + "</ul>\n";
+    add("In " + space.name + " code", format_before_after(comparison, space.self), space.self,
+        " of the total");
+  return cards;
 }
 
-std::string html_name(const NamedChange& row, const std::vector<std::string_view>& tags, bool in_graph) {
-  std::string text = fmt::format(
-      in_graph ? fmt::runtime(R"(<span class="name" data-graph="diff" data-find="{0}">{0}</span>)")
-               : fmt::runtime(R"(<span class="name">{0}</span>)"),
-      escape_markup(row.name));
-  for (const std::string_view tag : tags) text += fmt::format(R"(<span class="tag">{}</span>)", tag);
-  return text;
-}
-
-std::string change_cells(const Comparison& comparison, const Change& change) {
-  const auto part = [&](double percent) {
-    return fmt::format(R"(<td class="number" data-value="{:.6g}">{}</td>)", percent,
-                       format_part(comparison, percent));
-  };
-  const std::string_view direction = change.percent.value > 0 ? "more" : "less";
-  return part(percent_before(change)) + part(percent_after(change)) +
-         fmt::format(
-             R"(<td class="number {}" data-value="{:.6g}" title="95% interval: {}; p = {:.2g}">{}</td>)",
-             change.stands_out() ? direction : "muted", change.percent.value, format_interval(change.percent),
-             change.p_value, format_signed(change.percent.value));
-}
-
-// The path's stack, as the graphs spell it, in a JSON list.
-std::string zoom_target(const CallPath& path) {
-  std::vector<std::string> quoted;
-  quoted.reserve(path.stack.size());
-  for (const std::string& name : path.stack)
-    quoted.push_back('"' + absl::StrReplaceAll(printable(name), {{"\\", "\\\\"}, {"\"", "\\\""}}) + '"');
-  return escape_markup(fmt::format("[{}]", fmt::join(quoted, ",")));
-}
-
-std::string html_causes(const Comparison& comparison, const CauseSection& section) {
-  const bool explains = section.role == Role::cause;
-  std::string text = fmt::format(
-      "<h2>{}</h2>\n<div class=\"panel\"><table id=\"{}s\"><thead><tr><th>Function and call path</th>"
-      "<th class=\"number\">Before</th><th class=\"number\">After</th><th class=\"number\">% of total</th>"
-      "<th class=\"number\">95% interval</th>{}</tr></thead><tbody>\n",
-      section.title, name_of(section.role), explains ? "<th class=\"number\">Explains</th>" : "");
-  for (const Cause& cause : section.causes) {
-    text += "<tr><td>" + html_name(comparison.functions[cause.function], tags_of(comparison, cause), true);
-    if (!cause.source.file.empty())
-      text += " <span class=\"muted\">" + escape_markup(format_source(cause.source)) + "</span>";
-    for (const ShownPath& shown : shown_paths(cause)) {
-      text += fmt::format(R"(<span class="name path" data-graph="diff" data-zoom="{}">{} {}</span>)",
-                          zoom_target(*shown.path), format_signed(shown.percent), escape_markup(shown.text));
-    }
-    const Change& change = comparison.change_of(cause);
-    text += fmt::format("</td>{}<td class=\"number\">{}</td>", change_cells(comparison, change),
-                        format_interval(change.percent));
-    if (explains) text += fmt::format("<td class=\"number\">{}</td>", format_signed(cause.percent));
-    text += "</tr>\n";
+// Before, after and the difference, for each change.
+Json change_cells(const Comparison& comparison, std::initializer_list<Change> changes) {
+  Json cells;
+  for (const Change& change : changes) {
+    for (const double percent : {percent_before(change), percent_after(change)})
+      cells.push_back(
+          {{"value", fmt::format("{:.6g}", percent)}, {"text", format_part(comparison, percent)}});
+    const char* direction = change.percent.value > 0 ? "more" : "less";
+    cells.push_back({{"value", fmt::format("{:.6g}", change.percent.value)},
+                     {"text", format_signed(change.percent.value)},
+                     {"tone", change.stands_out() ? direction : "muted"},
+                     {"tooltip", fmt::format("95% interval: {}; p = {:.2g}", format_interval(change.percent),
+                                             change.p_value)}});
   }
-  return text + "</tbody></table></div>\n";
+  return cells;
 }
 
-std::string html_waits(const Comparison& comparison) {
-  std::string text =
-      "<h2>Longer waits</h2>\n<div class=\"panel\"><table id=\"waits\"><thead><tr><th>Blocked in</th>"
-      "<th class=\"number\">Before → after, in one run</th></tr></thead><tbody>\n";
-  for (const Wait& wait : comparison.waits) {
-    text += fmt::format("<tr><td>{}<span class=\"path\">{}</span></td><td class=\"number\">{}</td></tr>\n",
-                        locate_wait(wait, html_code), escape_markup(describe_path(wait.path)),
-                        format_durations(wait.base_nanos, wait.head_nanos));
+Json cause_row(const Comparison& comparison, const Cause& cause) {
+  const Change& change = comparison.change_of(cause);
+  Json row{{"name", comparison.functions[cause.function].name},
+           {"tags", tags_of(comparison, cause)},
+           {"source", format_source(cause.source)},
+           {"cells", change_cells(comparison, {change})},
+           {"interval", format_interval(change.percent)},
+           {"percent", format_signed(cause.percent)}};
+  for (const ShownPath& shown : shown_paths(cause)) {
+    Json stack = Json::array();  // as the graphs spell it
+    for (const std::string& name : shown.path->stack) stack.push_back(printable(name));
+    row["paths"].push_back(
+        {{"stack", stack.dump()}, {"percent", format_signed(shown.percent)}, {"text", shown.text}});
   }
-  return text + "</tbody></table></div>\n";
+  return row;
 }
 
-std::string html_table(const Comparison& comparison, std::string_view id, std::string_view noun,
-                       const std::vector<NamedChange>& rows, bool in_graph) {
-  std::string text = fmt::format(
-      R"(<div class="panel scrolling"><table id="{}" class="sortable"><thead><tr><th>{}</th>)", id, noun);
-  for (const char* heading :
-       {"Self, before", "After", "% of total", "With callees, before", "After", "% of total"})
-    text += fmt::format(R"(<th class="number">{}</th>)", heading);
-  text += "</tr></thead><tbody>\n";
+Json change_table(const Comparison& comparison, std::string_view id, std::string_view noun,
+                  const std::vector<NamedChange>& rows) {
+  Json table{{"id", id}, {"noun", noun}, {"of_functions", &rows == &comparison.functions}};
   for (const NamedChange& row : std::span(rows).first(std::min(rows.size(), kRowsInPage))) {
-    text += fmt::format("<tr><td>{}</td>{}{}</tr>\n", html_name(row, tags_of(row), in_graph),
-                        change_cells(comparison, row.self), change_cells(comparison, row.total));
+    table["rows"].push_back({{"name", row.name},
+                             {"tags", tags_of(row)},
+                             {"cells", change_cells(comparison, {row.self, row.total})}});
   }
-  text += "</tbody></table></div>\n";
-  if (rows.size() > kRowsInPage) {
-    text += fmt::format("<p class=\"muted\">The JSON report has {} more, with smaller changes.</p>\n",
-                        with_commas(static_cast<std::int64_t>(rows.size() - kRowsInPage)));
-  }
-  return text;
+  if (rows.size() > kRowsInPage)
+    table["left_out"] = with_commas(static_cast<std::int64_t>(rows.size() - kRowsInPage));
+  return table;
 }
 
-void write_html_graphs(const Comparison& comparison, Sink& sink) {
-  const auto panel = [&](DiffView view, std::string id, std::string title) {
-    sink.write("<div class=\"panel\">\n");
-    write_diff_graph(comparison, view,
-                     {.title = std::move(title), .inline_id = std::move(id), .link_group = "comparison"},
-                     sink);
-    sink.write("</div>\n");
-  };
-  sink.write(
-      fmt::format("<h2>Flame graphs</h2>\n<p class=\"muted\">{} All three zoom and search together.</p>\n",
-                  kDiffGraphKey));
-  panel(DiffView::both, "diff", "What changed");
-  sink.write("<div class=\"pair\">\n");
-  panel(DiffView::before, "before", "Before");
-  panel(DiffView::after, "after", "After");
-  sink.write("</div>\n");
+std::string inline_graph(const Comparison& comparison, DiffView view, std::string id, std::string title) {
+  StringSink svg;
+  write_diff_graph(comparison, view,
+                   {.title = std::move(title), .inline_id = std::move(id), .link_group = "comparison"}, svg);
+  return std::move(svg.text);
 }
 
 }  // namespace
 
 void write_diff_html(const Comparison& comparison, Sink& sink) {
-  sink.write(html_opening(fmt::format("{} · Flamewright", verdict_title(comparison)), kDiffStyle));
-  sink.write(html_summary(comparison));
-  if (!comparison.waits.empty()) sink.write(html_waits(comparison));
-  for (const CauseSection& section : cause_sections(comparison)) sink.write(html_causes(comparison, section));
-  write_html_graphs(comparison, sink);
-  sink.write(
-      "<h2>Functions</h2>\n<input data-filters=\"functions\" type=\"search\" placeholder=\"Filter\" "
-      "aria-label=\"Filter the functions\">\n");
-  sink.write(html_table(comparison, "functions", "Function", comparison.functions, true));
+  Json page{
+      {"page_title", fmt::format("{} · Flamewright", verdict_title(comparison))},
+      {"page_style", kDiffStyle},
+      {"verdict_class", verdict_class(comparison.verdict)},
+      {"verdict", verdict_line(comparison, html_code, escape_markup)},
+      {"details", verdict_details(comparison, html_code)},
+      {"method", method_sentence(comparison)},
+      {"changes", change_cards(comparison)},
+      {"sides",
+       {side_card(comparison, "Base", comparison.base), side_card(comparison, "Head", comparison.head)}},
+      {"has_warnings", !comparison.warnings.empty()},
+      {"warnings", comparison.warnings},
+      {"has_waits", !comparison.waits.empty()},
+      {"graph_key", kDiffGraphKey},
+      {"diff_graph", inline_graph(comparison, DiffView::both, "diff", "What changed")},
+      {"before_graph", inline_graph(comparison, DiffView::before, "before", "Before")},
+      {"after_graph", inline_graph(comparison, DiffView::after, "after", "After")}};
+  for (const Wait& wait : comparison.waits) {
+    page["waits"].push_back({{"place", locate_wait(wait, html_code)},
+                             {"path", describe_path(wait.path)},
+                             {"durations", format_durations(wait.base_nanos, wait.head_nanos)}});
+  }
+  for (const CauseSection& section : cause_sections(comparison)) {
+    Json table{
+        {"title", section.title}, {"role", name_of(section.role)}, {"explains", section.role == Role::cause}};
+    for (const Cause& cause : section.causes) table["causes"].push_back(cause_row(comparison, cause));
+    page["sections"].push_back(std::move(table));
+  }
+  page["tables"].push_back(change_table(comparison, "functions", "Function", comparison.functions));
   if (!comparison.modules.empty())
-    sink.write("<h2>Modules</h2>\n" + html_table(comparison, "modules", "Module", comparison.modules, false));
-  sink.write(html_closing());
+    page["tables"].push_back(change_table(comparison, "modules", "Module", comparison.modules));
+  write_html_page(kDiffTemplate, page, sink);
 }
 
 }  // namespace flamewright

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <kainjow/mustache.hpp>
+
+#include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/render/script.hpp"
-#include "analyzer/render/svg.hpp"
 
 namespace flamewright {
 namespace {
@@ -16,31 +18,38 @@ constexpr std::string_view kPageStyle =
 constexpr std::string_view kPageScript =
 #include "page.js.inc"
     ;
+constexpr std::string_view kPageTemplate =
+#include "page.mustache.inc"
+    ;
+
+namespace mustache = kainjow::mustache;
+
+mustache::data template_data(const Json& value) {  // NOLINT(misc-no-recursion): as deep as a page's values
+  if (value.is_string() && !value.get_ref<const std::string&>().empty()) return value.get<std::string>();
+  if (!value.is_structured()) return value == true;
+  mustache::data data(value.is_array() ? mustache::data::type::list : mustache::data::type::object);
+  for (const auto& item : value.items()) {
+    if (value.is_array()) {
+      data.push_back(template_data(item.value()));
+    } else {
+      data[item.key()] = template_data(item.value());
+    }
+  }
+  return data;
+}
 
 }  // namespace
 
-std::string html_opening(std::string_view title, std::string_view more_style) {
-  return fmt::format(R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
-<link rel="icon" href="data:,">
-<title>{}</title>
-<style>
-{}{}</style>
-</head>
-<body>
-<main>
-)",
-                     escape_markup(title), kPageStyle, more_style);
-}
-
-std::string html_closing() {
-  return fmt::format("</main>\n<footer>Flamewright {}</footer>\n<script>\n{}{}</script>\n</body>\n</html>\n",
-                     version(), svg_script(), kPageScript);
+void write_html_page(std::string_view body, const Json& values, Sink& sink) {
+  mustache::data data = template_data(values);
+  data["body"] = mustache::partial([body] { return std::string(body); });
+  data["style"] = std::string(kPageStyle);
+  data["script"] = fmt::format("{}{}", svg_script(), kPageScript);
+  data["version"] = std::string(version());
+  mustache::mustache page{std::string(kPageTemplate)};
+  page.set_custom_escape(escape_markup);
+  page.render(data, mustache::mustache::render_handler([&](const std::string& text) { sink.write(text); }));
+  if (!page.is_valid()) throw Error({}, "a report's template is damaged: " + page.error_message());
 }
 
 }  // namespace flamewright

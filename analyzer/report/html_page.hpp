@@ -1,9 +1,11 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 
-// The frame of a self-contained report page. Escape what goes into it with escape_markup().
+#include "analyzer/base/json.hpp"
+#include "analyzer/base/output.hpp"
+
+// The frame of a self-contained report page.
 //
 // page.css styles: .verdict (with .good, .bad or .unsure), .cards > .card, ul.warnings, .panel, .pair, .tag,
 // .muted, and in tables .number, .name, .more, .less. page.js gives behaviour to:
@@ -13,10 +15,10 @@
 //   data-graph="ID" data-zoom='["a","b"]'  a click zooms it to that call path
 namespace flamewright {
 
-// Up to and including <main>. The page may load nothing from anywhere.
-std::string html_opening(std::string_view title, std::string_view more_style = {});
-
-// From </main> on, with the scripts for the page and for its inline flame graphs.
-std::string html_closing();
+// `body` is a Mustache template for what is in <main>. {{name}} is escaped, and may hold any bytes;
+// {{{name}}} is for markup that we made. `values` holds strings, booleans, lists and objects, and an empty
+// string counts as false. It needs "page_title", and may have "page_style". The page may load nothing from
+// anywhere.
+void write_html_page(std::string_view body, const Json& values, Sink& sink);
 
 }  // namespace flamewright

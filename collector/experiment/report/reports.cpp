@@ -16,6 +16,9 @@ constexpr const char* kPredictionHeading = "Predicted and measured";
 constexpr const char* kPredictionNote =
     "The prediction is the share of the step before that 'flamewright advise' blames on the step's rules. "
     "A profile can't see cache misses or wake-ups that go with a cost, so the gain can be greater.";
+constexpr std::string_view kReportTemplate =
+#include "report/report.mustache.inc"
+    ;
 
 // Each of `texts`, made safe, in `form`'s {}.
 std::string each_as(const char* form, const Strings& texts, std::string (*safe)(std::string_view)) {
@@ -46,37 +49,19 @@ std::string table_as_markdown(const ReportTable& table) {
   return text + '\n';
 }
 
-std::string table_as_html(const ReportTable& table) {
-  const auto cells = [&](const char* tag, const Strings& row) {
-    std::string html = "<tr>";
+Json table_values(const ReportTable& table) {
+  const auto cells = [&](const Strings& row) {
+    Json values;
     for (std::size_t index = 0; index < row.size(); ++index) {
-      html +=
-          fmt::format(R"(<{0} class="{1} {2}">{3}</{0}>)", tag, table.alignment[index] == 'r' ? "number" : "",
-                      row[index].ends_with("(noise)") ? "muted" : "", escape_markup(row[index]));
+      values.push_back({{"text", row[index]},
+                        {"class", fmt::format("{} {}", table.alignment[index] == 'r' ? "number" : "",
+                                              row[index].ends_with(kNoiseMark) ? "muted" : "")}});
     }
-    return html + "</tr>\n";
+    return values;
   };
-  std::string body;
-  for (const Strings& row : table.rows) body += cells("td", row);
-  return fmt::format("<div class=\"panel\"><table><thead>{}</thead><tbody>\n{}</tbody></table></div>\n",
-                     cells("th", table.headings), body);
-}
-
-std::string html_panel(const std::string& picture) {
-  return picture.empty() ? "" : fmt::format("<div class=\"panel picture\">{}</div>\n", picture);
-}
-
-std::string html_lead(const tuning::Results& results) {
-  const std::vector<FailedCheck> failures = failed_checks(results);
-  std::string html = fmt::format("<div class=\"verdict {}\"><h1>{}</h1>\n<p><strong>{}</strong></p>\n",
-                                 failures.empty() ? "good" : "bad", escape_markup(results.plan),
-                                 escape_markup(checks_sentence(results)));
-  for (const FailedCheck& failure : failures) {
-    html +=
-        fmt::format("<p><code>{}</code>: {}</p><ul class=\"muted\">{}</ul>\n", escape_markup(failure.name),
-                    escape_markup(failure.meaning), each_as("<li>{}</li>", failure.details, escape_markup));
-  }
-  return html + "</div>\n";
+  Json values{{"headings", cells(table.headings)}};
+  for (const Strings& row : table.rows) values["rows"].push_back({{"cells", cells(row)}});
+  return values;
 }
 
 }  // namespace
@@ -118,30 +103,37 @@ std::string markdown_report(const tuning::Results& results) {
 }
 
 std::string html_report(const tuning::Results& results, const std::map<std::string, InlineGraphs>& graphs) {
-  std::string html = html_opening(results.plan, ".picture { margin-top: 12px; } ul { margin: 0 0 8px; }\n");
-  html += html_lead(results);
-  html +=
-      fmt::format("<h2>Results</h2>\n<p class=\"muted\">{}</p>\n<p>{}</p>\n",
-                  escape_markup(results.description), each_as("{} ", conclusions(results), escape_markup));
-  html += table_as_html(step_table(results));
-  if (const Strings lines = unmeasured_steps(results); !lines.empty()) {
-    html += fmt::format("<ul class=\"warnings\">{}</ul>\n", each_as("<li>{}</li>", lines, escape_markup));
-  }
-  html += html_panel(draw_chart(results));
-  html += fmt::format("<p class=\"muted\">{}</p>\n", escape_markup(method_note(results)));
-  if (const ReportTable table = prediction_table(results); !table.rows.empty()) {
-    html += fmt::format("<h2>{}</h2>\n<p class=\"muted\">{}</p>\n{}", kPredictionHeading, kPredictionNote,
-                        table_as_html(table));
-  }
+  const std::vector<FailedCheck> failures = failed_checks(results);
+  const Strings unmeasured = unmeasured_steps(results);
+  Json page{{"page_title", results.plan},
+            {"page_style", ".picture { margin-top: 12px; } ul { margin: 0 0 8px; }\n"},
+            {"verdict_class", failures.empty() ? "good" : "bad"},
+            {"checks", checks_sentence(results)},
+            {"description", results.description},
+            {"conclusions", conclusions(results)},
+            {"step_table", table_values(step_table(results))},
+            {"has_unmeasured", !unmeasured.empty()},
+            {"unmeasured", unmeasured},
+            {"chart", draw_chart(results)},
+            {"method", method_note(results)},
+            {"prediction_heading", kPredictionHeading},
+            {"prediction_note", kPredictionNote}};
+  for (const FailedCheck& failure : failures)
+    page["failures"].push_back(
+        {{"name", failure.name}, {"meaning", failure.meaning}, {"details", failure.details}});
+  if (const ReportTable table = prediction_table(results); !table.rows.empty())
+    page["prediction_table"] = table_values(table);
   for (const tuning::Step& step : results.steps) {
     if (!step.measured()) continue;
-    html += fmt::format("<h2>{}</h2>\n{}", escape_markup(step.name),
-                        each_as("<p>{}</p>\n", step_story(results, step), escape_markup));
-    if (const auto found = graphs.find(step.name); found != graphs.end()) {
-      html += html_panel(found->second.flame_graph) + html_panel(found->second.diff_graph);
-    }
+    const InlineGraphs pictures = graphs.contains(step.name) ? graphs.at(step.name) : InlineGraphs();
+    page["steps"].push_back({{"name", step.name},
+                             {"story", step_story(results, step)},
+                             {"flame_graph", pictures.flame_graph},
+                             {"diff_graph", pictures.diff_graph}});
   }
-  return html + html_closing();
+  StringSink html;
+  write_html_page(kReportTemplate, page, html);
+  return std::move(html.text);
 }
 
 }  // namespace flamewright::lab

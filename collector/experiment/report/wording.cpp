@@ -31,7 +31,7 @@ std::string shift_text(const std::optional<tuning::Shift>& shift) {
   if (!shift) return {};
   if (!shift->interval.low) return fmt::format("{:+.1f}% (one run)", 100 * shift->ratio);
   return fmt::format("{:+.1f}%{}", 100 * shift->ratio,
-                     shift->significant ? margin_text(shift->interval, 1) : " (noise)");
+                     shift->significant ? margin_text(shift->interval, 1) : kNoiseMark);
 }
 
 std::string shift_phrase(const tuning::Shift& shift) {

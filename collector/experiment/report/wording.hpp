@@ -9,6 +9,9 @@
 // What the terminal, the Markdown and the HTML all say, as plain text.
 namespace flamewright::lab {
 
+// Ends a table's cell whose change is not significant.
+inline constexpr const char* kNoiseMark = " (noise)";
+
 struct ReportTable {
   Strings headings;
   std::string alignment;  // 'l' or 'r' for each column
