@@ -7,6 +7,7 @@
 #ifdef FLAMEWRIGHT_RUNTIMES
 #include "analyzer/runtimes/walkers.h"
 #include "cpython_walker.h"
+#include "v8_walker.h"
 #endif
 
 const volatile __u8 walk_runtimes = 0;
@@ -23,6 +24,8 @@ static __always_inline int step_walker(struct task_struct* other, struct fw_scra
 #ifdef FLAMEWRIGHT_RUNTIMES
     case FW_CPYTHON_WALKER:
       return cpython_step(other, scratch);
+    case FW_V8_WALKER:
+      return v8_step(other, scratch);
 #endif
     default:
       return 1;
