@@ -3,34 +3,23 @@
 import os
 
 import pytest
-from harness import BUILD, run, tool
+from conda_forge import RUNTIME_PACKAGES, install
+from harness import BUILD, tool
 
 # `./run test-runtimes` sets it.
 ALL_VERSIONS = "FLAMEWRIGHT_ALL_RUNTIMES" in os.environ
 
 
-def from_conda(package, program):
-    """`package` is such as "nodejs=22", or several with spaces between."""
-    prefix = BUILD / "runtimes" / package.replace("=", "-").replace(" ", "+")
-    if not (prefix / "bin" / program).exists():
-        run(
-            tool("micromamba"),
-            "create",
-            "-qy",
-            "-p",
-            prefix,
-            "-c",
-            "conda-forge",
-            *package.split(),
-            timeout=900
-        )
-    return prefix / "bin" / program
+def from_conda(packages, program):
+    tool("micromamba")
+    return install(BUILD, packages) / "bin" / program
 
 
-def versions(program, newest, others, system=None):
+def versions(program, system=None):
     """A fixture that gives the path of `program` in each version to test."""
+    packages = RUNTIME_PACKAGES[program]
 
-    @pytest.fixture(scope="module", params=["system", newest, *(others if ALL_VERSIONS else ())])
+    @pytest.fixture(scope="module", params=["system", *(packages if ALL_VERSIONS else packages[:1])])
     def each(request):
         return tool(system or program) if request.param == "system" else from_conda(request.param, program)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, run, tool
 from recording import WORKLOAD_SOURCES, Recording, finish, record, recorder, waiting
+from runtimes import from_conda
 
 GOROUTINE = r"^[^;]+;runtime\.goexit;"
 MAIN = GOROUTINE + r"runtime\.main;main\.main;main\.repeat;"
@@ -22,12 +23,7 @@ BUILD_NAMES = ["debian", "debian-stripped-pie", "newest-stripped-pie"]
 
 @pytest.fixture(scope="module", params=["debian", "newest"])
 def go(request):
-    if request.param == "debian":
-        return tool("go")
-    prefix = BUILD / "newest-go"
-    if not (prefix / "bin/go").exists():
-        run(tool("micromamba"), "create", "-qy", "-p", prefix, "-c", "conda-forge", "go-nocgo", timeout=600)
-    return prefix / "bin/go"
+    return tool("go") if request.param == "debian" else from_conda("go-nocgo", "go")
 
 
 def build(go, program, source, *flags):

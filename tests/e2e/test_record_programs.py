@@ -61,12 +61,12 @@ def test_rust(tmp_path):
 def test_node_through_its_perf_map(tmp_path):
     script = 'echo $$; exec "$@"'
     node = [tool("node"), "--perf-basic-prof", "--no-turbo-inlining", WORKLOAD_SOURCES / "hot_loop.js"]
-    profile = record(tmp_path, "--", "sh", "-c", script, "sh", *node, cwd=tmp_path)
+    profile = record(tmp_path, "--no-runtimes", "--", "sh", "-c", script, "sh", *node, cwd=tmp_path)
     Path(f"/tmp/perf-{profile.done.stdout.strip()}.map").unlink()
     assert profile.share(r"^node;_start;.*node::Start.*crunch[^;]*_\[j\]", within="crunch") > 0.9
 
 
-def test_a_netty_server_on_the_jvm(tmp_path):
+def test_a_netty_server_through_its_perf_map(tmp_path):
     jars = [f"/usr/share/java/netty-{part}.jar" for part in ("buffer", "common", "resolver", "transport")]
     needs(all(map(os.path.exists, jars)), "libnetty-java")
     classes, path = ":".join([*jars, str(tmp_path)]), tmp_path / "netty.pprof"
@@ -89,7 +89,7 @@ def test_a_netty_server_on_the_jvm(tmp_path):
                     assert client.recv(1) == b"x"
 
             exchange(600)
-            with recorder(path, "-p", server.pid) as process:
+            with recorder(path, "--no-runtimes", "-p", server.pid) as process:
                 exchange(1000)
                 server.communicate("\n", timeout=120)
                 finish(process)
