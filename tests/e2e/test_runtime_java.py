@@ -30,7 +30,7 @@ EXACT = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]
 ROOT = r"^java;(\[off-cpu\];)?(\w*clone\w*;)?start_thread;ThreadJavaMain;JavaMain;(\w+;)+"
 MARKED = r"\[java\]_\[j\]"
 
-java = versions("java", "openjdk=25", ["openjdk=21"])
+java = versions("java")
 
 
 @pytest.fixture(scope="module")

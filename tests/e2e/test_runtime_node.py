@@ -24,7 +24,7 @@ TIERS = {
     "optimized": ["--no-maglev"],
 }
 
-node = versions("node", "nodejs=26", ["nodejs=18", "nodejs=20", "nodejs=22", "nodejs=24"])
+node = versions("node")
 
 
 def without_kinds(profile):
@@ -70,7 +70,13 @@ def test_three_to_one_with_lines(tmp_path, node, tier):
 
 @pytest.mark.parametrize(
     "flags",
-    [[], TIERS["interpreted"], TIERS["baseline"], ["--no-turbo-inlining"], ["--max-optimized-bytecode-size=0"]],
+    [
+        [],
+        TIERS["interpreted"],
+        TIERS["baseline"],
+        ["--no-turbo-inlining"],
+        ["--max-optimized-bytecode-size=0"],
+    ],
     ids=["default", "interpreted", "baseline", "not-inlined", "middle-tier"],
 )
 def test_rapid_calls_give_no_impossible_stack(tmp_path, node, flags):
@@ -98,8 +104,9 @@ def test_inlined_callers_of_a_call_in_every_tier(tmp_path, node):
 
 @pytest.mark.parametrize("flags", [[], ["--jitless"]], ids=["default", "interpreted"])
 def test_collected_functions_are_never_misnamed(tmp_path, node, flags):
-    profile = scene(tmp_path, node, "collected", "-F", 1999, v8=["--expose-gc", "--stress-compaction", *flags])
-    print({'marked':profile.share(MARKED, within=';helper'), 'named':profile.share(';made', within=';helper')})
+    profile = scene(
+        tmp_path, node, "collected", "-F", 1999, v8=["--expose-gc", "--stress-compaction", *flags]
+    )
     pairs = {pair for stack in profile.stacks for pair in re.findall(r";made(\d+);helper(\d)", stack)}
     assert len(pairs) > 10 and [pair for pair in pairs if int(pair[0]) % 3 != int(pair[1])] == []
     assert profile.share(r";makeAndRun;(made\d+|\[javascript\]);", within=";helper") > 0.95
@@ -134,14 +141,19 @@ def test_native_and_kernel_frames_keep_their_places(tmp_path, node, flags):
     callback = r";mixed;repeat;throughNative;.*v8::internal::Execution::Call;(.*;)?reviver"
     assert profile.share(callback, within=";reviver") > 0.99
     if not flags:
-        assert profile.share(ROOT + r"mixed;repeat;inKernel;readSync;.*uv_fs_read;", within="read_zero") > 0.99
+        assert (
+            profile.share(ROOT + r"mixed;repeat;inKernel;readSync;.*uv_fs_read;", within="read_zero") > 0.99
+        )
         assert profile.share(ROOT + r"mixed;repeat;inZlib;.*processChunkSync;", within=";deflate[;_]") > 0.99
         assert profile.share(ROOT + r"mixed;repeat;inRegExp;", within=r";\[jit\]") > 0.95
 
 
 def test_javascript_on_both_sides_of_webassembly(tmp_path, node):
     profile = scene(tmp_path, node, "webAssembly")
-    assert profile.share(ROOT + r"webAssembly;repeat;intoWasm;.*\[jit\];(.*;)?imported", within=";imported") > 0.9
+    assert (
+        profile.share(ROOT + r"webAssembly;repeat;intoWasm;.*\[jit\];(.*;)?imported", within=";imported")
+        > 0.9
+    )
 
 
 def test_recursion_500_deep_is_whole(tmp_path, node):
@@ -173,7 +185,9 @@ def test_in_a_container_where_v8_copies_its_builtins(tmp_path, node):
     )
     container = [tool("unshare"), "--mount", "--pid", "--fork", "sh", "-c", script]
     profile = without_kinds(record(tmp_path, "--no-lines", "--", *container))
-    assert profile.share(ROOT + "alternate;repeat;turns;rightOuter;(.*;)?rightEach", within=";rightEach") > 0.99
+    assert (
+        profile.share(ROOT + "alternate;repeat;turns;rightOuter;(.*;)?rightEach", within=";rightEach") > 0.99
+    )
     assert profile.share(MARKED, within=";turns") < 0.01
 
 
@@ -181,7 +195,9 @@ def test_the_interpreter_is_kept_but_folded_away(tmp_path, node):
     profile = scene(tmp_path, node, "names", v8=["--jitless"])
     profile.always(";names;repeat;buy;Cart;", within=";spin")
     shown = [stack for stack in stacks_of(profile.path, "--show-interpreter") if ";spin" in stack]
-    assert shown and all(re.search(r";names;(Builtins_Interpreter\w+|\[libnode[^;]*);repeat;", s) for s in shown)
+    assert shown and all(
+        re.search(r";names;(Builtins_Interpreter\w+|\[libnode[^;]*);repeat;", s) for s in shown
+    )
     top = json.loads(flamewright("top", profile.path, "--json").stdout)["functions"][0]
     assert (top["name"], top["module"], top["file"]) == ("spin", "[javascript]", str(SCENES))
 
@@ -198,7 +214,9 @@ def test_without_the_right_to_read_the_process_frames_are_marked(tmp_path):
         "f.add_rule(seccomp.ERRNO(1), 'process_vm_readv'); f.load(); os.execv(sys.argv[1], sys.argv[1:])"
     )
     with waiting(tool("node"), SCENES, "names", "wait") as workload:
-        profile = record_running(tmp_path, workload, "--no-lines", launcher=["/usr/bin/python3", "-c", refuse])
+        profile = record_running(
+            tmp_path, workload, "--no-lines", launcher=["/usr/bin/python3", "-c", refuse]
+        )
     assert profile.share(r"\[javascript\]") > 0.8 and not profile.weight(";spin")
     assert "Node.js functions have no name" in profile.notes and "CAP_SYS_PTRACE" in profile.notes
 
@@ -231,6 +249,7 @@ def test_an_http_server_agrees_with_cpu_prof(tmp_path, node):
         server.communicate(timeout=60)
     profile = Recording(tmp_path / "ours.pprof")
     assert profile.samples["whole_share"] >= 0.99 and profile.share(r"\[javascript\]") < 0.01
-    measured, expected = shares_in_handler(profile.stacks), shares_in_handler(stacks_of(tmp_path / "theirs.cpuprofile"))
-    print(measured, expected, profile.samples, profile.notes)
+    measured, expected = shares_in_handler(profile.stacks), shares_in_handler(
+        stacks_of(tmp_path / "theirs.cpuprofile")
+    )
     assert len(measured) == 3 and measured == pytest.approx(expected, abs=0.1)

@@ -109,10 +109,9 @@ std::string PerfMap::missing_symbols_advice() const {
         file_path_);
   if (!refusal_.empty()) return fmt::format("{} {}, so it was not used.", file_path_, refusal_);
   return fmt::format(
-      "The runtime wrote no {}. Start Node.js with --perf-basic-prof, and a JVM with "
-      "-XX:+PreserveFramePointer "
-      "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run 'jcmd PID Compiler.perfmap' while "
-      "recording.",
+      "The runtime wrote no {}. .NET writes one with DOTNET_PerfMapEnabled=1. Where Node.js and the JVM are "
+      "not "
+      "read directly, as in perf.data, they need --perf-basic-prof and 'jcmd PID Compiler.perfmap'.",
       file_path_);
 }
 

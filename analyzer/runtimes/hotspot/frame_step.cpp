@@ -15,7 +15,7 @@ constexpr std::string_view kDeoptimizationCaveat =
     "The JVM was rebuilding Java frames to deoptimize them, so the stack ends there.";
 constexpr std::string_view kChainCaveat =
     "Frame pointers do not tell which method Java's interpreter ran, so those frames are marked [java]. "
-    "Record with --unwind dwarf, and a --stack-bytes that holds the stack.";
+    "Record with --unwind dwarf, and a --max-stack that holds the stack.";
 
 // How far below rbp an interpreted frame keeps these.
 constexpr std::uint64_t kSenderSpSlot = 8, kMethodSlot = 24, kPoolCacheSlot = 48, kBytecodeSlot = 64;

@@ -18,10 +18,12 @@ constexpr std::uint64_t kWaitNanosPerByte = 32;  // that was searched
 
 std::uint64_t BuiltinCopies::original(std::int32_t thread, std::uint64_t address) const {
   const auto copy = copies_.find(thread);
-  return copy != copies_.end() && copy->second.span.holds(address) ? address - copy->second.distance : address;
+  return copy != copies_.end() && copy->second.span.holds(address) ? address - copy->second.distance
+                                                                   : address;
 }
 
-void BuiltinCopies::learn(std::int32_t thread, std::int64_t time, std::uint64_t address, AddressSpan originals) {
+void BuiltinCopies::learn(std::int32_t thread, std::int64_t time, std::uint64_t address,
+                          AddressSpan originals) {
   if (nanos_between(failed_at_, time) < wait_ || original(thread, address) != address) return;
   const std::uint64_t page = address - address % kCopiedPage;
   const auto found = find_original(page, originals);
@@ -32,9 +34,11 @@ void BuiltinCopies::learn(std::int32_t thread, std::int64_t time, std::uint64_t 
   }
   Copy copy{{page, kCopiedPage}, page - *found};
   AddressSpan& span = copy.span;
-  for (; span.size < kLargestCopy && is_copied(span.start - kCopiedPage, copy.distance); span.size += kCopiedPage)
+  for (; span.size < kLargestCopy && is_copied(span.start - kCopiedPage, copy.distance);
+       span.size += kCopiedPage)
     span.start -= kCopiedPage;
-  while (span.size < kLargestCopy && is_copied(span.start + span.size, copy.distance)) span.size += kCopiedPage;
+  while (span.size < kLargestCopy && is_copied(span.start + span.size, copy.distance))
+    span.size += kCopiedPage;
   if (copies_.size() == kMostCopies) copies_.clear();
   copies_[thread] = copy;
 }

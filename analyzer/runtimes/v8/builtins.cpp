@@ -59,7 +59,8 @@ std::vector<Builtins::Named> Builtins::read_symbols() {
   std::vector<Named> named;
   for (const TargetSymbol& symbol : target_.symbols(kBuiltinPrefix, SymbolScope::all)) {
     if (symbol.name.starts_with(kBuiltinPrefix))
-      named.push_back({symbol.span, kind_by_name(std::string_view(symbol.name).substr(kBuiltinPrefix.size()))});
+      named.push_back(
+          {symbol.span, kind_by_name(std::string_view(symbol.name).substr(kBuiltinPrefix.size()))});
   }
   std::ranges::stable_sort(named, {}, [](const Named& one) { return one.span.start; });
   return named;

@@ -46,7 +46,8 @@ class OperationReader {
     return operation;
   }
 
-  // The last opcode says that so many operations are as in an earlier translation. Larger bytes abbreviate it.
+  // The last opcode says that so many operations are as in an earlier translation. Larger bytes abbreviate
+  // it.
   std::size_t repeats_in(const Operation& operation) const {
     const std::size_t opcodes = counts_.size() / sizeof(std::uint32_t);
     if (operation.opcode >= opcodes) return operation.opcode - opcodes;

@@ -32,7 +32,8 @@ std::shared_ptr<CompiledCode> CodeSpace::at(std::uint64_t address, std::int64_t 
     codes_.erase(known);
   }
   const auto missed = misses_.find(address / kMissedBlock);
-  if (missed != misses_.end() && nanos_between(missed->second.time, time) < missed->second.wait) return nullptr;
+  if (missed != misses_.end() && nanos_between(missed->second.time, time) < missed->second.wait)
+    return nullptr;
   const auto head = search_before(address);
   if (!head || !head->instructions.holds(address)) {
     if (heap_.is_closed()) return nullptr;

@@ -82,7 +82,7 @@ class CodeSpace {
 
   Heap& heap_;
   std::map<std::uint64_t, std::shared_ptr<CompiledCode>> codes_;  // by the start of their instructions
-  absl::flat_hash_map<std::uint64_t, Miss> misses_;  // by block
+  absl::flat_hash_map<std::uint64_t, Miss> misses_;               // by block
   absl::flat_hash_set<std::uint64_t> regions_;
   absl::flat_hash_set<std::uint64_t> stream_maps_;
 };

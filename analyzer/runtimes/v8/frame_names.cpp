@@ -6,11 +6,12 @@ namespace flamewright::v8 {
 namespace {
 
 constexpr std::string_view kNoPlace =
-    "The place in a compiled Node.js function was not found, so its frame lacks the line, and the cost of any "
-    "functions inlined into it falls to it.";
+    "The place in a compiled Node.js function was not found, so its frame lacks the line, and the cost of "
+    "any functions inlined into it falls to it.";
 constexpr std::string_view kOnlyCalls =
-    "This Node.js keeps places only for the calls in code from its Maglev compiler. Elsewhere the frame lacks "
-    "the line, and the cost of any functions inlined into it falls to it. 'node --no-maglev' avoids that.";
+    "This Node.js keeps places only for the calls in code from its Maglev compiler. Elsewhere the frame "
+    "lacks the line, and the cost of any functions inlined into it falls to it. 'node --no-maglev' avoids "
+    "that.";
 constexpr std::string_view kUnseen =
     "Some Node.js functions were not read at the sample, and are shown as [javascript]. At most the "
     "innermost 800 are.";
@@ -33,8 +34,10 @@ CodeAddress FrameNames::unseen(UserStack& stack) {
 }
 
 CodeAddress FrameNames::interpreted(const v8_frame& frame, UserStack& stack) {
-  const std::pair<FunctionKey, std::uint32_t> key{functions_.key_of(frame.function), std::uint32_t{frame.bytecode_offset}};
-  if (const auto known = by_bytecode_offset_.find(key); known != by_bytecode_offset_.end()) return known->second;
+  const std::pair<FunctionKey, std::uint32_t> key{functions_.key_of(frame.function),
+                                                  std::uint32_t{frame.bytecode_offset}};
+  if (const auto known = by_bytecode_offset_.find(key); known != by_bytecode_offset_.end())
+    return known->second;
   const auto function = functions_.sampled(frame.function);
   if (!function) {
     unreadable(stack);

@@ -34,8 +34,9 @@ std::string path_of(std::string_view name) {
   std::string path;
   for (std::size_t index = kScheme.size(); index < name.size(); ++index) {
     std::uint8_t byte = 0;
-    const bool is_escape = name[index] == '%' && index + 2 < name.size() &&
-                           std::from_chars(&name[index + 1], &name[index + 2] + 1, byte, 16).ptr == &name[index + 2] + 1;
+    const bool is_escape =
+        name[index] == '%' && index + 2 < name.size() &&
+        std::from_chars(&name[index + 1], &name[index + 2] + 1, byte, 16).ptr == &name[index + 2] + 1;
     path += is_escape ? static_cast<char>(byte) : name[index];
     if (is_escape) index += 2;
   }
@@ -117,7 +118,8 @@ std::shared_ptr<const Function> Functions::read(const Found& found) {
 
   if (scripts_.try_emplace(script_key(identity), script).second)
     bytes_held_ += kBytesPerEntry + script->file.size() + script->line_starts.size() * sizeof(std::int32_t);
-  Function function{key_of(identity), std::move(*name), script, range.small_integer(0), range.small_integer(8)};
+  Function function{key_of(identity), std::move(*name), script, range.small_integer(0),
+                    range.small_integer(8)};
   if (function.name.empty()) function.name = anonymous_name(function);
   bytes_held_ += kBytesPerEntry + function.name.size();
   auto made = std::make_shared<const Function>(std::move(function));

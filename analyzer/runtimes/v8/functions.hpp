@@ -15,8 +15,8 @@ struct Script {
   std::vector<std::int32_t> line_starts;  // in UTF-16 units; empty when the source could not be read
 };
 
-// A thread, and an identity less its address, which changes when the collector moves the function. Each worker
-// thread numbers its own scripts.
+// A thread, and an identity less its address, which changes when the collector moves the function. Each
+// worker thread numbers its own scripts.
 using FunctionKey = std::tuple<std::int32_t, std::uint32_t, std::uint32_t, std::uint32_t, std::uint32_t>;
 
 struct Function {

@@ -50,6 +50,7 @@ constexpr std::array kReleases{
     Release{11, 3, kNoScopeType, 32, 16, false},  // 20
     Release{12, 4, 3, 24, 8, false},              // 22
     Release{13, 6, 5, 24, 8, false},              // 24
+    Release{14, 1, 5, 24, 8, true},               // 25
     Release{14, 6, 5, 24, 8, true},               // 26
 };
 

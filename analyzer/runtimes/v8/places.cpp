@@ -130,7 +130,8 @@ std::vector<Inlining> Places::read_inlinings(const CodeHead& head) {
 // The table of safepoints follows the instructions.
 std::vector<CallSite> Places::read_call_sites(const CodeHead& head) {
   const std::uint64_t table = head.instructions.start + head.instructions.size;
-  const SafepointHeader header(heap_.memory(table, SafepointHeader::kBytes).bytes, heap_.layout().safepoint_count);
+  const SafepointHeader header(heap_.memory(table, SafepointHeader::kBytes).bytes,
+                               heap_.layout().safepoint_count);
   return header.call_sites(heap_.memory(table + SafepointHeader::kBytes, header.table_bytes()).bytes);
 }
 

@@ -43,7 +43,8 @@ void ScriptStack::add_generated(std::size_t index) {
   const std::uint64_t address = unwound_[index].pc;
   const v8_frame* frame = sampled_.under(unwound_, index);
   // A search that fails is slow, and WebAssembly lies apart from all code that one can find.
-  auto code = frame != nullptr || space_.may_hold(address) ? space_.at(address, time_, kMostCodeAge) : nullptr;
+  auto code =
+      frame != nullptr || space_.may_hold(address) ? space_.at(address, time_, kMostCodeAge) : nullptr;
   const auto is_framed = [&] { return code && frame != nullptr && code->head.belongs_to(*frame); };
   if (code && !is_framed()) code = space_.at(address, time_, 0);
   if (is_framed()) return add_script(index, names_.compiled(*frame, *code, address, stack_));

@@ -58,13 +58,16 @@ class ReplayedTarget final : public Target {
 
   std::string binary_path() override { return binary_.bytes; }
   AddressSpan binary_span() override { return span_of(binary_); }
-  std::string read_file(std::uint64_t address, std::size_t size) override { return file_.load(address, size); }
+  std::string read_file(std::uint64_t address, std::size_t size) override {
+    return file_.load(address, size);
+  }
 
   std::vector<TargetSymbol> symbols(std::string_view prefix, SymbolScope scope) override {
     const Kind kind = scope == SymbolScope::exported ? Kind::exported_symbol : Kind::symbol;
     std::vector<TargetSymbol> found;
     for (const TranscriptEntry& entry : transcript_) {
-      if (entry.kind == kind && entry.bytes.starts_with(prefix)) found.push_back({entry.bytes, span_of(entry)});
+      if (entry.kind == kind && entry.bytes.starts_with(prefix))
+        found.push_back({entry.bytes, span_of(entry)});
     }
     return found;
   }
@@ -102,7 +105,8 @@ void walk(LanguageRuntime& runtime, const SampleEvent& sample, const std::vector
   const StackMemory memory(sample);
   for (Position here = transcribed.front(); stack.frames.size() < kMostFrames;) {
     const std::uint64_t sp = here.registers[Register::sp];
-    const auto step = runtime.step({sample, memory, here.registers, here.is_return_address, here.in_file}, stack);
+    const auto step =
+        runtime.step({sample, memory, here.registers, here.is_return_address, here.in_file}, stack);
     const std::uint64_t pc = here.registers[Register::ip] - (here.is_return_address ? 1 : 0);
     stack.frames.push_back({step ? step->code : CodeAddress{}, pc, sp, step && step->in_interpreter});
     if (step && !step->caller) return;
@@ -122,7 +126,8 @@ ReplayedStack describe(const UserStack& stack) {
     if (frame.code.source == nullptr || frame.in_interpreter) continue;
     const SymbolizedAddress named = frame.code.source->symbolize({&frame.code.address, 1}).at(0);
     if (named.frames.empty()) result.scripts += "?;";
-    for (const SourceFrame& one : named.frames) result.scripts += fmt::format("{}:{};", one.function, one.line);
+    for (const SourceFrame& one : named.frames)
+      result.scripts += fmt::format("{}:{};", one.function, one.line);
   }
   return result;
 }

@@ -90,15 +90,22 @@ function alternate() {
 // Function N calls helper N % 3 from line N % 5 + 2 of file N, and is garbage soon after.
 function makeAndRun(number) {
   const call = `sum ^= helpers[${number % 3}](150 + [round, () => round].length);`;
-  const source = `(function made${number}(helpers) { let sum = 0; for (let round = 0; round < 2000; ++round)` +
-                 `${'\n'.repeat(number % 5 + 1)}${call} return sum; })`;
-  return vm.runInThisContext(source, {filename : `made${number}.js`})(helpers);
+  const source =
+      `(function made${number}(helpers) { let sum = 0; for (let round = 0; round < 2000; ++round)` +
+      `${'\n'.repeat(number % 5 + 1)}${call} return sum; })`;
+  return vm.runInThisContext(source, {filename: `made${number}.js`})(helpers);
 }
 
 const helpers = [
-  function helper0(rounds) { return spin(rounds) + 1; },
-  function helper1(rounds) { return spin(rounds) + 2; },
-  function helper2(rounds) { return spin(rounds) + 3; },
+  function helper0(rounds) {
+    return spin(rounds) + 1;
+  },
+  function helper1(rounds) {
+    return spin(rounds) + 2;
+  },
+  function helper2(rounds) {
+    return spin(rounds) + 3;
+  },
 ];
 
 function collected() {
@@ -110,16 +117,26 @@ function collected() {
 }
 
 class Cart {
-  constructor() { this.size = this.größe; }
-  get größe() { return Cart.合計(); }
-  static 合計() { return shop.pay(); }
+  constructor() {
+    this.size = this.größe;
+  }
+  get größe() {
+    return Cart.合計();
+  }
+  static 合計() {
+    return shop.pay();
+  }
 }
 
 const shop = {};
-shop.pay = function() { return [ 1 ].map((count) => spin(count * 100000))[0]; };
+shop.pay = function() {
+  return [1].map((count) => spin(count * 100000))[0];
+};
 
 function names() {
-  repeat(0.4, function buy() { return new Cart().size; });
+  repeat(0.4, function buy() {
+    return new Cart().size;
+  });
 }
 
 function descend(depth, seconds) {
@@ -132,12 +149,20 @@ function deep() {
 
 function mixed() {
   const zeros = fs.openSync('/dev/zero', 'r'), buffer = Buffer.alloc(1 << 20);
-  const text = JSON.stringify(Array.from({length : 1000}, (_, index) => index));
+  const text = JSON.stringify(Array.from({length: 1000}, (_, index) => index));
   const reviver = (key, value) => spin(300) && value;
-  repeat(0.3, function inKernel() { return fs.readSync(zeros, buffer); });
-  repeat(0.3, function inZlib() { return require('zlib').deflateSync(buffer).length; });
-  repeat(0.3, function throughNative() { return JSON.parse(text, reviver).length; });
-  repeat(0.3, function inRegExp() { return /(\d+,)+x/.test(text.slice(0, 900)); });
+  repeat(0.3, function inKernel() {
+    return fs.readSync(zeros, buffer);
+  });
+  repeat(0.3, function inZlib() {
+    return require('zlib').deflateSync(buffer).length;
+  });
+  repeat(0.3, function throughNative() {
+    return JSON.parse(text, reviver).length;
+  });
+  repeat(0.3, function inRegExp() {
+    return /(\d+,)+x/.test(text.slice(0, 900));
+  });
 }
 
 function inWorker() {
@@ -162,13 +187,21 @@ function naps() {
 
 // Exports run(), which calls the import spin() and then counts down from 100,000.
 const WASM = '0061736d0100000001040160000002' +
-             '0a01016d047370696e0000030201000707010372756e0001' +
-             '0a1a011801017f100041a08d0621000340200041016b22000d000b0b';
+    '0a01016d047370696e0000030201000707010372756e0001' +
+    '0a1a011801017f100041a08d0621000340200041016b22000d000b0b';
 
 function webAssembly() {
-  const imports = {m : {spin : function imported() { exports.sink ^= spin(20000); }}};
+  const imports = {
+    m: {
+      spin: function imported() {
+        exports.sink ^= spin(20000);
+      }
+    }
+  };
   const {run} = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(WASM, 'hex')), imports).exports;
-  repeat(0.5, function intoWasm() { return run(); });
+  repeat(0.5, function intoWasm() {
+    return run();
+  });
 }
 
 function waitForInput() {
@@ -178,7 +211,8 @@ function waitForInput() {
 
 if (isMainThread) {
   if (process.argv[3] === 'wait') waitForInput();
-  ({ratio, outOfLine, alternate, collected, names, deep, mixed, workers, naps, webAssembly})[process.argv[2]]();
+  ({ratio, outOfLine, alternate, collected, names, deep, mixed, workers, naps, webAssembly})[process
+                                                                                                 .argv[2]]();
 } else {
   inWorker();
 }

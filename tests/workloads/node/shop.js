@@ -4,7 +4,7 @@
 
 const http = require('http');
 
-const ITEMS = Array.from({length : 400}, (_, id) => ({id, name : `item ${id}`, price : id * 7919 % 1000}));
+const ITEMS = Array.from({length: 400}, (_, id) => ({id, name: `item ${id}`, price: id * 7919 % 1000}));
 
 function rank(items) {
   return items.slice().sort((one, other) => one.price - other.price);
@@ -25,7 +25,7 @@ function total(items) {
 async function basket(request, response) {
   await null;
   const items = rank(ITEMS);
-  response.end(JSON.stringify({text : describe(items).slice(0, 500), total : total(items)}));
+  response.end(JSON.stringify({text: describe(items).slice(0, 500), total: total(items)}));
 }
 
 const server = http.createServer(basket).listen(0, '127.0.0.1', () => console.log(server.address().port));
