@@ -1,5 +1,12 @@
-/** A fixed amount of work in one thread, with stacks about 20 deep. The argument is the number of requests. */
+import java.util.Scanner;
+
+/**
+ * Works 20 frames deep, for as many rounds as its argument says. Without one, it reads one count after
+ * another, and answers each with a line when that work is done.
+ */
 public class FixedWork {
+  static long state = 1;
+
   static long checksum(long seed) {
     for (int step = 0; step < 1000; ++step) seed = (seed ^ seed >>> 29) * 0x9e3779b97f4a7c15L + step;
     return seed;
@@ -14,8 +21,10 @@ public class FixedWork {
   }
 
   public static void main(String[] arguments) {
-    long state = 1;
-    for (long left = Long.parseLong(arguments[0]); left > 0; --left) state = handle(18, state);
-    System.out.println(state);
+    Scanner counts = arguments.length > 0 ? new Scanner(arguments[0]) : new Scanner(System.in);
+    while (counts.hasNextLong()) {
+      for (long left = counts.nextLong(); left > 0; --left) state = handle(18, state);
+      System.out.println();
+    }
   }
 }

@@ -1,4 +1,7 @@
-"""usage: fixed_work.py ROUNDS. Works 30 frames deep, as a web framework's view does."""
+"""usage: fixed_work.py [ROUNDS]. Works 30 frames deep, as a web framework's view does.
+
+Without ROUNDS, it reads one count after another, and answers each with a line when that work is done.
+"""
 
 import sys
 
@@ -13,5 +16,7 @@ def handle(depth: int, words: list[str]) -> int:
 
 
 WORDS = [str(number * number) for number in range(1_000)]
-for _ in range(int(sys.argv[1])):
-    handle(28, WORDS)
+for rounds in sys.argv[1:] or sys.stdin:
+    for _ in range(int(rounds)):
+        handle(28, WORDS)
+    print(flush=True)
