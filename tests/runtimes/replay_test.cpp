@@ -19,7 +19,10 @@ using testing::ContainsRegex;
 
 // The stacks of tests/workloads/*/fixed_work.*, by the start of a transcript's name.
 constexpr std::array kKnownStacks{
-    std::pair("python", R"(^<module>:1[67];(handle:8;){28}handle:(9|10|11|12);$)"),
+    std::pair("python", R"(^<module>:21;(handle:11;){28}handle:1[2-5];$)"),
+    std::pair("java", R"(;FixedWork.main:26;(FixedWork.handle:16;FixedWork.route:20;){9})"
+                      R"(FixedWork.handle:16;FixedWork.checksum:1[12];$)"),
+    std::pair("node", R"(;work:22;(handle:18;){12}count:(0|8|9|10|11);)"),
 };
 
 Transcript stored(const std::string& name) {
@@ -49,20 +52,22 @@ class Replay : public testing::TestWithParam<std::string> {
   Transcript transcript_ = stored(GetParam());
 };
 
+// A sample may have caught the program on its way to that stack, or another thread.
 TEST_P(Replay, GivesTheKnownFunctionsAndLines) {
   const std::vector<ReplayedStack> stacks = replay(transcript_);
-  ASSERT_GE(stacks.size(), 4U);
-  for (const ReplayedStack& stack : stacks) {
-    EXPECT_THAT(stack.scripts, ContainsRegex(known_stack()));
-    EXPECT_EQ(stack.quality, StackQuality::complete);
-  }
+  const auto is_known = testing::Matches(ContainsRegex(known_stack()));
+  EXPECT_GE(std::ranges::count_if(stacks, is_known, &ReplayedStack::scripts), 5);
+  for (const ReplayedStack& stack : stacks) EXPECT_EQ(stack.quality, StackQuality::complete);
 }
 
 TEST_P(Replay, WithoutTheProcessFramesAreRightOrNoted) {
+  const std::vector<ReplayedStack> whole = replay(transcript_);
   std::erase_if(transcript_, [](const TranscriptEntry& entry) { return entry.kind == Kind::memory; });
-  for (const ReplayedStack& stack : replay(transcript_)) {
-    if (stack.caveats.empty()) {
-      EXPECT_THAT(stack.scripts, ContainsRegex(known_stack()));
+  const std::vector<ReplayedStack> stacks = replay(transcript_);
+  ASSERT_EQ(stacks.size(), whole.size());
+  for (std::size_t at = 0; at < stacks.size(); ++at) {
+    if (stacks[at].caveats.empty()) {
+      EXPECT_EQ(stacks[at].scripts, whole[at].scripts);
     }
   }
 }
@@ -99,7 +104,8 @@ TEST_P(Replay, DamagedMemoryGivesABoundedStackForEachSample) {
     const std::vector<ReplayedStack> stacks = replay(damaged);
     ASSERT_EQ(stacks.size(), whole.size());
     for (const ReplayedStack& stack : stacks) EXPECT_LT(stack.scripts.size(), 1U << 20);
-    changed += std::ranges::equal(stacks, whole, {}, &ReplayedStack::scripts, &ReplayedStack::scripts) ? 0 : 1;
+    changed +=
+        std::ranges::equal(stacks, whole, {}, &ReplayedStack::scripts, &ReplayedStack::scripts) ? 0 : 1;
   }
   EXPECT_GT(changed, 0);
 }

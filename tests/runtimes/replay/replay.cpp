@@ -92,6 +92,17 @@ class ReplayedTarget final : public Target {
   SparseMemory file_;
 };
 
+// The source of frames in anonymous memory that a runtime has not stepped out of. It may name them later.
+class UnclaimedCode final : public CodeSource {
+ public:
+  std::string_view path() const override { return kJitModule; }
+  FrameType type() const override { return FrameType::of(FrameKind::jit); }
+  std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses) override {
+    return std::vector<SymbolizedAddress>(addresses.size());
+  }
+  std::string missing_symbols_advice() const override { return {}; }
+};
+
 struct Position {
   Registers registers;
   bool is_return_address = false;
@@ -102,13 +113,15 @@ struct Position {
 void walk(LanguageRuntime& runtime, const SampleEvent& sample, const std::vector<Position>& transcribed,
           UserStack& stack) {
   constexpr std::size_t kMostFrames = 1024;
+  static const auto unclaimed = std::make_shared<UnclaimedCode>();
   const StackMemory memory(sample);
   for (Position here = transcribed.front(); stack.frames.size() < kMostFrames;) {
     const std::uint64_t sp = here.registers[Register::sp];
     const auto step =
         runtime.step({sample, memory, here.registers, here.is_return_address, here.in_file}, stack);
     const std::uint64_t pc = here.registers[Register::ip] - (here.is_return_address ? 1 : 0);
-    stack.frames.push_back({step ? step->code : CodeAddress{}, pc, sp, step && step->in_interpreter});
+    const CodeAddress native{here.in_file ? nullptr : unclaimed.get(), pc};
+    stack.frames.push_back({step ? step->code : native, pc, sp, step && step->in_interpreter});
     if (step && !step->caller) return;
     const auto next = std::ranges::find_if(transcribed, [&](const Position& position) {
       return step ? position.registers[Register::ip] == (*step->caller)[Register::ip]
