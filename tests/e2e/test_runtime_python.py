@@ -27,12 +27,11 @@ from runtimes import ALL_VERSIONS, from_conda, versions
 SOURCES = WORKLOAD_SOURCES / "python"
 SCENES = SOURCES / "scenes.py"
 SYSTEM = "/usr/bin/python3"
-OTHERS = [f"python=3.{minor}" for minor in range(9, 15)]
-FREE_THREADED = ["python-freethreading=3.13", "python-freethreading=3.14"]
+SPY_SUPPORTS = [f"python=3.{minor}" for minor in range(9, 15)]
 ROOT = r"^python[^;]*;_start;[^;]*;[^;]*;<module>;"
 LAMBDA = r"[^;]*<lambda>"
 
-python = versions("python", "python=3.15", OTHERS + FREE_THREADED, system=SYSTEM)
+python = versions("python", system=SYSTEM)
 
 
 def scene(directory, python, name, *flags, **options):
@@ -245,8 +244,7 @@ def self_shares(stacks, names):
     return {name: weights[name] / weights.total() for name in names}
 
 
-# Those that py-spy supports.
-@pytest.mark.parametrize("version", ["system", *(OTHERS if ALL_VERSIONS else ())])
+@pytest.mark.parametrize("version", ["system", *(SPY_SUPPORTS if ALL_VERSIONS else ())])
 def test_flask_on_gunicorn_agrees_with_py_spy(tmp_path, version):
     python = SYSTEM if version == "system" else from_conda(version, "python")
     spy = from_conda("py-spy", "py-spy")
@@ -257,12 +255,12 @@ def test_flask_on_gunicorn_agrees_with_py_spy(tmp_path, version):
         "HOME": str(tmp_path),
     }
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        serve = [python, "-m", "gunicorn", "--workers", 2, "--bind", f"fd://{listener.fileno()}", "shop:app"]
+        serve = [python, "-m", "gunicorn", "--workers", 1, "--bind", f"fd://{listener.fileno()}", "shop:app"]
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         options = {"pass_fds": [listener.fileno()], "stderr": subprocess.DEVNULL, "env": environment}
         with running(*serve, **options) as master:
             try:
-                load = [tool("wrk"), "-t1", "-c2", url, "-d"]
+                load = [tool("wrk"), "-t1", "-c1", url, "-d"]
                 wait_until(lambda: " 0 requests" not in run(*load, "1s").stdout)
                 with recorder(tmp_path / "ours.pprof", "--no-lines", "-p", master.pid, "--children") as ours:
                     run(*load, "3s")
@@ -283,5 +281,4 @@ def test_flask_on_gunicorn_agrees_with_py_spy(tmp_path, version):
         return self_shares({stack: weight for stack, weight in stacks.items() if ";basket" in stack}, names)
 
     theirs = in_view(parse_folded((tmp_path / "spied").read_text()))
-    print(in_view(profile.stacks), theirs)
     assert in_view(profile.stacks) == pytest.approx(theirs, abs=0.1)

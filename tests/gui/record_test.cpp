@@ -52,6 +52,20 @@ TEST_F(Recorder, RunsACommandAndOpensItsProfile) {
   EXPECT_THAT(rows_of("Highlights"), Contains(HasSubstr("three_parts")));
 }
 
+TEST_F(Recorder, FoldsAnInterpreterAwayUntilAsked) {
+  const std::string script = test::source_dir() / "tests/workloads/python/fixed_work.py";
+  the<QLineEdit>("command").setText(QString::fromStdString("/usr/bin/python3 \"" + script + "\" 2000"));
+  click(&the<QPushButton>("record"));
+  ASSERT_TRUE(opens());
+  const auto has_loop = Contains(HasSubstr("_PyEval_EvalFrameDefault"));
+  EXPECT_THAT(rows_of("Highlights").at(0), HasSubstr("handle"));
+  EXPECT_THAT(rows_of("Highlights"), Not(has_loop));
+  pick_for_frame("handle", "Show interpreter frames");
+  EXPECT_THAT(rows_of("Highlights"), has_loop);
+  press(Qt::Key_Z, Qt::ControlModifier);
+  EXPECT_THAT(rows_of("Highlights"), Not(has_loop));
+}
+
 TEST_F(Recorder, ShowsWhatACommandPrintsAsPlainText) {
   the<QLineEdit>("command").setText(R"(sh -c "printf '<b>\033[2J'; exec sleep 9999")");
   click(&the<QPushButton>("record"));
