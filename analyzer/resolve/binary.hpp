@@ -41,6 +41,10 @@ class Binary final : public CodeSource {
   // Whether the file was not opened only because no descriptor was left, so that another try may succeed.
   bool lacks_descriptor() const { return lacks_descriptor_; }
 
+  // Whether its code is known to, so that a walk may pass through it without unwind tables.
+  bool keeps_frame_pointers() const { return keeps_frame_pointers_; }
+  void set_keeps_frame_pointers() { keeps_frame_pointers_ = true; }
+
   // Null when the file can't be used.
   const ElfFile* elf() const { return elf_.get(); }
   // No other Binary has it, even after this one has gone.
@@ -74,6 +78,7 @@ class Binary final : public CodeSource {
   std::string build_id_;
   AddressRange range_{.limit = INT64_MAX};  // without the file, addresses are offsets in it
   bool lacks_descriptor_ = false;
+  bool keeps_frame_pointers_ = false;
   std::string trouble_;  // why the file can't be used, or why the last call of symbolize() fell short
   std::string doubt_;
   DebugSearch search_;

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kCacheBudget = std::size_t{32} << 20;
 constexpr std::string_view kDeletedSuffix = " (deleted)";
 constexpr std::string_view kVdsoPath = "[vdso]";
+constexpr std::string_view kPeMagic = "MZ";
 
 bool is_anonymous(std::string_view path) {
   return path.empty() || path == "//anon" || path == "[heap]" || path.starts_with("[stack") ||
@@ -136,6 +137,13 @@ std::shared_ptr<Binary> BinaryStore::open(const MappingEvent& event, const std::
     return binary;
   }
 
+  if (by_path && by_path.read(0, kPeMagic.size()) == kPeMagic) {
+    binary = unusable(
+        "It is a PE file, such as .NET's precompiled code, which no perf map lists. With DOTNET_ReadyToRun=0 "
+        "all code is compiled and listed, at the cost of a slower start.");
+    binary->set_keeps_frame_pointers();
+    return binary;
+  }
   if (is_32_bit) return unusable("Only 64-bit programs are supported.");
   const std::string cause = failure == 0
                                 ? "The file there now is not the one that was running"

@@ -41,4 +41,5 @@ def test_an_asp_net_server_under_load(tmp_path, server):
     assert profile.samples["whole_share"] >= 0.99
     assert profile.share(r"start_thread;.*Kestrel.*Shop::Basket", within="Shop::(Rank|Total)") > 0.99
     assert profile.share("Shop::Rank", within="Shop::(Rank|Total)") == pytest.approx(0.75, abs=0.04)
+    assert "DOTNET_ReadyToRun=0" in profile.notes
     assert profile.weight(r"System\.Net\.Sockets.*tcp_sendmsg_\[k\]")

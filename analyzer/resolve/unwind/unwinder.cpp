@@ -51,7 +51,9 @@ class StackWalk {
         return StackQuality::complete;
       }
       // Without its tables, nothing says that its code keeps a frame pointer.
-      if (mapping != nullptr && mapping->binary && !has_tables(*mapping)) return StackQuality::incomplete;
+      if (mapping != nullptr && mapping->binary && !has_tables(*mapping) &&
+          !mapping->binary->keeps_frame_pointers())
+        return StackQuality::incomplete;
       missed_.reset();
       if (!step(rule, mapping, address, is_return_address)) return after_last_step(rule);
       is_return_address = !rule.is_signal_frame && !rule.interrupts_caller;
