@@ -26,13 +26,24 @@ def check_programs(data, keep):
     return lambda: run(*command, env={**os.environ, "GOCACHE": str(BUILD / "go-cache")}, timeout=900)
 
 
-def test_programs_other_than_many_programs(tmp_path):
-    check_programs(tmp_path, lambda name: name != "many-programs")()
+# As given, these two are too short on a fast machine, so their loops are made longer.
+LONGER = {
+    # It wants 90% of the time in a loop. Where that takes 4 ms, its true share is 85%.
+    "many-programs": {"i < 9000000;": "i < 27000000;"},
+    # It wants 44% where 50% is true. From 60 samples, one run in ten misses that by chance.
+    "parent-of-brief-children": {"i < 300;": "i < 2400;", "300000 * 300)": "300000 * 2400)"},
+}
 
 
-def test_many_programs_with_a_longer_loop(tmp_path):
-    """As given, it wants 90% of the time in a loop. Where that takes 4 ms, its true share is 85%."""
-    check = check_programs(tmp_path, lambda name: name == "many-programs")
-    source = tmp_path / "programs/many-programs/prog.c"
-    source.write_text(source.read_text().replace("i < 9000000;", "i < 27000000;"))
+def test_programs_as_given(tmp_path):
+    check_programs(tmp_path, lambda name: name not in LONGER)()
+
+
+@pytest.mark.parametrize("program", LONGER)
+def test_programs_with_longer_loops(tmp_path, program):
+    check = check_programs(tmp_path, lambda name: name == program)
+    source = tmp_path / "programs" / program / "prog.c"
+    for old, new in LONGER[program].items():
+        assert old in source.read_text()
+        source.write_text(source.read_text().replace(old, new))
     check()

@@ -16,7 +16,7 @@ def test_python_is_whole(tmp_path):
     )
     profile = record(tmp_path, "-F", 1999, "--", "/usr/bin/python3", "-c", script)
     assert profile.samples["whole_share"] >= 0.99
-    assert profile.share("_start;.*Py_RunMain;.*_PyEval_EvalFrameDefault") > 0.5
+    assert profile.share("_start;.*;<module>") > 0.5
 
 
 def test_redis_is_whole(tmp_path):

@@ -117,7 +117,7 @@ def test_collected_functions_are_never_misnamed(tmp_path, node, flags):
 
 def test_names_of_every_kind(tmp_path, node):
     profile = scene(tmp_path, node, "names", v8=["--no-maglev"])
-    callback = rf"\(anonymous scenes\.js:{line_of('shop.pay =')}\)"
+    callback = rf"\(anonymous scenes\.js:{line_of('[1].map(')}\)"
     expected = rf"names;repeat;buy;Cart;get größe;合計;shop\.pay;(Builtins_ArrayMap;)?{callback};spin"
     assert profile.share(ROOT + expected, within=";spin") > 0.99
 

@@ -57,7 +57,9 @@ TEST_F(Recorder, FoldsAnInterpreterAwayUntilAsked) {
   the<QLineEdit>("command").setText(QString::fromStdString("/usr/bin/python3 \"" + script + "\" 2000"));
   click(&the<QPushButton>("record"));
   ASSERT_TRUE(opens());
-  const auto has_loop = Contains(HasSubstr("_PyEval_EvalFrameDefault"));
+  // The first few samples, from before the runtime was read, show the interpreter in any case.
+  const auto has_loop =
+      Contains(testing::ContainsRegex("[5-9][0-9]\\..%.*_PyEval_Eval|100\\.0%.*_PyEval_Eval"));
   EXPECT_THAT(rows_of("Highlights").at(0), HasSubstr("handle"));
   EXPECT_THAT(rows_of("Highlights"), Not(has_loop));
   pick_for_frame("handle", "Show interpreter frames");

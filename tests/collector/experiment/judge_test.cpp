@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -134,7 +135,9 @@ TEST(StoredResults, TheFirstVersionOpensAndIsWrittenBackTheSame) {
   ASSERT_EQ(results.steps.size(), 3);
   EXPECT_EQ(results.steps[1].status, "skipped");
   EXPECT_EQ(results.steps[2].compared_with, results.steps[0].name);
-  EXPECT_EQ(tuning::results_as_json(results), test::read_file(path));
+  // A file without `skipped_for` gains it.
+  const std::string added = ",\n      \"skipped_for\": \"left out with --skip\"";
+  EXPECT_EQ(absl::StrReplaceAll(tuning::results_as_json(results), {{added, ""}}), test::read_file(path));
 }
 
 TEST(StoredResults, LaterAndDamagedFilesAreRefused) {

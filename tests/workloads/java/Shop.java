@@ -18,7 +18,8 @@ import java.util.Random;
 
 /** An HTTP server on loopback. Prints its port, and ends after a line of input. */
 public class Shop extends SimpleChannelInboundHandler<HttpRequest> {
-  final int[] prices = new Random(1).ints(400, 1, 10_000).toArray();
+  // Enough for a request to dwarf the client's work. JFR's sampler misses time in which the client has its CPU.
+  final int[] prices = new Random(1).ints(2_000, 1, 10_000).toArray();
 
   int[] rank() {
     int[] ranked = prices.clone();
@@ -32,7 +33,7 @@ public class Shop extends SimpleChannelInboundHandler<HttpRequest> {
 
   long total(int[] ranked) {
     long total = 1;
-    for (int discount = 1; discount < 10; ++discount) {
+    for (int discount = 1; discount < 30; ++discount) {
       for (int price : ranked) total = (total * 31 + price / discount) % 1_000_003;
     }
     return total;
@@ -41,7 +42,7 @@ public class Shop extends SimpleChannelInboundHandler<HttpRequest> {
   String describe(int[] ranked, long total) {
     var text = new StringBuilder();
     for (int price : ranked) text.append("item at ").append(price).append(" of ").append(total).append('\n');
-    return text.toString();
+    return text.substring(0, 1_000);
   }
 
   @Override
