@@ -56,12 +56,18 @@ def test_the_receive_path_on_an_idle_cpu(tmp_path, set_second_cpu):
     run(tool("ip"), "link", "set", "lo", "up")
     steering = Path("/sys/class/net/lo/queues/rx-0/rps_cpus")
     path = tmp_path / "receive.pprof"
-    with socket.socket(type=socket.SOCK_DGRAM) as sink, recorder(path, "-a", "-F", 1999) as process:
-        sink.bind(("127.0.0.1", 0))
+    with contextlib.ExitStack() as stack:
+        # Each broadcast is delivered to all of them, which makes the receive path long.
+        sinks = [stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)) for _ in range(300)]
+        for sink in sinks:
+            sink.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            sink.bind(("127.255.255.255", 9))
+        sinks[0].setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+        process = stack.enter_context(recorder(path, "-a", "-F", 1999))
         steering.write_text("2")
-        for _ in range(3000):
-            sink.sendto(b"x" * 60_000, sink.getsockname())
-            time.sleep(0.0001)
+        for _ in range(300):
+            sinks[0].sendto(b"x", sinks[0].getsockname())
+            time.sleep(0.001)
         steering.write_text("0")
         finish(process, signal.SIGINT)
     profile = Recording(path)
