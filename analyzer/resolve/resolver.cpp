@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "analyzer/base/text.hpp"
 #include "analyzer/resolve/notes.hpp"
 #include "analyzer/resolve/process_table.hpp"
@@ -112,8 +114,8 @@ UnwoundSample Resolver::intern(const SampleEvent& sample, ThreadId thread, UserS
   if (!sample.marker.empty()) mark(sample.marker);
   if (quality != StackQuality::complete && state_->options.mark_short_stacks)
     mark(quality == StackQuality::truncated ? kTruncatedMarker : kIncompleteMarker);
-  for (auto frame = user_stack.frames.rbegin(); frame != user_stack.frames.rend(); ++frame)
-    stack = builder.stack(stack, profile.frame(frame->code, frame->in_interpreter));
+  for (const UserFrame& frame : std::views::reverse(user_stack.frames))
+    stack = builder.stack(stack, profile.frame(frame.code, frame.in_interpreter));
   for (std::size_t depth = sample.kernel_chain.size(); depth-- > 0;) {
     const std::uint64_t address = sample.kernel_chain[depth];
     stack = builder.stack(stack, profile.frame({state_->kernel.get(), depth == 0 ? address : address - 1}));

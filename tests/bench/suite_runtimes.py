@@ -97,7 +97,8 @@ def measure(command: Words, profilers: dict[str, Profiler | None], rounds: int) 
             seconds = statistics.median(pair[0] for pair in turns(programs, work, WARM_UP_SECONDS / 10))
             work = max(1, round(work * TURN_SECONDS / seconds))
         contenders = {name: partial(trial, programs, work, one, cpus[-1]) for name, one in profilers.items()}
-        return interleave(contenders, rounds * TRIALS_A_ROUND)
+        trials = interleave(contenders, rounds * TRIALS_A_ROUND)
+    return trials
 
 
 def describe(trials: list[Trial]) -> str:

@@ -32,7 +32,8 @@ def write_units(directory, settings, log):
         "flamewright-agent.service": f"{service}[Service]\nStandardOutput=append:{log}\n",
         "busy.service": f"[Service]\nExecStart={program} 600000\nStandardOutput=null\nNice=10\n",
         "jit.service": f"[Service]\nExecStart={jit} 600000\nStandardOutput=null\nNice=10\n",
-        "script.service": f"[Service]\nExecStart=/usr/bin/python3 {script} 600000\nDynamicUser=yes\nNice=10\n",
+        "script.service": f"[Service]\nExecStart=/usr/bin/python3 {script} 600000\n"
+        "DynamicUser=yes\nNice=10\n",
         "test.target": "[Unit]\nWants=flamewright-agent.service busy.service jit.service script.service\n",
         "sysinit.target": "[Unit]\nDefaultDependencies=no\n",
     }

@@ -322,7 +322,8 @@ def test_netty_under_load_agrees_with_jfr(tmp_path, java, classes):
     profile = Recording(tmp_path / "ours.pprof")
     # Code that is new just after a sweep of the code cache is marked for a moment.
     assert profile.samples["whole_share"] >= 0.99 and profile.share(MARKED) < 0.1
-    loop = r"^nioEventLoop[^;]*;[^;]*clone.*;java\.lang\.Thread\.run.*;io\.netty\.channel\.nio\.NioEventLoop\.run"
+    loop = r"^nioEventLoop[^;]*;[^;]*clone.*;java\.lang\.Thread\.run.*;"
+    loop += r"io\.netty\.channel\.nio\.NioEventLoop\.run"
     assert profile.share(loop + ".*" + calls("Shop.channelRead0", "Shop.rank"), within=r"Shop\.rank") > 0.99
     assert profile.weight(loop + r".*Shop\.channelRead0.*SocketChannelImpl\.write.*tcp_sendmsg_\[k\]")
 

@@ -126,7 +126,8 @@ def test_an_es_module_has_its_path_and_lines(tmp_path, node):
     module = tmp_path / "a module.mjs"
     module.write_text(
         "// 合計\r\nimport {cpuUsage} from 'process';\nexport let sum = 0;\n"
-        "async function work() {\n  await null;\n  while (cpuUsage().user < 6e5) for (let n = 1e5; n; --n) sum ^= n;\n}\n"
+        "async function work() {\n  await null;\n"
+        "  while (cpuUsage().user < 6e5) for (let n = 1e5; n; --n) sum ^= n;\n}\n"
         "await work();\nwhile (cpuUsage().user < 9e5) for (let n = 1e5; n; --n) sum ^= n;\n"
     )
     profile = record(tmp_path, "--no-lines", "--", node, "--no-maglev", module)
@@ -181,7 +182,8 @@ def test_in_a_container_where_v8_copies_its_builtins(tmp_path, node):
     inside.mkdir()
     script = (
         f"mount --bind {Path(node).parents[1]} {inside} && mount -t tmpfs none /proc && "
-        f"LD_LIBRARY_PATH={inside}/lib exec {inside}/bin/node --short-builtin-calls --no-turbo-inlining --no-maglev {SCENES} alternate"
+        f"LD_LIBRARY_PATH={inside}/lib exec {inside}/bin/node "
+        f"--short-builtin-calls --no-turbo-inlining --no-maglev {SCENES} alternate"
     )
     container = [tool("unshare"), "--mount", "--pid", "--fork", "sh", "-c", script]
     profile = without_kinds(record(tmp_path, "--no-lines", "--", *container))

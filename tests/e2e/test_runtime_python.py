@@ -216,7 +216,8 @@ def test_in_a_container_under_the_agent(stage):
     inside = stage.directory / "inside"
     inside.mkdir()
     program = inside / stage.name
-    script = f"mount -t tmpfs none {inside} && cp {SYSTEM} {program} && exec {program} {SOURCES}/fixed_work.py 600000"
+    script = f"mount -t tmpfs none {inside} && cp {SYSTEM} {program} && "
+    script += f"exec {program} {SOURCES}/fixed_work.py 600000"
     agent = stage.agent()
     stage.start(tool("unshare"), "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", script)
     agent.wait_for(

@@ -158,7 +158,7 @@ std::string_view Blob::code_at(Target& target, std::uint64_t address) {
   if (chunk.empty()) {
     const std::uint64_t size = std::min(kCodeChunk + kLongestInstruction, code.size - first);
     chunk = target.bytes(code.start + first, size).value_or("");
-    *bytes_taken_ += sizeof chunk + chunk.size();
+    *bytes_taken_ += sizeof(std::string) + chunk.size();
   }
   return chunk.empty() ? std::string_view() : std::string_view(chunk).substr(offset - first);
 }

@@ -21,8 +21,9 @@ constexpr std::uint32_t kCodeKindBits = 0xf;
 
 std::shared_ptr<CompiledCode> CodeSpace::at(std::uint64_t address, std::int64_t time,
                                             std::uint64_t most_age) {
-  if (auto known = codes_.upper_bound(address);
-      known != codes_.begin() && (--known)->second->head.instructions.holds(address)) {
+  if (const auto after = codes_.upper_bound(address);
+      after != codes_.begin() && std::prev(after)->second->head.instructions.holds(address)) {
+    const auto known = std::prev(after);
     CompiledCode& code = *known->second;
     if (nanos_between(code.checked_at, time) <= most_age) return known->second;
     if (is_unchanged(code.head) || heap_.is_closed()) {

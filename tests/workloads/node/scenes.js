@@ -1,6 +1,6 @@
 // usage: scenes.js SCENE [wait]
 // Each scene is a function that works for a time on the CPU, so a busy machine changes no count of samples.
-/* eslint-env node */
+/* eslint-env node, es2017 */
 'use strict';
 
 const fs = require('fs');
