@@ -162,6 +162,11 @@ static __always_inline int cpython_send_frame(struct task_struct* other, struct 
   if (cpython_read(other, walk, address, settings->frame_bytes))
     return cpython_mark(scratch, CPYTHON_BROKEN, 0);
   walk->frame = cpython_field(walk, at->previous);
+  // A frame that is being pushed may still have a stale link, even to itself.
+  if (walk->frame == address) {
+    walk->frame = 0;
+    return cpython_mark(scratch, CPYTHON_BROKEN, 0);
+  }
   const __u64 owner = cpython_field(walk, at->owner);
   if (settings->minor >= 12 && (__u8)owner >= CPYTHON_OWNED_BY_INTERPRETER)
     return scratch->sample.runtime_bytes ? cpython_mark(scratch, CPYTHON_ENTRY, address) : 0;

@@ -73,7 +73,9 @@ def test_rapid_calls_give_no_impossible_stack(tmp_path, python):
             scripts[re.match(r".*;(left|right)_\w+", stack)[0]] += weight
     unmarked = {stack: weight for stack, weight in scripts.items() if "[python]" not in stack}
     assert [stack for stack in unmarked if not possible.match(stack)] == []
-    assert sum(unmarked.values()) > 0.99 * scripts.total() > 1000 and len(unmarked) >= 5
+    assert not profile.weight("right_inner;right_inner")
+    # 3.12 makes a frame current before it links it, which about 1% of these samples catch.
+    assert sum(unmarked.values()) > 0.98 * scripts.total() > 1000 and len(unmarked) >= 5
     assert profile.samples["whole_share"] >= 0.99
 
 
