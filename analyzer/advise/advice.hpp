@@ -16,7 +16,7 @@ struct CostSource {
 };
 
 // Shares run from 0 to 1. They are of the time that CPUs were busy or, for a rule on waiting, of the time off
-// them.
+// them. Those of a rule on the heap are of the live bytes or of the calls.
 struct Finding {
   Rule rule;
   double share = 0;
@@ -24,13 +24,15 @@ struct Finding {
   // The rule's settings as they are now, "name: value". Empty unless this machine made the recording.
   std::vector<std::string> settings;
 
+  bool is_minor = false;  // under 1%
+
   // How much more work the same CPUs could do, were all of this cost gone: 0.25 is a quarter more.
   // 0 for a rule on waiting, which frees no CPU, and infinite when the cost is all that there is.
   double most_throughput_gain() const;
 };
 
 struct Advice {
-  std::vector<Finding> findings;   // greatest first. A sample may count towards several
+  std::vector<Finding> findings;   // greatest part of the profile first. A sample may count towards several
   std::vector<std::string> notes;  // sentences on what limits the advice
 };
 

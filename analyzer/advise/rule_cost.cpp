@@ -4,6 +4,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "analyzer/query/pattern.hpp"
 
@@ -41,7 +42,7 @@ std::vector<bool> RuleWeigher::functions_among(const NameList& names) const {
     const Function& function = functions_.all()[id];
     const std::string_view plain = plain_symbol(function.name);
     among[id] =
-        is_code(function.kind) &&
+        is_code(function.kind) && function.kind != FrameKind::waker &&
         (pattern.matches(plain) || (plain.size() != function.name.size() && pattern.matches(function.name)));
   }
   return among;
@@ -118,13 +119,28 @@ void RuleWeigher::charge_rows(const CostMatch& match, std::span<const std::int64
   }
 }
 
-std::vector<double> RuleWeigher::weigh(const Rule& rule, std::span<const std::int64_t> weights) const {
+RuleWeigher::RuleCost RuleWeigher::weigh(const Rule& rule, std::span<const std::int64_t> weights,
+                                         WaitClassifier& waits) const {
   std::vector<Charge> charges;
   for (const CostMatch& match : rule.matches) charge_rows(match, weights, charges);
-  std::vector<double> costs(functions_.size());
-  for (std::size_t row = 0; row < charges.size(); ++row)
-    costs[index_of(charges[row].function)] += charges[row].part * static_cast<double>(weights[row]);
-  return costs;
+  for (std::size_t row = 0; row < weights.size() && !rule.waits_on.empty(); ++row) {
+    if (weights[row] == 0) continue;
+    charges.resize(weights.size());
+    const WaitStack& wait = waits.of(profile_.row_stacks()[row]);
+    if (std::ranges::count(rule.waits_on, wait.cause) != 0 && !wait.waiter.empty())
+      charges[row] = {functions_.of(wait.waiter.front()), 1};
+  }
+  // Folded stacks don't say that their weights are counts, but mostly they are, and otherwise they are large.
+  const Metric& metric = profile_.metric(profile_.default_metric());
+  const bool is_count = metric.unit == kCountUnit && metric.scale == 0;
+  const auto counts = metric.sample_count ? profile_.row_values(*metric.sample_count) : weights;
+  RuleCost cost{std::vector<double>(functions_.size()), metric.sample_count || is_count ? 0 : INFINITY};
+  for (std::size_t row = 0; row < charges.size(); ++row) {
+    cost.by_function[index_of(charges[row].function)] +=
+        charges[row].part * static_cast<double>(weights[row]);
+    if (weights[row] > 0) cost.samples += charges[row].part * static_cast<double>(counts[row]);
+  }
+  return cost;
 }
 
 }  // namespace flamewright

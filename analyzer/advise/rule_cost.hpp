@@ -23,8 +23,12 @@ class RuleWeigher {
   // Indexed by FunctionId.
   std::vector<bool> functions_among(const NameList& names) const;
 
-  // The rule's cost, by the FunctionId at which it starts. `weights` has one for each of the profile's rows.
-  std::vector<double> weigh(const Rule& rule, std::span<const std::int64_t> weights) const;
+  struct RuleCost {
+    std::vector<double> by_function;  // at which it starts
+    double samples = 0;               // that it rests on; infinite when the profile does not count them
+  };
+  // `weights` has one for each of the profile's rows.
+  RuleCost weigh(const Rule& rule, std::span<const std::int64_t> weights, WaitClassifier& waits) const;
 
  private:
   // The part of one row that a rule counts.

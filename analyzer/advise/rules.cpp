@@ -92,7 +92,21 @@ Rule read_rule(const RulesTable& table) {
   if (rule.suggestions.empty()) throw table.error("try", "the rule needs something to 'try'");
   for (const toml::node& match : table.list("match", toml::node_type::table, "written as [[rule.match]]"))
     rule.matches.push_back(read_match(*match.as_table()));
-  if (rule.matches.empty()) throw table.error("match", "the rule has no [[rule.match]]");
+  for (const std::string& name : table.texts("waits_on")) {
+    const auto* const cause = std::ranges::find(kWaitCauseNames, name);
+    if (cause == kWaitCauseNames.end())
+      throw table.error("waits_on", fmt::format("'{}' is no cause of waits", name),
+                        fmt::format("They are: {}.", fmt::join(kWaitCauseNames, ", ")));
+    rule.waits_on.push_back(static_cast<WaitCause>(cause - kWaitCauseNames.begin()));
+    rule.waiting = true;
+  }
+  if (const auto heap = table.find<std::string>("heap", "text in quotes")) {
+    if (heap != "growth" && heap != "churn")
+      throw table.error("heap", R"('heap' must be "growth" or "churn")");
+    rule.heap = heap == "growth" ? HeapPattern::growth : HeapPattern::churn;
+  }
+  if (rule.matches.empty() && rule.waits_on.empty() && !rule.heap)
+    throw table.error("match", "the rule has no [[rule.match]]");
   return rule;
 }
 
@@ -136,7 +150,7 @@ void RuleSet::add_file(const std::string& path) {
   for (const toml::node& entry : file.list("rule", toml::node_type::table, "written as [[rule]]")) {
     const RulesTable table(*entry.as_table(), "[[rule]]",
                            {"name", "title", "explanation", "try", "risk", "weakens_security", "spreads",
-                            "waiting", "least_percent", "settings", "match", "enabled"});
+                            "waiting", "waits_on", "heap", "least_percent", "settings", "match", "enabled"});
     const std::string name = table.text("name");
     std::erase_if(rules, [&](const Rule& rule) { return rule.name == name; });
     if (table.flag("enabled", true)) rules.push_back(read_rule(table));

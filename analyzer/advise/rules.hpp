@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "analyzer/query/wait_causes.hpp"
 
 // Known costs, as data. docs/advice.md describes the files that they come from.
 namespace flamewright {
@@ -19,6 +22,8 @@ struct CostMatch {
   NameList leading_to;
 };
 
+enum class HeapPattern : std::uint8_t { growth, churn };
+
 struct Rule {
   std::string name;  // "netfilter"
   std::string title;
@@ -31,6 +36,8 @@ struct Rule {
   double least_share = 0;             // from 0 to 1; less is not worth a finding
   std::vector<std::string> settings;  // files that tell how a machine is set; may hold '*'
   std::vector<CostMatch> matches;
+  std::vector<WaitCause> waits_on;  // these count too, where the application waited
+  std::optional<HeapPattern> heap;  // it judges a heap profile for this, and needs no matches
 };
 
 struct RuleSet {

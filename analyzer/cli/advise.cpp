@@ -21,7 +21,7 @@ int run_advise(const AdviseArguments& arguments, Observer& observer) {
   refuse_to_overwrite(arguments.output, files);
   refuse_to_overwrite(arguments.output, arguments.rule_files);
   OutputFile output(arguments.output);
-  const Advice advice = advise(arguments.selection.load(files, observer).profile, rules);
+  const Advice advice = advise(arguments.selection.load_for_report(files, observer), rules);
   output.write(arguments.json ? advice_json(advice)
                               : advice_text(advice, terminal_columns(output.descriptor())));
   output.commit();

@@ -15,7 +15,7 @@ constexpr std::int64_t kDefaultTopRows = 25;
 struct TopArguments {
   std::vector<std::string> paths;
   std::string output;
-  std::string grouping = "function";
+  std::string grouping;
   std::string key;
   std::string order = "self";
   std::string function;
@@ -45,7 +45,8 @@ std::optional<SampleGrouping> sample_grouping_of(const TopArguments& arguments) 
 
 std::string report_on_code(const Profile& profile, const TopArguments& arguments, const TopOptions& options) {
   const TopReport report(profile, options);
-  if (arguments.function.empty()) return arguments.json ? report.json() : report.table();
+  if (arguments.function.empty())
+    return arguments.json ? report.json() : arguments.grouping.empty() ? report.overview() : report.table();
   const FunctionId function = report.find(arguments.function);
   return arguments.json ? report.calls_json(function) : report.calls_table(function);
 }
@@ -58,7 +59,7 @@ int run_top(const TopArguments& arguments, Observer& observer) {
   const std::vector<std::string> files = arguments.selection.files(arguments.paths, observer);
   refuse_to_overwrite(arguments.output, files);
   OutputFile output(arguments.output);
-  const Profile profile = arguments.selection.load(files, observer).profile;
+  const Profile profile = arguments.selection.load_for_report(files, observer);
   const TopOptions options{
       .grouping = of_samples ? Grouping::module : grouping_of(arguments),
       .unsymbolized = unsymbolized_for(profile, arguments.function),
@@ -89,14 +90,15 @@ Command top_command() {
       .summary = "List the hottest functions, lines, modules, threads or labels",
       .description =
           "Self is what a function spent itself; total includes what it called. Kernel functions are marked "
-          "[k].",
+          "[k].\nWithout --by, a profile of waits leads with where threads waited, and for what.",
       .examples = {"flamewright top cpu.pprof", "flamewright top cpu.pprof --by module --sort total",
                    "flamewright top cpu.pprof --calls malloc", "flamewright top app.pprof --by thread"},
       .run = [arguments](Observer& observer) { return run_top(*arguments, observer); }};
   command.option("FILE", "FILE", "Profiles in any format, or directories of them; several are added up",
                  arguments->paths);
   command.option("--by", "WHAT", "What a row is", arguments->grouping)
-      .one_of({"function", "module", "line", "thread", "process", "cgroup", "label"});
+      .one_of({"function", "module", "line", "thread", "process", "cgroup", "label"})
+      .default_text = "function";
   command.option("--key", "KEY", "With --by label: this label alone, instead of all of a sample's together",
                  arguments->key);
   command.option("--sort", "COST", "What rows are ranked by", arguments->order).one_of({"self", "total"});

@@ -46,6 +46,8 @@ struct FrameType {
 inline constexpr std::string_view kOffCpuMarker = "[off-cpu]";         // blocked, in a wall-clock profile
 inline constexpr std::string_view kTruncatedMarker = "[truncated]";    // deeper than the recorder's limit
 inline constexpr std::string_view kIncompleteMarker = "[incomplete]";  // the callers could not be found
+// After a wait's innermost frame. The waker's thread and stack follow it, outermost first.
+inline constexpr std::string_view kWokenByMarker = "[woken by]";
 
 // A place in a module's code. A function and those inlined into it there share one. 0 means unknown.
 struct Location {

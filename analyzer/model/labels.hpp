@@ -31,6 +31,8 @@ inline constexpr std::string_view kProcessLabel = "process";
 inline constexpr std::string_view kCgroupLabel = "cgroup";
 inline constexpr std::string_view kPidLabel = "pid";
 inline constexpr std::string_view kTidLabel = "tid";
+// Of a wait on a futex: the variable that holds it, or else its address.
+inline constexpr std::string_view kFutexLabel = "futex";
 
 // As in pprof: a text, or else a number with an optional unit.
 struct Label {

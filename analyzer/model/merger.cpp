@@ -101,13 +101,20 @@ std::vector<MetricId> ProfileMerger::match_metrics(const Profile& profile) {
   return matched;
 }
 
-// Whether the profile with this metadata has the newest reading. If so, the older one is dropped.
-bool ProfileMerger::take_gauge(MetricId id, const Metadata& metadata) {
-  const std::uint64_t end =
-      metadata.start_time > 0 ? static_cast<std::uint64_t>(metadata.start_time) + metadata.duration : 0;
-  std::uint64_t& newest = gauge_timestamps_[id];
-  if (end != 0 && end < newest) return false;
-  newest = end;
+// Whether the profile has the newest reading, or the highest of a peak. If so, the other one is dropped.
+bool ProfileMerger::take_gauge(MetricId id, const Profile& profile, MetricId own) {
+  const Metadata& metadata = profile.metadata();
+  if (profile.metric(own).aggregation == Aggregation::peak) {
+    const Profile& merged = builder_.peek();
+    if (to_real(profile.total(own), profile.metric(own)) < to_real(merged.total(id), merged.metric(id)))
+      return false;
+  } else {
+    const std::uint64_t end =
+        metadata.start_time > 0 ? static_cast<std::uint64_t>(metadata.start_time) + metadata.duration : 0;
+    std::uint64_t& newest = gauge_timestamps_[id];
+    if (end != 0 && end < newest) return false;
+    newest = end;
+  }
   builder_.clear_values(id);
   return true;
 }
@@ -126,10 +133,10 @@ Profile ProfileMerger::build() && {
   std::vector<Note>& notes = builder_.metadata().notes = std::move(own_notes_);
   for (const Metric& metric : builder_.peek().metrics()) {
     if (added_ == 1 || !metric.is_gauge()) continue;
-    notes.push_back(
-        {"latest-gauge",
-         fmt::format("'{}' is a gauge, so it is that of the latest profile, not a sum.", metric.name),
-         metric.name});
+    notes.push_back({"latest-gauge",
+                     fmt::format("'{}' is a gauge, so it is that of the {} profile, not a sum.", metric.name,
+                                 metric.aggregation == Aggregation::peak ? "highest" : "latest"),
+                     metric.name});
   }
   for (const LikeNotes& like : notes_) {
     Note& note = notes.emplace_back(like.first);
@@ -164,7 +171,8 @@ void ProfileMerger::add(const Profile& profile) {
   importer.add_to_every_row(std::move(labels));
   std::vector<std::size_t> taken;
   for (std::size_t index = 0; index < metrics.size(); ++index) {
-    if (!profile.metrics()[index].is_gauge() || take_gauge(metrics[index], profile.metadata()))
+    if (!profile.metrics()[index].is_gauge() ||
+        take_gauge(metrics[index], profile, static_cast<MetricId>(index)))
       taken.push_back(index);
   }
   std::vector<std::int64_t> values(merged.metrics().size());

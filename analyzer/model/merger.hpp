@@ -30,7 +30,7 @@ class ProfileMerger {
   };
 
   std::vector<MetricId> match_metrics(const Profile& profile);
-  bool take_gauge(MetricId id, const Metadata& metadata);
+  bool take_gauge(MetricId id, const Profile& profile, MetricId own);
   void count_note(const Note& note);
 
   ProfileBuilder builder_;

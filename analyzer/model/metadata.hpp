@@ -80,7 +80,7 @@ struct Metadata {
   std::string cpu_model;
   std::string commit;
   std::string event;  // "cpu-clock", "page-faults", "uprobe:libc:malloc"
-  std::string mode;   // "cpu", "off-cpu" or "wall"
+  std::string mode;   // "cpu", "off-cpu", "wall" or "heap"
   std::int64_t frequency_hz = 0;
   std::int64_t start_time = 0;  // nanoseconds since the Unix epoch; sample times count from here
   std::int64_t duration = 0;    // nanoseconds

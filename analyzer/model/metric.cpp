@@ -37,7 +37,7 @@ std::string format_value(std::int64_t value, const Metric& metric) {
   if (const auto factor = nanoseconds_per(metric.unit)) {
     return format_duration(to_real(value, metric) * static_cast<double>(*factor));
   }
-  if (metric.unit == "bytes") return format_bytes(to_real(value, metric));
+  if (metric.unit == kBytesUnit) return format_bytes(to_real(value, metric));
   return fmt::format("{} {}", metric.scale == 0 ? with_commas(value) : format_decimal(value, metric.scale),
                      metric.noun());
 }

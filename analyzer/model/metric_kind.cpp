@@ -9,7 +9,7 @@ namespace flamewright {
 namespace {
 
 // As our recorder, perf and Go name them.
-constexpr std::array<std::string_view, 3> kWaitingNames{"off-cpu", "offcpu-time", "delay"};
+constexpr std::array<std::string_view, 4> kWaitingNames{"off-cpu", "latency", "offcpu-time", "delay"};
 constexpr std::array<std::string_view, 12> kClockNames{
     "cpu",        "wall",       "time",       "cpu-clock",  "task-clock",       "cycles",
     "cpu-cycles", "cpu_cycles", "ref-cycles", "bus-cycles", "cpu_clk_unhalted", "ls_not_halted_cyc"};
@@ -28,7 +28,7 @@ std::string event_in(std::string_view name) {
 
 MetricKind kind_of_metric(const Profile& profile, MetricId id) {
   const Metric& metric = profile.metric(id);
-  if (metric.unit == "bytes") return MetricKind::memory;
+  if (metric.unit == kBytesUnit) return MetricKind::memory;
   std::string event = event_in(metric.name);
   if (event == "samples" || event == "sample") event = event_in(profile.metadata().event);
   if (std::ranges::count(kWaitingNames, event) != 0) return MetricKind::waiting;

@@ -41,7 +41,7 @@ bool hidden_by_type(const FrameType& type, const Filter& filter) {
   if (type.in_interpreter && filter.fold_interpreter) return true;
   const FrameKind kind = type.kind();
   if (!is_code(kind)) return kind == FrameKind::thread && filter.merge_threads;
-  return filter.space == (kind == FrameKind::kernel ? Space::user : Space::kernel);
+  return filter.space == (type.privilege == Privilege::kernel ? Space::user : Space::kernel);
 }
 
 // A name may be given as folded stacks have it, with its suffix.

@@ -15,7 +15,10 @@ namespace {
 constexpr std::int64_t kFewSamples = 100;
 
 struct StackShape {
-  std::uint32_t depth : 28 = 0;
+  std::uint32_t depth : 25 = 0;
+  bool in_waker : 1 = false;
+  bool in_kernel : 1 = false;  // this and the next are of the thread's own innermost frame
+  bool unnamed : 1 = false;
   bool off_cpu : 1 = false;
   bool truncated : 1 = false;
   bool incomplete : 1 = false;
@@ -27,6 +30,7 @@ std::vector<StackShape> stack_shapes(const Profile& profile) {
   const auto off_cpu = find(kOffCpuMarker);
   const auto truncated = find(kTruncatedMarker);
   const auto incomplete = find(kIncompleteMarker);
+  const auto woken_by = find(kWokenByMarker);
   const StackTree& tree = profile.stacks();
   std::vector<StackShape> shapes(tree.size());
   for (std::size_t node = 1; node < shapes.size(); ++node) {
@@ -34,6 +38,11 @@ std::vector<StackShape> stack_shapes(const Profile& profile) {
     const StringId name = profile.frame(tree.frame(stack)).function;
     StackShape shape = shapes[index_of(tree.parent(stack))];
     ++shape.depth;
+    shape.in_waker = shape.in_waker || woken_by == name;
+    if (const Frame& frame = profile.frame(tree.frame(stack)); !shape.in_waker) {
+      shape.in_kernel = frame.kind() == FrameKind::kernel;
+      shape.unnamed = frame.unsymbolized;
+    }
     shape.off_cpu = shape.off_cpu || off_cpu == name;
     shape.truncated = shape.truncated || truncated == name;
     shape.incomplete = shape.incomplete || incomplete == name;
@@ -71,9 +80,8 @@ Summary summarise(const Profile& profile) {
     const StackId stack = profile.row_stacks()[row];
     if (stack == StackId::root || values[row] == 0) continue;
     StackShape& shape = shapes[index_of(stack)];
-    const Frame& innermost = profile.frame(profile.stacks().frame(stack));
-    if (innermost.kind() == FrameKind::kernel) summary.kernel += values[row];
-    if (innermost.unsymbolized) summary.unnamed += values[row];
+    if (shape.in_kernel) summary.kernel += values[row];
+    if (shape.unnamed) summary.unnamed += values[row];
     if (shape.off_cpu) summary.off_cpu += values[row];
     if (shape.truncated) summary.truncated += values[row];
     if (shape.incomplete) summary.incomplete += values[row];

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "analyzer/base/time.hpp"
+#include "analyzer/query/costs.hpp"
+#include "analyzer/query/heap.hpp"
 #include "analyzer/query/waits.hpp"
 
 namespace flamewright {
@@ -30,9 +32,23 @@ void spread_over(std::vector<float>& slices, double begin, double end, double we
   }
 }
 
+MetricId activity_metric(const Profile& profile) {
+  const auto heap = HeapMetrics::of(profile);
+  return heap && profile.metric(profile.default_metric()).is_gauge() ? heap->alloc_space
+                                                                     : profile.default_metric();
+}
+
+Track live_track(const Profile& profile, const HeapMetrics& heap, TimeRange range, std::size_t slices) {
+  const std::vector<std::int64_t> levels = live_bytes(profile, heap, range, slices);
+  Track track{.waiting = std::vector<float>(slices), .most_live_bytes = std::ranges::max(levels)};
+  for (const std::int64_t level : levels)
+    track.running.push_back(static_cast<float>(share_of(level, *track.most_live_bytes)));
+  return track;
+}
+
 std::vector<ThreadId> busiest_threads(const Profile& profile, const Waits& waits) {
   std::vector<std::optional<std::int64_t>> running(profile.threads().size());
-  const auto values = profile.row_values(profile.default_metric());
+  const auto values = profile.row_values(activity_metric(profile));
   for (std::size_t row = 0; row < values.size(); ++row) {
     auto& weight = running[index_of(profile.row_threads()[row])];
     weight = weight.value_or(0) + (waits.holds(row) ? 0 : values[row]);
@@ -95,12 +111,12 @@ std::vector<Track> thread_tracks(const Profile& profile, TimeRange range, std::s
     track_of[index_of(thread)] = tracks.size() - 1;
   }
 
-  const Metric& metric = profile.metric(profile.default_metric());
+  const Metric& metric = profile.metric(activity_metric(profile));
   const auto origin = static_cast<double>(range.begin);
   const double slice_nanos = (static_cast<double>(range.end) - origin) / static_cast<double>(slices);
   const double slices_per_value =
       to_real(1, metric) * static_cast<double>(nanoseconds_per(metric.unit).value_or(0)) / slice_nanos;
-  const auto values = profile.row_values(profile.default_metric());
+  const auto values = profile.row_values(activity_metric(profile));
   const auto times = profile.row_times();
   for (std::size_t row = 0; row < times.size(); ++row) {
     Track& track = tracks[track_of[index_of(profile.row_threads()[row])]];
@@ -115,6 +131,8 @@ std::vector<Track> thread_tracks(const Profile& profile, TimeRange range, std::s
     }
   }
   normalise_tracks(tracks, slices_per_value > 0 ? static_cast<float>(1 / slices_per_value) : 0);
+  if (const auto heap = HeapMetrics::of(profile))
+    tracks.insert(tracks.begin(), live_track(profile, *heap, range, slices));
   return tracks;
 }
 
@@ -130,7 +148,7 @@ HeatMap heat_map(const Profile& profile) {
   map.weights.resize(static_cast<std::size_t>((span.end - span.begin - 1) / map.period + 1) * HeatMap::kRows);
   const std::int64_t cell_length = map.range_of(0).end - map.origin;
   const Waits waits(profile);
-  const auto values = profile.row_values(profile.default_metric());
+  const auto values = profile.row_values(activity_metric(profile));
   const auto times = profile.row_times();
   for (std::size_t row = 0; row < times.size(); ++row) {
     if (waits.holds(row)) continue;

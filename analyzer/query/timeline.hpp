@@ -4,7 +4,8 @@
 
 #include "analyzer/query/filter.hpp"
 
-// When things happened. These need a profile with times, and weigh by its default metric.
+// When things happened. These need a profile with times, and weigh by its default metric, or by the
+// bytes allocated when that is a gauge of the heap.
 namespace flamewright {
 
 // From the start of the recording to the end of its last sample or wait. Never empty.
@@ -17,6 +18,8 @@ struct Track {
   std::size_t thread_count = 1;  // more in the last track, when it sums those that did not fit
   std::vector<float> running;
   std::vector<float> waiting;
+  // Only in the first track of a heap profile, whose `running` is the live bytes as a share of this.
+  std::optional<std::int64_t> most_live_bytes;
 };
 
 // Busiest first over the whole profile, so that the order does not depend on `range`.

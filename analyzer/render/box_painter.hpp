@@ -14,6 +14,7 @@ class BoxPainter {
  public:
   BoxPainter(const Profile& profile, bool by_module) : profile_(profile), by_module_(by_module) {}
 
+  // Boxes must come depth first, so that those under kOffCpuMarker are known.
   Colour fill(const Box& box, const Function& function, bool inlined = false);
   // The modules that cover the most of the picture, then the kinds of the other boxes.
   std::vector<LegendEntry> legend() const;
@@ -23,6 +24,8 @@ class BoxPainter {
   bool by_module_;
   std::map<std::string_view, double> module_areas_;
   std::set<FrameKind> kinds_;
+  std::set<FrameKind> waiting_kinds_;
+  std::optional<std::uint32_t> off_cpu_depth_;  // of the marker that the last box is under
 };
 
 }  // namespace flamewright

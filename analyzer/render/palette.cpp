@@ -102,6 +102,8 @@ LegendEntry kind_legend(FrameKind kind) {
 
 Colour inlined_colour(Colour fill) { return blend(fill, {255, 255, 255}, 0.55); }
 
+Colour waiting_colour(Colour fill) { return blend(fill, {150, 150, 156}, 0.45); }
+
 Colour module_colour(std::string_view module_path, std::string_view name, FrameKind kind) {
   if (kind == FrameKind::kernel || !is_code(kind) || module_path.empty()) return frame_colour(name, kind);
   // The hues around 0 are the kernel's.

@@ -45,6 +45,9 @@ LegendEntry kind_legend(FrameKind kind);
 // The paler shade of a fill that marks an inlined frame.
 Colour inlined_colour(Colour fill);
 
+// The greyer shade of a fill that marks a frame in which a thread waited.
+Colour waiting_colour(Colour fill);
+
 // A hue for each module, shaded by function. Kernel code stays red, and no other module is.
 Colour module_colour(std::string_view module_path, std::string_view name, FrameKind kind);
 

@@ -27,6 +27,13 @@ std::string labelled(std::string_view label, const std::vector<std::string>& ite
   return text;
 }
 
+// What a rule's shares are of: in JSON, and in words.
+std::pair<const char*, const char*> whole_of(const Rule& rule) {
+  if (rule.heap == HeapPattern::growth) return {"live_bytes", "live bytes"};
+  if (rule.heap == HeapPattern::churn) return {"allocations", "allocations"};
+  return rule.waiting ? std::pair("waiting", "waiting time") : std::pair("cpu", "CPU time");
+}
+
 std::string finding_text(const Finding& finding, std::size_t number, std::size_t width) {
   const Rule& rule = finding.rule;
   std::vector<std::string> evidence;
@@ -37,8 +44,8 @@ std::string finding_text(const Finding& finding, std::size_t number, std::size_t
   std::vector<std::string> suggestions;
   suggestions.reserve(rule.suggestions.size());
   for (const std::string& suggestion : rule.suggestions) suggestions.push_back("- " + suggestion);
-  return fmt::format("{}. {}: {} of {} time [{}]\n", number, printable(rule.title),
-                     format_percent(finding.share), rule.waiting ? "waiting" : "CPU", printable(rule.name)) +
+  return fmt::format("{}. {}: {} of {} [{}]\n", number, printable(rule.title), format_percent(finding.share),
+                     whole_of(rule).second, printable(rule.name)) +
          labelled("Why", {rule.explanation}, width) + labelled("Evidence", evidence, width) +
          labelled("Set now", finding.settings, width) + labelled("Gain", {describe_gain(finding)}, width) +
          labelled("Try", suggestions, width) + labelled("Risk", {describe_risk(rule)}, width);
@@ -52,7 +59,8 @@ Json finding_json(const Finding& finding) {
   return {{"rule", rule.name},
           {"title", rule.title},
           {"share", finding.share},
-          {"share_of", rule.waiting ? "waiting" : "cpu"},
+          {"share_of", whole_of(rule).first},
+          {"minor", finding.is_minor},
           {"most_throughput_gain", finding.most_throughput_gain()},
           {"spreads", rule.spreads},
           {"explanation", rule.explanation},
@@ -67,6 +75,7 @@ Json finding_json(const Finding& finding) {
 
 std::string describe_gain(const Finding& finding) {
   const std::string share = format_percent(finding.share);
+  if (finding.rule.heap) return fmt::format("at most {} fewer {}", share, whole_of(finding.rule).second);
   if (finding.rule.waiting) return fmt::format("at most {} less waiting", share);
   const double gain = finding.most_throughput_gain();
   if (!std::isfinite(gain)) return fmt::format("at most {} less CPU", share);
@@ -81,8 +90,11 @@ std::string describe_risk(const Rule& rule) {
 std::string advice_text(const Advice& advice, std::size_t width) {
   width = width == 0 ? kWidestAdvice : std::clamp<std::size_t>(width, 40, kWidestAdvice);
   std::string text;
-  for (std::size_t place = 0; place < advice.findings.size(); ++place)
+  for (std::size_t place = 0; place < advice.findings.size(); ++place) {
+    if (advice.findings[place].is_minor && (place == 0 || !advice.findings[place - 1].is_minor))
+      text += place == 0 ? "No known cost reaches 1%. These are smaller:\n\n" : "Under 1% each:\n\n";
     text += finding_text(advice.findings[place], place + 1, width) + "\n";
+  }
   std::vector<std::string> notes = advice.notes;
   notes.insert(notes.begin(),
                advice.findings.empty()

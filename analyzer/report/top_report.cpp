@@ -6,9 +6,12 @@
 
 #include "analyzer/base/json.hpp"
 #include "analyzer/base/text.hpp"
+#include "analyzer/query/filter.hpp"
+#include "analyzer/query/heap.hpp"
 #include "analyzer/query/short_name.hpp"
 #include "analyzer/query/summary.hpp"
 #include "analyzer/report/metric_json.hpp"
+#include "analyzer/report/waits_report.hpp"
 
 namespace flamewright {
 namespace {
@@ -62,10 +65,12 @@ std::string framed_table(const Profile& profile, const TextTable& table, std::si
 }
 
 std::string framed_json(const Profile& profile, Json entries, Grouping grouping) {
-  return to_text({{"version", kTopJsonVersion},
-                  {"metric", metric_json(profile, profile.default_metric())},
-                  {"functions", std::move(entries)},
-                  {"caveats", caveats_json(profile, grouping)}});
+  Json document{{"version", kTopJsonVersion},
+                {"metric", metric_json(profile, profile.default_metric())},
+                {"functions", std::move(entries)},
+                {"caveats", caveats_json(profile, grouping)}};
+  if (const auto waits = summarise_waits(profile)) document["waiting"] = Json::parse(waits_json(*waits));
+  return to_text(document);
 }
 
 }  // namespace
@@ -145,6 +150,17 @@ std::string TopReport::table() const {
                    module_of(id), label(id)});
   }
   return framed_table(profile_, table, ranked_.size(), options_);
+}
+
+std::string TopReport::overview() const {
+  if (const std::string heap = describe_heap(profile_); !heap.empty()) return heap + "\n" + table();
+  const auto waits = summarise_waits(profile_);
+  if (!waits) return table();
+  const std::string lead = waits_text(*waits, options_.limit, options_.width);
+  if (waits->running.value_or(0) == 0) return lead + footnotes(profile_, options_.grouping);
+  const Profile running =
+      apply_filter(profile_, {.ignore = {Pattern::exactly(kOffCpuMarker)}}, RowDetail::summed);
+  return lead + "\nRunning: " + TopReport(running, options_).table();
 }
 
 std::string TopReport::json() const {

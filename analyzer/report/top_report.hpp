@@ -35,6 +35,8 @@ class TopReport {
   TopReport(const Profile& profile, const TopOptions& options);
 
   std::string table() const;
+  // The table, after what leads a profile of the heap or of waits. Functions that only waited are left out.
+  std::string overview() const;
   std::string json() const;
 
   FunctionId find(const std::string& name) const {

@@ -19,6 +19,11 @@ class LayeredRangeMap {
     return value != nullptr || !shared_ ? value : shared_->find(address);
   }
 
+  const Value* at_or_below(std::uint64_t address) const {
+    const auto own = own_.at_or_below(address), shared = shared_ ? shared_->at_or_below(address) : own;
+    return own.second != nullptr && own.first >= shared.first ? own.second : shared.second;
+  }
+
   // A copy. Later changes to either map leave the other as it is.
   LayeredRangeMap share() {
     // Each copy costs the size of `own_`, and each merge the size of `shared_`, so this balances the two.

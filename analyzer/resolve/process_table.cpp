@@ -1,5 +1,7 @@
 #include "analyzer/resolve/process_table.hpp"
 
+#include <algorithm>
+
 #include "analyzer/base/process_tree.hpp"
 #include "analyzer/resolve/moved_text.hpp"
 
@@ -142,13 +144,18 @@ void ProcessTable::on_name(const NameEvent& event) {
   if (event.tid == event.pid) owner.name = event.name;
 }
 
-void ProcessTable::on_exit(const ExitEvent& event) {
+bool ProcessTable::on_exit(const ExitEvent& event) {
   const auto owner = processes_.find(event.pid);
-  if (owner == processes_.end()) return;
+  if (owner == processes_.end()) return false;
   running_task(*owner->second, event.tid).exited = true;
+  const bool was_last =
+      std::ranges::all_of(owner->second->tasks, [](const auto& thread) { return thread.second.exited; });
   exits_.push_back(event);
-  if (exits_.size() <= kExitsRemembered) return;
+  if (exits_.size() > kExitsRemembered) forget_oldest_exit();
+  return was_last;
+}
 
+void ProcessTable::forget_oldest_exit() {
   const ExitEvent oldest = exits_.front();
   exits_.pop_front();
   const auto old_owner = processes_.find(oldest.pid);

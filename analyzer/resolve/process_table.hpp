@@ -21,7 +21,8 @@ class ProcessTable {
   std::shared_ptr<Binary> on_mapping(const MappingEvent& event);
   void on_fork(const ForkEvent& event);
   void on_name(const NameEvent& event);
-  void on_exit(const ExitEvent& event);
+  // Returns whether that was the last thread of its process.
+  bool on_exit(const ExitEvent& event);
 
   // The process and thread of a sample, made if they are new.
   std::pair<Process&, const Task&> sampled(std::int32_t pid, std::int32_t tid);
@@ -38,6 +39,7 @@ class ProcessTable {
   Process& process(std::int32_t pid);
   Process& seeded_process(std::int32_t pid);
   Task& running_task(Process& owner, std::int32_t tid);
+  void forget_oldest_exit();
   void add_mapping(const MappingEvent& event, Mapping mapping, Process& owner);
   void add_mapping_from_proc(const proc::CodeMapping& code, Process& owner);
 

@@ -26,6 +26,13 @@ class RangeMap {
     return address < range->second.end ? &range->second.value : nullptr;
   }
 
+  // The start and value of the last range that starts at or below `address`. Null when there is none.
+  std::pair<std::uint64_t, const Value*> at_or_below(std::uint64_t address) const {
+    const auto after = ranges_.upper_bound(address);
+    if (after == ranges_.begin()) return {};
+    return {std::prev(after)->first, &std::prev(after)->second.value};
+  }
+
   void assign_all(const RangeMap& other) {
     for (const auto& [start, range] : other.ranges_) assign(start, range.end, range.value);
   }

@@ -9,6 +9,7 @@
 #include "analyzer/resolve/process_table.hpp"
 #include "analyzer/resolve/symbols/kernel_code.hpp"
 #include "analyzer/resolve/symbols/symbol_prefetcher.hpp"
+#include "analyzer/resolve/symbols/variable_table.hpp"
 #include "analyzer/resolve/unwind/unwinder.hpp"
 
 namespace flamewright {
@@ -46,12 +47,20 @@ class Resolver::State {
            (last != nullptr && last->lacks_descriptor());
   }
 
+  StackId add_kernel_frames(StackId stack, std::span<const std::uint64_t> chain) {
+    for (std::size_t depth = chain.size(); depth-- > 0;)
+      stack =
+          profile.builder().stack(stack, profile.frame({kernel.get(), chain[depth] - (depth == 0 ? 0 : 1)}));
+    return stack;
+  }
+
   ResolverOptions options;
   ProcessTable processes{options};
   std::shared_ptr<KernelCode> kernel = std::make_shared<KernelCode>(options.kernel_symbolizer);
   UnsymbolizedProfile profile{options.detail, options.addresses};
   Unwinder unwinder{options};
   UserStack user_stack;
+  absl::flat_hash_map<std::uint64_t, VariableTable> variables;  // by the serial of their binary
   SymbolPrefetcher prefetcher;
   std::size_t prefetched = 0;  // of the profile's sources
   std::int64_t samples_without_descriptors = 0;
@@ -71,7 +80,7 @@ void Resolver::on_mapping(const MappingEvent& event) {
 
 void Resolver::on_fork(const ForkEvent& event) { state_->processes.on_fork(event); }
 void Resolver::on_name(const NameEvent& event) { state_->processes.on_name(event); }
-void Resolver::on_exit(const ExitEvent& event) { state_->processes.on_exit(event); }
+bool Resolver::on_exit(const ExitEvent& event) { return state_->processes.on_exit(event); }
 
 MetricId Resolver::add_metric(Metric metric) {
   return state_->profile.builder().add_metric(std::move(metric));
@@ -95,6 +104,30 @@ UnwoundSample Resolver::unwind(const SampleEvent& sample) {
   return intern(sample, thread, stack);
 }
 
+bool Resolver::is_in_interrupt(const SampleEvent& sample) const {
+  return state_->kernel->interrupt_frames(sample.kernel_chain) != 0;
+}
+
+UnwoundSample Resolver::unwind_kernel(const SampleEvent& sample, std::string_view thread_name) {
+  const std::size_t interrupt = state_->kernel->interrupt_frames(sample.kernel_chain);
+  const ThreadId thread = state_->profile.thread(interrupt != 0 ? "[interrupt]" : thread_name, {}, {}, 0, 0);
+  return {thread, state_->add_kernel_frames(
+                      state_->profile.builder().thread_root(thread),
+                      interrupt != 0 ? sample.kernel_chain.first(interrupt) : sample.kernel_chain)};
+}
+
+// Only code mappings are known, and a binary's data follows its code.
+std::string Resolver::variable_at(const SampleEvent& sample, std::uint64_t address) {
+  const Mapping* code =
+      state_->processes.sampled(sample.pid, sample.tid).first.mappings().at_or_below(address);
+  if (code == nullptr || code->elf() == nullptr || !is_in_data(*code->elf(), address - code->bias)) return {};
+  const ElfFile& elf = *code->elf();
+  return state_->variables.try_emplace(code->binary->serial(), elf)
+      .first->second.name_at(elf, address - code->bias);
+}
+
+UnsymbolizedProfile& Resolver::profile() { return state_->profile; }
+
 Resolver::SampleContext Resolver::context_of(const SampleEvent& sample) {
   const auto [process, thread] = state_->process_and_thread(sample);
   return {thread, process.snapshot()};
@@ -116,10 +149,7 @@ UnwoundSample Resolver::intern(const SampleEvent& sample, ThreadId thread, UserS
     mark(quality == StackQuality::truncated ? kTruncatedMarker : kIncompleteMarker);
   for (const UserFrame& frame : std::views::reverse(user_stack.frames))
     stack = builder.stack(stack, profile.frame(frame.code, frame.in_interpreter));
-  for (std::size_t depth = sample.kernel_chain.size(); depth-- > 0;) {
-    const std::uint64_t address = sample.kernel_chain[depth];
-    stack = builder.stack(stack, profile.frame({state_->kernel.get(), depth == 0 ? address : address - 1}));
-  }
+  stack = state_->add_kernel_frames(stack, sample.kernel_chain);
   for (; state_->options.prefetch_symbols && state_->prefetched < profile.sources().size();
        ++state_->prefetched)
     state_->prefetcher.prefetch(profile.sources()[state_->prefetched]);
@@ -149,6 +179,7 @@ UnsymbolizedProfile Resolver::cut(std::span<UnwoundSample* const> still_needed) 
          "Stacks follow frame pointers, so the caller of a function built without one is left out."});
   }
   state_->processes.trim();
+  state_->variables.clear();
   return ended;
 }
 

@@ -31,12 +31,20 @@ class Resolver {
   void on_mapping(const MappingEvent& event);
   void on_fork(const ForkEvent& event);
   void on_name(const NameEvent& event);
-  void on_exit(const ExitEvent& event);
+  // Returns whether that was the last thread of its process.
+  bool on_exit(const ExitEvent& event);
 
   // As ProfileBuilder's. Metrics carry over into every later profile.
   MetricId add_metric(Metric metric);
 
   UnwoundSample unwind(const SampleEvent& sample);
+  // A kernel stack alone, of a thread that may be unknown. If it is in an interrupt, only that part.
+  UnwoundSample unwind_kernel(const SampleEvent& sample, std::string_view thread_name);
+  bool is_in_interrupt(const SampleEvent& sample) const;
+  // The global variable that holds an address of a process, as "name" or "name+0x8". Empty when none does.
+  std::string variable_at(const SampleEvent& sample, std::uint64_t address);
+  // The one that rows go to, until the next cut().
+  UnsymbolizedProfile& profile();
 
   // unwind() in steps, of which the second may run on other threads while events go on: context_of(), an
   // Unwinder made with options(), and intern(). Only when not live, and with no cut() between them.

@@ -93,10 +93,20 @@ std::vector<FrameId> frames_for(const Profile& profile, const Frame& old, Symbol
   return frames;
 }
 
+StackId without_innermost(const Profile& profile, StackId stack, InnermostFilter leaves_out) {
+  for (; stack != StackId::root; stack = profile.stacks().parent(stack)) {
+    const Frame& frame = profile.frame(profile.stacks().frame(stack));
+    if (!is_code(frame.kind()) ||
+        !leaves_out(profile.string(frame.function), profile.string(profile.module(frame.module).path)))
+      break;
+  }
+  return stack;
+}
+
 }  // namespace
 
 ProfileBuilder symbolize(const Profile& profile, const CodeSources& sources, RowDetail detail,
-                         bool keep_addresses) {
+                         bool keep_addresses, InnermostFilter leaves_out) {
   std::vector<ModuleJob> jobs = jobs_for(profile, sources);
   run_jobs(jobs);
 
@@ -120,8 +130,16 @@ ProfileBuilder symbolize(const Profile& profile, const CodeSources& sources, Row
     for (const FrameId frame : replacements[index_of(old)]) stack = builder.stack(stack, frame);
     return stack;
   };
-  for (std::size_t row = 0; row < profile.row_count(); ++row)
-    importer.add_row(row, importer.stack(profile.row_stacks()[row], extend));
+  std::vector<std::optional<StackId>> shortened(leaves_out != nullptr ? profile.stacks().size() : 0);
+  for (std::size_t row = 0; row < profile.row_count(); ++row) {
+    StackId stack = importer.stack(profile.row_stacks()[row], extend);
+    if (leaves_out != nullptr) {
+      std::optional<StackId>& known = shortened[index_of(profile.row_stacks()[row])];
+      if (!known) known = without_innermost(builder.peek(), stack, leaves_out);
+      stack = *known;
+    }
+    importer.add_row(row, stack);
+  }
   update_symbol_notes(profile, sources, unsymbolized, builder.metadata().notes);
   return builder;
 }

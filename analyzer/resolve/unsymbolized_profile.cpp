@@ -1,7 +1,5 @@
 #include "analyzer/resolve/unsymbolized_profile.hpp"
 
-#include "analyzer/resolve/symbolize.hpp"
-
 namespace flamewright {
 
 UnsymbolizedProfile::UnsymbolizedProfile(RowDetail detail, bool keeps_addresses)
@@ -35,12 +33,26 @@ FrameId UnsymbolizedProfile::frame(const CodeAddress& code, bool in_interpreter)
 }
 
 void UnsymbolizedProfile::add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
-                                  std::optional<std::int64_t> time) {
-  builder_.add_row(sample.stack, sample.thread, values, time);
+                                  std::optional<std::int64_t> time, std::int64_t samples, LabelSetId labels) {
+  builder_.add_row(sample.stack, sample.thread, values, time, labels);
   SampleCounters& counters = *metadata().counters;
-  ++counters.kept;
-  if (sample.quality == StackQuality::truncated) ++counters.truncated;
-  if (sample.quality == StackQuality::incomplete) ++counters.incomplete;
+  counters.kept += samples;
+  if (sample.quality == StackQuality::truncated) counters.truncated += samples;
+  if (sample.quality == StackQuality::incomplete) counters.incomplete += samples;
+}
+
+UnwoundSample UnsymbolizedProfile::woken_by(UnwoundSample waiter, const UnwoundSample& waker) {
+  std::vector<FrameId> frames;
+  builder_.peek().stacks().frames_of(waker.stack, frames);
+  waiter.stack = builder_.stack(waiter.stack, builder_.frame(kWokenByMarker, FrameKind::marker));
+  for (const FrameId id : frames) {
+    Frame copy = builder_.peek().frame(id);
+    // The usual markers would count against the waiter's stack.
+    if (copy.type.role == FrameRole::marker) copy.function = builder_.string("[callers unknown]");
+    copy.type.role = FrameRole::waker;
+    waiter.stack = builder_.stack(waiter.stack, builder_.frame(copy));
+  }
+  return waiter;
 }
 
 UnsymbolizedProfile UnsymbolizedProfile::successor(std::span<UnwoundSample* const> carried) const {
@@ -68,7 +80,7 @@ UnsymbolizedProfile UnsymbolizedProfile::successor(std::span<UnwoundSample* cons
 }
 
 ProfileBuilder UnsymbolizedProfile::symbolize() const {
-  return flamewright::symbolize(builder_.peek(), sources_, builder_.detail(), keeps_addresses_);
+  return flamewright::symbolize(builder_.peek(), sources_, builder_.detail(), keeps_addresses_, leaves_out_);
 }
 
 }  // namespace flamewright

@@ -3,7 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "analyzer/model/builder.hpp"
-#include "analyzer/resolve/code_source.hpp"
+#include "analyzer/resolve/symbolize.hpp"
 #include "analyzer/resolve/unwound_sample.hpp"
 
 namespace flamewright {
@@ -21,9 +21,13 @@ class UnsymbolizedProfile {
   ThreadId thread(std::string_view name, std::string_view process, std::string_view cgroup, std::int32_t pid,
                   std::int32_t tid);
   FrameId frame(const CodeAddress& code, bool in_interpreter = false);
-  // Also counts the sample.
+  // Also counts the samples that it sums.
   void add_row(const UnwoundSample& sample, std::span<const std::int64_t> values,
-               std::optional<std::int64_t> time);
+               std::optional<std::int64_t> time, std::int64_t samples = 1,
+               LabelSetId labels = LabelSetId::none);
+  // The stack of `waiter`, followed by that of `waker`. It can't be carried to a successor.
+  UnwoundSample woken_by(UnwoundSample waiter, const UnwoundSample& waker);
+  void leave_out_innermost(InnermostFilter filter) { leaves_out_ = filter; }
 
   // One with the same metrics and no rows, to which `carried` is moved over.
   UnsymbolizedProfile successor(std::span<UnwoundSample* const> carried) const;
@@ -35,6 +39,7 @@ class UnsymbolizedProfile {
  private:
   ProfileBuilder builder_;
   bool keeps_addresses_;
+  InnermostFilter leaves_out_ = nullptr;
   CodeSources sources_{nullptr};
   absl::flat_hash_map<const CodeSource*, Frame> prototypes_;  // a source's frame, but for the location
   absl::flat_hash_map<std::tuple<const CodeSource*, std::uint64_t, bool>, FrameId> frames_;

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <filesystem>
+
 #include "analyzer/base/text.hpp"
 #include "analyzer/formats/events.hpp"
 #include "analyzer/store/reading.hpp"
@@ -50,6 +53,20 @@ LoadedProfile Selection::load(const std::vector<std::string>& files, Observer& o
   // Choosing one of two columns makes it an ordinary profile.
   loaded.differential = loaded.differential && filter.metric.empty();
   return loaded;
+}
+
+// Other profiles are summed, which takes far less memory. A pipe can't be read twice to find out.
+Profile Selection::load_for_report(const std::vector<std::string>& files, Observer& observer) const {
+  const auto is_file = [](const std::string& path) {
+    std::error_code absent;
+    return path != "-" && std::filesystem::is_regular_file(path, absent);
+  };
+  const ReadOptions timed{.detail = RowDetail::per_sample};
+  if (!std::ranges::all_of(files, is_file)) return load(files, observer, timed).profile;
+  Profile summed = load(files, observer).profile;
+  if (!summed.find_metric(kWaitsMetric) && !summed.find_metric(kFreedSpaceMetric)) return summed;
+  MuteObserver warned_already;
+  return load(files, warned_already, timed).profile;
 }
 
 std::optional<std::string> Selection::load_each(const std::vector<std::string>& files, Observer& observer,

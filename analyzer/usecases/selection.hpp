@@ -24,6 +24,9 @@ struct Selection {
   LoadedProfile load(const std::vector<std::string>& files, Observer& observer,
                      ReadOptions options = {}) const;
 
+  // As load(), but sample by sample if the profile is of waits or of the heap, whose reports need times.
+  Profile load_for_report(const std::vector<std::string>& files, Observer& observer) const;
+
   // Each file as a run of its own. Slices that their store's agent has deleted meanwhile are left out with a
   // warning, which is also returned.
   using RunVisitor = std::function<void(const std::string& file, LoadedProfile run)>;

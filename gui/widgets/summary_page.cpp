@@ -3,10 +3,14 @@
 #include <QUrl>
 #include <algorithm>
 
+#include "analyzer/base/text.hpp"
+#include "analyzer/base/time.hpp"
 #include "analyzer/diff/comparison.hpp"
+#include "analyzer/query/heap.hpp"
 #include "analyzer/report/advice_report.hpp"
 #include "analyzer/report/diff_words.hpp"
 #include "analyzer/report/info_report.hpp"
+#include "analyzer/report/waits_report.hpp"
 #include "gui/models/diff_tables.hpp"
 #include "gui/models/text.hpp"
 #include "gui/widgets/theme.hpp"
@@ -27,7 +31,10 @@ class SummaryWriter {
         summary_(summarise(*analysis_->profile)),
         muted_(muted_text(palette).name()) {
     html += "<h2>" + markup(snapshot.head.title) + "</h2>";
+    write_waits();
     write_split();
+    if (const std::string heap = describe_heap(*analysis_->profile); !heap.empty())
+      html += "<p>" + markup(heap) + "</p>";
     if (snapshot.comparison) write_comparison();
     write_trust();
     write_hottest();
@@ -75,6 +82,34 @@ class SummaryWriter {
               markup(format_share(share)) + " " + markup(kind_name(kind)) + "</td>";
     }
     html += "</tr></table>";
+  }
+
+  void write_waits() {
+    const auto waits = summarise_waits(*analysis_->profile);
+    if (!waits) return;
+    for (const std::string& sentence : split_sentences(*waits)) html += markup(sentence) + "<br>";
+    html += "<table cellpadding='2'><tr>";
+    for (const char* heading : {"Blocked", "Waits", "Longest"}) html += quiet_cell(heading, "right");
+    html += quiet_cell("On") + quiet_cell("In") + "</tr>";
+    for (const WaitPlace& place :
+         std::span(waits->places).first(std::min(kSummaryRows, waits->places.size()))) {
+      const auto& [blocked, count, longest] = place.total;
+      html += "<tr>";
+      for (const std::string& figure :
+           {format_share(share_of(blocked, waits->total())), count > 0 ? with_commas(count) : "",
+            longest > 0 ? format_duration(static_cast<double>(longest)) : ""})
+        html += "<td align='right' style='white-space:nowrap'>" + markup(figure) + "&nbsp;&nbsp;</td>";
+      html += quiet_cell(markup(kWaitCauseNames.at(index_of(place.cause)))) + "<td>" +
+              markup(describe_path(place.path));
+      if (!place.wakers.empty()) {
+        const WaitParty& waker = place.wakers.front();
+        html += "<br><span style='color:" + muted_ + "'>" +
+                markup(format_share(share_of(waker.blocked, blocked))) + " woken by " +
+                markup(waker.thread + ": " + describe_path(waker.path)) + "</span>";
+      }
+      html += "</td></tr>";
+    }
+    html += "</table><p>" + markup(idle_sentence(*waits)) + "</p>";
   }
 
   void write_comparison() {

@@ -18,6 +18,7 @@ constexpr std::size_t kMostTracks = 500;
 constexpr int kSlicePixels = 2;
 constexpr std::int64_t kShortestShown = 100'000;
 constexpr Colour kRunningColour{52, 160, 110};
+constexpr Colour kLiveColour{98, 156, 230};
 constexpr Colour kWaitingColour{232, 190, 120};
 
 double length_of(const TimeRange& range) { return static_cast<double>(range.end - range.begin); }
@@ -99,6 +100,9 @@ void TrackView::fit_scroll_bar() {
 }
 
 QString TrackView::label_of(const Track& track) const {
+  if (track.most_live_bytes)
+    return "live, up to " +
+           plain_text(format_value(*track.most_live_bytes, {.unit = std::string(kBytesUnit)}));
   if (track.thread_count > 1) return QString::number(track.thread_count) + " other threads";
   if (track.thread == ThreadId::none) return "all threads";
   const Thread& thread = profile_->thread(track.thread);
@@ -109,7 +113,11 @@ QString TrackView::label_of(const Track& track) const {
 void TrackView::paint_axis(QPainter& painter) const {
   const QRect area = plot();
   painter.fillRect(0, 0, viewport()->width(), area.top(), palette().base());
-  paint_legend(painter, {{"on CPU", kRunningColour}, {"off CPU", kWaitingColour}},
+  using Legend = std::vector<LegendEntry>;
+  const bool of_heap = !tracks_->empty() && tracks_->front().most_live_bytes;
+  paint_legend(painter,
+               of_heap ? Legend{{"live", kLiveColour}, {"allocating", kRunningColour}}
+                       : Legend{{"on CPU", kRunningColour}, {"off CPU", kWaitingColour}},
                {0, 0, area.left(), area.top()}, palette());
   const std::int64_t step =
       round_step(length_of(shown_) * 12 * fontMetrics().averageCharWidth() / area.width());
@@ -139,7 +147,8 @@ void TrackView::paint_track(QPainter& painter, const Track& track, int top) cons
     const int running = height_of(track.running[slice]);
     const int waiting = std::min(height_of(track.waiting[slice]), lane.height() - running);
     if (running > 0)
-      painter.fillRect(left, lane.bottom() + 1 - running, width, running, to_qcolor(kRunningColour));
+      painter.fillRect(left, lane.bottom() + 1 - running, width, running,
+                       to_qcolor(track.most_live_bytes ? kLiveColour : kRunningColour));
     if (waiting > 0)
       painter.fillRect(left, lane.bottom() + 1 - running - waiting, width, waiting,
                        to_qcolor(kWaitingColour));

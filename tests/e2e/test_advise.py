@@ -212,3 +212,23 @@ def test_a_wrong_rule_is_explained(tmp_path, old, new, messages):
     (tmp_path / "mine.toml").write_text(SAMPLE_RULES.read_text().replace(old, new))
     errors = flamewright("advise", "--rules", tmp_path / "mine.toml", input="a 1\n", exits=2).stderr
     assert all(message in errors for message in messages), errors
+
+
+def test_one_sample_is_no_finding_and_small_ones_do_not_lead():
+    assert counts({"tcp_ack;cubictcp_acked": 2}) == {}
+    assert "Too few samples to judge: congestion-control" in advise({"tcp_ack;cubictcp_acked": 2})
+    assert advise({"tcp_ack;cubictcp_acked": 6}).startswith("No known cost reaches 1%")
+
+
+def test_waits_on_locks_semaphores_and_syncs_lead_a_wall_profile():
+    asleep = "db;[off-cpu];main;{};do_syscall_64_[k];{}_[k];schedule_[k]".format
+    weights = {
+        asleep("LockAcquire;WaitOnLock;ProcSleep;epoll_wait", "ep_poll"): 500,
+        asleep("take_connection;__new_sem_wait_slow64", "futex_wait"): 200,
+        asleep("commit;fdatasync", "ext4_sync_file"): 100,
+        asleep("read_request;epoll_wait", "ep_poll"): 100,
+        "db;main;malloc": 50,
+    }
+    found = counts(weights)
+    assert list(found) == ["lock-waiting", "semaphore-waiting", "sync-waiting", "allocator"]
+    assert found["lock-waiting"] == pytest.approx(1000 * 500 / 900)

@@ -186,6 +186,7 @@ std::vector<std::string> comments_for(const Profile& profile) {
     const auto count = profile.metrics()[metric].sample_count;
     if (count) add("sample_count", fmt::format("{}:{}", metric, index_of(*count)));
     if (profile.metrics()[metric].is_gauge()) add("gauge", metric);
+    if (profile.metrics()[metric].aggregation == Aggregation::peak) add("peak", metric);
   }
   return comments;
 }
@@ -201,9 +202,10 @@ bool apply_comments(const std::vector<std::string_view>& comments, Metadata& met
       ours = true;
     } else if (key == "sample_count") {
       apply_sample_count(value, metrics);
-    } else if (key == "gauge") {
+    } else if (key == "gauge" || key == "peak") {
       const auto metric = scan::integer<std::size_t>(value);
-      if (metric && *metric < metrics.size()) metrics[*metric].aggregation = Aggregation::gauge;
+      if (metric && *metric < metrics.size())
+        metrics[*metric].aggregation = key == "peak" ? Aggregation::peak : Aggregation::gauge;
     } else {
       apply_field(key, value, metadata);
     }

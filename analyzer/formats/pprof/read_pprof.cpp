@@ -218,6 +218,7 @@ class Decoder {
       const bool inlined_in_1_0 = kind == index_of(FrameKind::inlined);
       frame.type =
           kind >= kFrameKinds || inlined_in_1_0 ? implied : FrameType::of(static_cast<FrameKind>(kind));
+      if (number_in(line, LineField::kernel_waker) != 0) frame.type.privilege = Privilege::kernel;
       frame.type.inlined = inlined_in_1_0 || !frames.empty() || number_in(line, LineField::inlined) != 0;
       frame.type.in_interpreter = number_in(line, LineField::in_interpreter) != 0;
       const Profile& made = builder_.peek();

@@ -63,6 +63,7 @@ enum class LineField : std::uint32_t {
   mapping_id = 1001,  // where it is not the location's
   inlined = 1002,     // on a first line whose kind does not say so
   in_interpreter = 1003,
+  kernel_waker = 1004,
 };
 
 enum class FunctionField : std::uint32_t { id = 1, name = 2, system_name = 3, filename = 4 };

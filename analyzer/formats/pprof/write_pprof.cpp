@@ -222,6 +222,8 @@ class Encoder {
       if (kind != implied) line.add_uint64(LineField::kind, index_of(kind));
       if (index == 0 && frame.type.inlined) line.add_bool(LineField::inlined, true);
       if (frame.type.in_interpreter) line.add_bool(LineField::in_interpreter, true);
+      if (kind == FrameKind::waker && frame.type.privilege == Privilege::kernel)
+        line.add_bool(LineField::kernel_waker, true);
       if (frame.module != module) line.add_uint64(LineField::mapping_id, index_of(frame.module));
     }
   }

@@ -19,6 +19,8 @@ class KernelCode final : public CodeSource {
 
   // Whether the thread is in exit or exec, which take its user stack away while its registers stay.
   bool is_leaving_program(std::span<const std::uint64_t> chain) const;
+  // How many of its frames, from the innermost, are an interrupt's. 0 when it is not in one.
+  std::size_t interrupt_frames(std::span<const std::uint64_t> chain) const;
 
  private:
   std::shared_ptr<KernelSymbolizer> symbolizer_;

@@ -56,7 +56,7 @@ TEST(Advice, ShowsSettingsOnlyOfTheMachineThatRecorded) {
   utsname machine{};
   ASSERT_EQ(::uname(&machine), 0);
   const auto settings_for = [&](const std::string& host) {
-    const Profile profile = test::profile_of({{"malloc", 1}}, {.host = host, .kernel = machine.release});
+    const Profile profile = test::profile_of({{"malloc", 9}}, {.host = host, .kernel = machine.release});
     return advise(profile, malloc_rules({directory / "*"})).findings.at(0).settings;
   };
   EXPECT_THAT(settings_for(machine.nodename), ElementsAre("spectre_v2: Mitigation: Retpolines"));
