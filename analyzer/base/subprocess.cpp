@@ -14,6 +14,8 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <filesystem>
+#include <sstream>
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/text_file.hpp"
@@ -142,6 +144,20 @@ CapturedRun run_captured(const std::vector<std::string>& command, SpawnOptions o
   ::lseek(output.get(), 0, SEEK_SET);
   ::lseek(errors.get(), 0, SEEK_SET);
   return {status, read_to_end(output.get()), read_to_end(errors.get())};
+}
+
+std::string find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name;
+  const char* const search_path = std::getenv("PATH");
+  std::istringstream directories(search_path != nullptr ? search_path : "");
+  for (std::string directory; std::getline(directories, directory, ':');) {
+    const auto path = std::filesystem::path(directory.empty() ? "." : directory) / name;
+    std::error_code absent;
+    if (std::filesystem::is_regular_file(path, absent) &&
+        ::faccessat(AT_FDCWD, path.c_str(), X_OK, AT_EACCESS) == 0)
+      return path;
+  }
+  return {};
 }
 
 std::string quote_command(const std::vector<std::string>& command) {

@@ -66,6 +66,10 @@ struct CapturedRun {
 // Runs a command to its end. The options' `output` and `errors` are not used.
 CapturedRun run_captured(const std::vector<std::string>& command, SpawnOptions options = {});
 
+// The file that running `name` would start: itself if it has a slash, else one on PATH. Empty when there is
+// none.
+std::string find_program(const std::string& name);
+
 // A command as one would type it in a shell.
 std::string quote_command(const std::vector<std::string>& command);
 

@@ -70,7 +70,7 @@ void add_recording_options(Command& command, CompareArguments& arguments) {
       .default_text = "60s";
   command.integer("--warm-up", "N", "Runs of each that come first and don't count", plan.warm_ups, 0, 999);
   command.integer("-F,--frequency", "HZ", "Samples a second", plan.frequency_hz, 1, 100'000);
-  command.option("--mode", "MODE", "What to sample", plan.mode).one_of({"cpu", "off-cpu", "wall"});
+  command.option("--mode", "MODE", "What to sample", plan.mode).one_of({"cpu", "off-cpu", "wall", "heap"});
   command.integer("--work", "N", "Units of work that one run does", plan.work, 0, INT64_MAX).default_text =
       "";
   command.option("--work-file", "FILE", "Where each run writes how many units it did", plan.work_file);

@@ -86,7 +86,8 @@ Totals test_totals(const Runs& runs, Basis basis) {
     work.push_back(basis == Basis::work ? static_cast<double>(run.metadata.work_done) : 1);
     memory.push_back(static_cast<double>(usage.peak_memory));
   }
-  if (basis == Basis::run || basis == Basis::work) {
+  // Recording the heap slows a run, so its time says little.
+  if ((basis == Basis::run || basis == Basis::work) && runs.all.front().metadata.mode != "heap") {
     totals.elapsed = test_total(runs, elapsed, work, 0);
     totals.blocked = test_part(runs, blocked, work, totals.elapsed->base.value);
   }

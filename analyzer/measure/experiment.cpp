@@ -16,6 +16,7 @@
 #include "analyzer/measure/run_profile.hpp"
 #include "analyzer/measure/side_recorder.hpp"
 #include "analyzer/measure/stopping_rule.hpp"
+#include "analyzer/recorder/heap_channel.hpp"
 
 namespace flamewright {
 namespace {
@@ -53,13 +54,15 @@ class Experiment {
       : plan_(plan),
         directory_(std::move(directory)),
         observer_(observer),
-        commands_{MeasuredCommand(plan.commands[0]), MeasuredCommand(plan.commands[1])},
+        commands_{MeasuredCommand(plan.commands[0], environment_of(0)),
+                  MeasuredCommand(plan.commands[1], environment_of(1))},
         rule_(plan),
         id_(fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()())) {}
 
   RecordedRuns run() &&;
 
  private:
+  std::vector<std::string> environment_of(std::size_t side);
   void start_recorders(const std::string& mode);
   void prepare(std::size_t side, std::optional<int> cpu = {});
   void collect(std::size_t side, RecordedPair& pair);
@@ -75,6 +78,7 @@ class Experiment {
   const ExperimentPlan& plan_;
   std::filesystem::path directory_;
   Observer& observer_;
+  std::array<std::optional<HeapChannel>, 2> heap_channels_;
   std::array<MeasuredCommand, 2> commands_;
   SignalHandlers handlers_;
   StoppingRule rule_;
@@ -91,10 +95,18 @@ class Experiment {
   RecordedRuns saved_;
 };
 
+std::vector<std::string> Experiment::environment_of(std::size_t side) {
+  return plan_.mode == "heap" ? heap_channels_[side].emplace().environment() : std::vector<std::string>();
+}
+
 void Experiment::start_recorders(const std::string& mode) {
   for (std::size_t side = 0; side < 2; ++side) {
-    recorders_[side].emplace(commands_[side],
-                             RecorderCommand{.mode = mode, .frequency_hz = plan_.frequency_hz});
+    RecorderCommand recorder{.mode = mode, .frequency_hz = plan_.frequency_hz};
+    // Its time is not measured, so a run can afford many more samples than usual.
+    if (heap_channels_[side])
+      recorder.flags = {fmt::format("--heap-channel={}", heap_channels_[side]->id()),
+                        "--heap-interval=16384"};
+    recorders_[side].emplace(commands_[side], recorder);
   }
 }
 
@@ -236,8 +248,11 @@ RecordedRuns Experiment::run() && {
   constexpr std::uint64_t kSteps = 1'000;
   observer_.progress("Warming up", 0, kSteps);
   start_recorders(plan_.mode);
-  if (plan_.interleave && plan_.mode != "cpu")
+  if (plan_.interleave && plan_.mode == "heap") {
+    fall_back("turns make no count of bytes more exact");
+  } else if (plan_.interleave && plan_.mode != "cpu") {
     fall_back(fmt::format("--mode {} measures waiting, which turns distort", plan_.mode));
+  }
   if (plan_.interleave && !plan_.work_file.empty()) fall_back("both sides write the one --work-file");
   const bool wants_turns = plan_.interleave && schedule_ == Schedule::plain;
   PairOfRuns plain;

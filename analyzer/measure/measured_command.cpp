@@ -26,7 +26,7 @@ bool is_runnable(pid_t tid) { return ProcessStat::of_thread(tid).text(ProcessSta
 
 }  // namespace
 
-MeasuredCommand::MeasuredCommand(std::string command)
+MeasuredCommand::MeasuredCommand(std::string command, const std::vector<std::string>& environment)
     : text_(std::move(command)), errors_(::memfd_create("errors", MFD_CLOEXEC)) {
   if (!errors_ || ::fcntl(errors_.get(), F_SETFL, O_APPEND) != 0)
     throw system_error(errno, text_, "cannot be started");
@@ -34,7 +34,7 @@ MeasuredCommand::MeasuredCommand(std::string command)
     const AsRoot root;
     cgroup_ = OwnedCgroup::create();
   }
-  supervisor_.emplace(text_, errors_.get(), cgroup_);
+  supervisor_.emplace(text_, environment, errors_.get(), cgroup_);
   // A cgroup may allow directories and still refuse processes, as in a threaded subtree.
   if (!cgroup_) return;
   const pid_t trial = supervisor_->prepare();

@@ -18,7 +18,7 @@ struct ThreadStates {
 // and by signals elsewhere. Make it before any thread.
 class MeasuredCommand {
  public:
-  explicit MeasuredCommand(std::string command);
+  MeasuredCommand(std::string command, const std::vector<std::string>& environment);
   MeasuredCommand(const MeasuredCommand&) = delete;
   MeasuredCommand& operator=(const MeasuredCommand&) = delete;
   ~MeasuredCommand();

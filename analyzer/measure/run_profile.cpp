@@ -72,8 +72,10 @@ ProfileBuilder profile_of_run(const Profile& recorded, const MeasuredCommand& co
   Metadata& metadata = builder.metadata();
   metadata.command = command.text();
   metadata.usage = run.usage;
-  metadata.usage->sampled = builder.peek().total(recorded.default_metric());
-  if (metadata.mode != "cpu") {
+  // A run's cost is what it allocates. --metric chooses its leaks or its peak.
+  if (const auto allocated = recorded.find_metric(kAllocSpaceMetric)) builder.set_default_metric(*allocated);
+  metadata.usage->sampled = builder.peek().total(builder.peek().default_metric());
+  if (metadata.mode == "off-cpu" || metadata.mode == "wall") {
     metadata.notes.push_back(
         {"idle-left-out",
          "Idle threads, and waits for child processes and for threads to end, are left out."});

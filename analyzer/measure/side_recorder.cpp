@@ -6,10 +6,11 @@
 
 namespace flamewright {
 
-SideRecorder::SideRecorder(const MeasuredCommand& command, RecorderCommand recorder) {
+SideRecorder::SideRecorder(const MeasuredCommand& command, const RecorderCommand& recorder) {
   const auto start = [&](const std::string& target) {
-    recorder.flags = {"--on-request", target};
-    return recorder_.emplace(recorder, true).request_profile().has_value();
+    RecorderCommand aimed = recorder;
+    aimed.flags.insert(aimed.flags.end(), {"--on-request", target});
+    return recorder_.emplace(aimed, true).request_profile().has_value();
   };
   if (command.cgroup() != nullptr && start("--cgroup=" + command.cgroup()->path().string())) return;
   if (!start(fmt::format("--pid={}", command.supervisor().pid()))) throw failure();

@@ -11,7 +11,7 @@ namespace flamewright {
 class SideRecorder {
  public:
   // Throws Error, with what it said, when it can't record.
-  SideRecorder(const MeasuredCommand& command, RecorderCommand recorder);
+  SideRecorder(const MeasuredCommand& command, const RecorderCommand& recorder);
 
   // The samples since the last call. Throws Error.
   Profile cut();

@@ -1,6 +1,5 @@
 #include "analyzer/measure/supervisor.hpp"
 
-#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
@@ -12,12 +11,12 @@
 
 #include <array>
 #include <csignal>
-#include <filesystem>
 #include <ranges>
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/process_tree.hpp"
+#include "analyzer/base/subprocess.hpp"
 
 namespace flamewright {
 namespace {
@@ -72,14 +71,7 @@ bool is_simple_command(const std::string& command) {
   if (command.find_first_of(";&|()`\n") != std::string::npos || program.empty() ||
       program.find_first_of("=<>") != std::string::npos)
     return false;
-  if (program.find('/') != std::string::npos) return true;
-  const char* search_path = std::getenv("PATH");
-  return std::ranges::any_of(
-      std::vector<std::string>(absl::StrSplit(search_path == nullptr ? "" : search_path, ':')),
-      [&](const std::string& directory) {
-        std::error_code absent;
-        return std::filesystem::is_regular_file(std::filesystem::path(directory) / program, absent);
-      });
+  return !find_program(program).empty();
 }
 
 std::int64_t nanos_in(const timeval& time) { return (time.tv_sec * 1'000'000 + time.tv_usec) * 1'000; }
@@ -211,13 +203,15 @@ class Supervision {
 
 }  // namespace
 
-Supervisor::Supervisor(const std::string& command, int errors, std::unique_ptr<OwnedCgroup>& cgroup) {
+Supervisor::Supervisor(const std::string& command, std::vector<std::string> environment, int errors,
+                       std::unique_ptr<OwnedCgroup>& cgroup) {
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
   if (ours) pid_ = ::fork();
   if (pid_ < 0) throw system_error(errno, command, "cannot be started");
   line_ = std::move(ours);
   if (pid_ > 0) return;
   line_.reset();
+  for (std::string& pair : environment) ::putenv(pair.data());
   const std::string script =
       fmt::format("echo >&{0}; read -r flamewright_gate <&{0} || exit; exec {0}<&-; {1}{2}", kGateDescriptor,
                   is_simple_command(command) ? "exec " : "", command);

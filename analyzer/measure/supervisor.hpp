@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "analyzer/base/owned_cgroup.hpp"
 
@@ -30,7 +31,9 @@ class Supervisor {
   };
 
   // Standard input and output are /dev/null, and standard error is `errors`. `cgroup` may be null.
-  Supervisor(const std::string& command, int errors, std::unique_ptr<OwnedCgroup>& cgroup);
+  // `environment` has NAME=VALUE pairs to add.
+  Supervisor(const std::string& command, std::vector<std::string> environment, int errors,
+             std::unique_ptr<OwnedCgroup>& cgroup);
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();

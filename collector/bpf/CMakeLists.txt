@@ -3,7 +3,8 @@ find_program(BPF_CLANG NAMES clang-19 clang REQUIRED)
 find_program(BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
 pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET libbpf>=1.1)
 
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/analyzer/runtimes/*.h)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/analyzer/runtimes/*.h
+     ${PROJECT_SOURCE_DIR}/analyzer/recorder/*.h)
 set(skeleton ${CMAKE_CURRENT_BINARY_DIR}/generated/sampler.skel.h)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_custom_command(

@@ -1,183 +1,31 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // The programs. Which threads they see is decided by the perf events that they are attached to.
-//
-// Time off the CPU is measured in blocks. Some are sampled as they begin, and weigh more the fewer are taken.
-// A sweep, which the recorder runs a few times a second, claims each block that is under way then, and those
-// weigh just what they lasted. So short blocks cost little and no long one is left to chance.
 
-#include "thinning.h"
+#include "blocks.h"
+#include "heap.h"
+#include "probes.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-const volatile __u8 thin_events = 0;
-const volatile __u8 count_preemption = 0;
-const volatile __u32 thread_budget = 1;  // blocks sampled in a window
-
-// Set by the recorder for each sweep.
-__u64 claim_before = 0;
-__u32 adopt = FW_ADOPT_NONE;
-__u32 postponed = 0;  // counts the threads for which that sweep found no room
-
-// In the low bits of the time at which a block began, so that both change at once.
-enum { BLOCK_SENT = 1, BLOCK_CLAIMED = 2, BLOCK_PREEMPTED = 4, BLOCK_FLAGS = 7 };
-
-struct watched_thread {
-  __u64 block;  // 0 while it runs
-  __u64 weight;
-  // Apart, or a busy machine's preemptions would make estimates of a thread's few real waits.
-  struct event_rate waits;
-  struct event_rate preemptions;
-};
-
-// By the address of the task, which stays the same through an exec.
-struct {
-  __uint(type, BPF_MAP_TYPE_HASH);
-  __uint(max_entries, 1);
-  __type(key, __u64);
-  __type(value, struct watched_thread);
-} threads SEC(".maps");
-
-// The processes whose sleeping threads the next sweep starts to watch. Preallocated, since before Linux 6.1 a
-// sleepable program may use no other hash map.
-struct {
-  __uint(type, BPF_MAP_TYPE_HASH);
-  __uint(max_entries, 1);
-  __type(key, __u32);
-  __type(value, __u8);
-} adoptees SEC(".maps");
-
-static __always_inline void count(__u64* counter) { __sync_fetch_and_add(counter, 1); }
-
-static __always_inline int send_own_sample(void* context, const struct fw_header* header) {
+// Returns 0, so that the kernel writes no sample of its own.
+static __always_inline int sample_counter(struct event_context* context, __u32 source) {
   struct task_struct* task = bpf_get_current_task_btf();
-  // The idle task has no pid in any namespace, nor has a thread at the very end of its exit.
-  if (task->pid && !visible_pid(task) && !(task->flags & PF_EXITING)) {
-    count(&invisible);
-    return 0;
+  if (!task->pid && !is_on_interrupt_stack(task, context->registers[REGISTER_SP])) return 0;  // it idles
+  struct fw_header header = {.kind = FW_RECORD_SAMPLE, .source = source, .time = bpf_ktime_get_ns()};
+  header.weight = context->sample_period * weigh_event(source, header.time);
+  if (header.weight) send_own_sample(context, &header);
+  return 0;
+}
+
+// One for each source, since an inherited perf event has its parent's program but not its cookie.
+#define ON_COUNTER(source)                                                   \
+  SEC("perf_event") int on_counter_##source(struct event_context* context) { \
+    return sample_counter(context, source);                                  \
   }
-  if (ring_fill() < 16 && send_sample(context, task, NULL, header) == 0) return 1;
-  count(&lost);
-  return 0;
-}
-
-static __always_inline void sample_event(void* context, __u64 period) {
-  const __u64 now = bpf_ktime_get_ns(), weight = thin_events ? thin_on_cpu(now) : thin_when_behind();
-  if (!weight && !thin_events) count(&skipped);
-  if (!weight) return;
-  if (weight > 1 && thin_events) count(&thinned);
-  send_own_sample(context,
-                  &(struct fw_header){.kind = FW_RECORD_SAMPLE, .time = now, .weight = period * weight});
-}
-
-// Each returns 0, so that the kernel writes no sample of its own.
-SEC("perf_event")
-int on_event(struct event_context* context) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  const int idles = !task->pid && !is_on_interrupt_stack(task, context->registers[REGISTER_SP]);
-  if (!idles) sample_event(context, context->sample_period);
-  return 0;
-}
-
-SEC("uprobe")
-int on_probe(void* context) {
-  sample_event(context, 1);
-  return 0;
-}
-
-static __always_inline struct watched_thread* watch(__u64 key) {
-  bpf_map_update_elem(&threads, &key, &(struct watched_thread){}, BPF_NOEXIST);
-  return bpf_map_lookup_elem(&threads, &key);
-}
-
-SEC("perf_event")
-int on_switch_out(void* context) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  const int preempted = task->__state == TASK_RUNNING;
-  if ((task->flags & (PF_KTHREAD | PF_EXITING)) || (preempted && !count_preemption)) return 0;
-  const __u64 key = address_of(task);
-  struct watched_thread* thread = bpf_map_lookup_elem(&threads, &key) ?: watch(key);
-  if (!thread) {
-    count(&lost);
-    return 0;
-  }
-  __u64 now = bpf_ktime_get_ns(), flags = preempted ? BLOCK_PREEMPTED : 0;
-  __u64 weight =
-      preempted ? thin(&thread->preemptions, now, thread_budget) : thin(&thread->waits, now, thread_budget);
-  if (weight) weight *= thin_on_cpu(now);
-  if (weight) {
-    const struct fw_header header = {
-        .kind = FW_RECORD_BLOCKED, .flags = preempted ? FW_PREEMPTED : 0, .time = now};
-    flags |= send_own_sample(context, &header) ? BLOCK_SENT : 0;
-    thread->weight = weight;
-    now = bpf_ktime_get_ns();  // or the sampled blocks would seem longer than the others
-  }
-  thread->block = (now & ~(__u64)BLOCK_FLAGS) | flags;
-  return 0;
-}
-
-static __always_inline void send_woken(struct task_struct* task, __u64 block, __u64 weight) {
-  struct fw_woken woken = {.header = {.kind = FW_RECORD_WOKEN, .time = bpf_ktime_get_ns(), .weight = weight},
-                           .since = block & ~(__u64)BLOCK_FLAGS};
-  woken.header.tid = visible_tid(address_of(task));
-  if (send(&woken, sizeof woken, 0)) count(&lost);
-}
-
-SEC("tp_btf/sched_switch")
-int on_switch_in(__u64* arguments) {
-  struct task_struct *previous = (void*)arguments[1], *next = (void*)arguments[2];
-  __u64 key = address_of(previous);
-  if (previous->__state == TASK_DEAD) bpf_map_delete_elem(&threads, &key);
-  key = address_of(next);
-  struct watched_thread* thread = bpf_map_lookup_elem(&threads, &key);
-  if (!thread) return 0;
-  const __u64 block = __sync_lock_test_and_set(&thread->block, 0);
-  if (!(block & BLOCK_SENT)) return 0;
-  const __u64 weight = block & BLOCK_CLAIMED ? 1 : thread->weight;
-  if (weight > 1) count(&thinned);
-  send_woken(next, block, weight);
-  return 0;
-}
-
-static __always_inline int is_asleep(struct task_struct* task) {
-  const __u32 state = *(volatile __u32*)&task->__state;
-  return state != TASK_RUNNING && state != TASK_NEW && !(task->flags & (PF_KTHREAD | PF_EXITING));
-}
-
-// Starts a block for a thread that went to sleep before the recording began.
-static __always_inline struct watched_thread* adopt_sleeper(struct task_struct* task, __u64 key) {
-  if (adopt == FW_ADOPT_NONE || !is_asleep(task)) return NULL;
-  const __u32 pid = visible_pid(task);
-  if (adopt == FW_ADOPT_LISTED && !bpf_map_lookup_elem(&adoptees, &pid)) return NULL;
-  struct watched_thread* thread = watch(key);
-  if (!thread) return NULL;
-  const __u64 block = claim_before & ~(__u64)BLOCK_FLAGS;
-  __sync_val_compare_and_swap(&thread->block, 0, block);
-  if (!is_asleep(task)) __sync_val_compare_and_swap(&thread->block, block, 0);
-  return thread;
-}
-
-SEC("iter.s/task")
-int sweep(struct bpf_iter__task* context) {
-  struct task_struct* task = context->task;
-  if (!task) return 0;
-  const __u64 key = address_of(task);
-  struct watched_thread* thread = bpf_map_lookup_elem(&threads, &key) ?: adopt_sleeper(task, key);
-  if (!thread) return 0;
-  const __u64 block = *(volatile __u64*)&thread->block, since = block & ~(__u64)BLOCK_FLAGS;
-  if (!block || (block & BLOCK_CLAIMED) || since > claim_before) return 0;
-  if (!(block & BLOCK_SENT)) {
-    const struct fw_header header = {
-        .kind = FW_RECORD_BLOCKED, .flags = block & BLOCK_PREEMPTED ? FW_PREEMPTED : 0, .time = since};
-    if (send_sample(context, task, task, &header)) {
-      ++postponed;
-      return 0;
-    }
-  }
-  // If the thread ran meanwhile, the copy of its stack is worthless.
-  const __u64 found = __sync_val_compare_and_swap(&thread->block, block, block | BLOCK_SENT | BLOCK_CLAIMED);
-  if (found != block && !(block & BLOCK_SENT)) send_woken(task, block, 0);
-  return 0;
-}
+ON_COUNTER(0)
+ON_COUNTER(1)
+ON_COUNTER(2)
+ON_COUNTER(3)
 
 // Run by the recorder, for kernel addresses that its table of symbols lacks.
 char symbol[FW_SYMBOL_BYTES] = {};

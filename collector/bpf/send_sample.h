@@ -35,9 +35,10 @@ __noinline __u32 visible_tid(__u64 task) {
   return visible_number(BPF_CORE_READ((struct task_struct*)task, thread_pid));
 }
 
-static __always_inline __u64 address_of(struct task_struct* task) {
+// As a number, with which the verifier allows any arithmetic.
+static __always_inline __u64 address_of(const void* pointer) {
   __u64 address;
-  bpf_probe_read_kernel(&address, sizeof address, &task);
+  bpf_probe_read_kernel(&address, sizeof address, &pointer);
   return address;
 }
 
@@ -206,7 +207,9 @@ static __always_inline long send_sample(void* context, struct task_struct* task,
   sample->header = *header;
   sample->header.pid = visible_pid(task);
   sample->header.tid = visible_tid(address_of(task));
-  if (!sample->header.pid) bpf_probe_read_kernel(sample->comm, sizeof sample->comm, &task->comm);
+  const int kernel_only = header->flags & FW_KERNEL_ONLY;
+  if (!sample->header.pid || kernel_only)
+    bpf_probe_read_kernel(sample->comm, sizeof sample->comm, &task->comm);
   sample->user_chain_bytes = sample->runtime_walker = sample->runtime_bytes = 0;
   __builtin_memset(sample->stacks, 0, sizeof sample->stacks);
   sample->go = (struct fw_go_stacks){};
@@ -215,8 +218,10 @@ static __always_inline long send_sample(void* context, struct task_struct* task,
                       : bpf_get_stack(context, sample + 1, FW_CHAIN_BYTES, 0);
   if (result >= 0) {
     sample->kernel_chain_bytes = result;
-    add_user_side(context, task, other, scratch);
-    add_runtime_data(task, other, scratch);
+    if (!kernel_only) {
+      add_user_side(context, task, other, scratch);
+      add_runtime_data(task, other, scratch);
+    }
     __u64 bytes = payload_bytes(sample);
     barrier_var(bytes);
     // A sweep leaves room for samples, which can't wait, and they for the small records that end a block.

@@ -19,7 +19,7 @@ struct event_rate {
 
 struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-  __uint(max_entries, 1);
+  __uint(max_entries, FW_SOURCES);
   __type(key, __u32);
   __type(value, struct event_rate);
 } cpu_rates SEC(".maps");
@@ -39,10 +39,9 @@ static __always_inline __u32 thin(struct event_rate* rate, __u64 now, __u32 budg
   return one_in(1 + recent / budget);
 }
 
-// The same for all that happens on this CPU, and more so as the ring fills.
-static __always_inline __u64 thin_on_cpu(__u64 now) {
-  const __u32 only = 0;
-  struct event_rate* rate = bpf_map_lookup_elem(&cpu_rates, &only);
+// The same for all of a source's events on this CPU, and more so as the ring fills.
+static __always_inline __u64 thin_on_cpu(__u32 source, __u64 now) {
+  struct event_rate* rate = bpf_map_lookup_elem(&cpu_rates, &source);
   if (!rate || !cpu_budget) return 1;
   const __u64 weight = thin(rate, now, cpu_budget);
   if (!weight) return 0;

@@ -3,5 +3,5 @@ find_library(BCC_BPF_LIBRARY libbcc_bpf.a REQUIRED)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 
 flamewright_library(fw_capture
-  PUBLIC fw_machine fw_resolve
-  PRIVATE fw_bpf fw_runtimes ${BCC_BPF_LIBRARY} PkgConfig::LIBELF absl::strings Threads::Threads)
+  PUBLIC fw_machine fw_recorder fw_resolve
+  PRIVATE fw_bpf fw_query fw_runtimes ${BCC_BPF_LIBRARY} PkgConfig::LIBELF PkgConfig::RE2 absl::strings Threads::Threads)

@@ -18,16 +18,19 @@ constexpr MetricId kSamplesMetric{0}, kWeightMetric{1};
 
 ProfileAssembler::ProfileAssembler(ResolverOptions resolving, std::int64_t start)
     : resolver_(std::move(resolving)), start_(start) {
-  metric("samples", kCountUnit);
+  metric({"samples", std::string(kCountUnit)});
 }
 
-MetricId ProfileAssembler::metric(const std::string& name, std::string_view unit) {
-  if (const auto known = std::ranges::find(metric_names_, name); known != metric_names_.end())
-    return static_cast<MetricId>(known - metric_names_.begin());
-  metric_names_.push_back(name);
+MetricId ProfileAssembler::metric(Metric wanted, SampleCount count) {
+  if (const auto known = resolver_.profile().builder().peek().find_metric(wanted.name)) return *known;
+  if (count == SampleCount::shared) wanted.sample_count = kSamplesMetric;
+  if (count == SampleCount::own) {
+    wanted.sample_count = static_cast<MetricId>(row_.size());
+    metric({wanted.name + " samples", std::string(kCountUnit), 0, wanted.sample_count}, SampleCount::none);
+  }
   row_.push_back(0);
   totals_.push_back(0);
-  return resolver_.add_metric({.name = name, .unit = std::string(unit), .sample_count = kSamplesMetric});
+  return resolver_.add_metric(std::move(wanted));
 }
 
 std::string ProfileAssembler::cgroup_label(std::int32_t pid) const {
@@ -60,6 +63,7 @@ void ProfileAssembler::on_fork(const ForkEvent& event) {
 void ProfileAssembler::on_name(const NameEvent& event) {
   if (event.exec) {
     if (event.pid == awaited_pid_) awaited_pid_ = 0;
+    if (program_end_) program_end_(event.pid, true);
     // Launchers move a process into its cgroup between fork and exec.
     std::string cgroup = cgroup_label(event.pid);
     std::string& known = cgroups_[event.pid];
@@ -69,7 +73,9 @@ void ProfileAssembler::on_name(const NameEvent& event) {
   resolver_.on_name(event);
 }
 
-void ProfileAssembler::on_exit(const ExitEvent& event) { resolver_.on_exit(event); }
+void ProfileAssembler::on_exit(const ExitEvent& event) {
+  if (resolver_.on_exit(event) && program_end_) program_end_(event.pid, false);
+}
 
 void ProfileAssembler::on_gap() {
   cgroups_.clear();
@@ -82,22 +88,24 @@ std::optional<UnwoundSample> ProfileAssembler::unwind(SampleEvent& sample) {
   return resolver_.unwind(sample);
 }
 
-void ProfileAssembler::add_row(const UnwoundSample& sample, MetricId metric, std::int64_t time,
-                               std::int64_t weight) {
+void ProfileAssembler::add_row(const UnwoundSample& sample, std::int64_t time,
+                               std::initializer_list<MetricValue> values, std::int64_t samples,
+                               LabelSetId labels) {
+  UnsymbolizedProfile& profile = resolver_.profile();
   std::ranges::fill(row_, 0);
-  row_[index_of(kSamplesMetric)] = 1;
-  row_[index_of(metric)] = weight;
-  resolver_.add_row(sample, row_, std::max<std::int64_t>(time - start_, 0));
-  totals_[index_of(metric)] += weight;
+  const Metric& first = profile.builder().peek().metric(values.begin()->metric);
+  row_[index_of(first.sample_count.value_or(kSamplesMetric))] = samples;
+  for (const auto& [metric, value] : values) totals_[index_of(metric)] += row_[index_of(metric)] = value;
+  profile.add_row(sample, row_, std::max<std::int64_t>(time - start_, 0), samples, labels);
   extend_to(time);
-  ++samples_;
+  samples_ += samples;
 }
 
 void ProfileAssembler::add_sample(SampleEvent& sample, MetricId metric, std::int64_t time,
                                   std::int64_t weight) {
   const auto unwound = unwind(sample);
   if (!unwound) return;
-  add_row(*unwound, metric, time, weight);
+  add_row(*unwound, time, {{metric, weight}});
   if (metric == kWeightMetric) event_weight_ += weight;
 }
 
@@ -119,6 +127,7 @@ void ProfileAssembler::forget_ended_processes() {
 UnsymbolizedProfile ProfileAssembler::cut(const ProfileCut& cut) {
   UnsymbolizedProfile profile = resolver_.cut(cut.still_needed);
   profile.builder().set_default_metric(kWeightMetric);
+  profile.leave_out_innermost(cut.leaves_out);
   profile.metadata().duration = cut.end - std::exchange(start_, cut.end);
   std::ranges::copy(cut.notes, std::back_inserter(profile.metadata().notes));
   std::ranges::fill(totals_, 0);

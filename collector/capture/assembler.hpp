@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,12 @@ struct ProfileCut {
   std::int64_t end = 0;                      // that time, or the last sample's if it is later
   std::vector<UnwoundSample*> still_needed;  // by the next profile, to which they are moved over
   std::vector<Note> notes;
+  InnermostFilter leaves_out = nullptr;
+};
+
+struct MetricValue {
+  MetricId metric;
+  std::int64_t value = 0;
 };
 
 // Makes profiles of raw events: it weighs and times the samples that the Resolver unwinds.
@@ -27,7 +34,14 @@ class ProfileAssembler final : public RawEventSink {
   ProfileAssembler(ResolverOptions resolving, std::int64_t start);
 
   // Adds it, unless there is one of that name. The first is the default, and that of on_sample().
-  MetricId metric(const std::string& name, std::string_view unit);
+  // Its sample_count is made here: none, the recording's, or one of its own for a further event.
+  enum class SampleCount : std::uint8_t { none, shared, own };
+  MetricId metric(Metric wanted, SampleCount count = SampleCount::shared);
+
+  // For when a process ends, or execs another program.
+  void on_program_end(std::function<void(std::int32_t pid, bool exec)> listener) {
+    program_end_ = std::move(listener);
+  }
 
   // Reads what /proc knows of a process. False when it can't.
   bool seed(std::int32_t pid);
@@ -45,9 +59,12 @@ class ProfileAssembler final : public RawEventSink {
 
   // Empty for a sample that is passed over.
   std::optional<UnwoundSample> unwind(SampleEvent& sample);
-  void add_row(const UnwoundSample& sample, MetricId metric, std::int64_t time, std::int64_t weight);
+  // The samples are counted for the first metric.
+  void add_row(const UnwoundSample& sample, std::int64_t time, std::initializer_list<MetricValue> values,
+               std::int64_t samples = 1, LabelSetId labels = LabelSetId::none);
   // Both of those.
   void add_sample(SampleEvent& sample, MetricId metric, std::int64_t time, std::int64_t weight);
+  Resolver& resolver() { return resolver_; }
   // Keeps this profile from ending before `time`.
   void extend_to(std::int64_t time) { latest_ = std::max(latest_, time); }
   // In this profile.
@@ -69,7 +86,7 @@ class ProfileAssembler final : public RawEventSink {
   void forget_ended_processes();
 
   Resolver resolver_;
-  std::vector<std::string> metric_names_;
+  std::function<void(std::int32_t, bool)> program_end_;
   std::vector<std::int64_t> row_;     // one value for each metric
   std::vector<std::int64_t> totals_;  // likewise, in this profile
   std::int32_t awaited_pid_ = 0;

@@ -3,9 +3,11 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <fmt/format.h>
+#include <linux/futex.h>
 #include <sampler.skel.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <array>
@@ -70,6 +72,7 @@ SampleEvent decode_sample(const fw_header& record) {
   if ((flags & FW_HAS_REGISTERS) != 0) {
     event.registers = Registers::from_pt_regs(
         std::bit_cast<std::array<std::uint64_t, FW_REGISTER_WORDS>>(sample.registers));
+    if ((flags & FW_AFTER_CALL) != 0) event.registers.set(Register::ip, event.registers[Register::ip] - 1);
   }
   event.kernel_chain = take_chain(sample.kernel_chain_bytes);
   event.user_chain = take_chain(sample.user_chain_bytes);
@@ -86,6 +89,15 @@ SampleEvent decode_sample(const fw_header& record) {
   event.go = {sample.go.system_sp, sample.go.goroutine_low, sample.go.goroutine_high, sample.go.goroutine_sp,
               sample.go.goroutine_pc};
   return event;
+}
+
+std::optional<FutexWait> futex_wait_in(const fw_header& record) {
+  constexpr std::size_t kSystemCallWord = 15;  // orig_ax
+  const auto& words = reinterpret_cast<const fw_sample&>(record).registers;
+  if ((record.flags & FW_HAS_REGISTERS) == 0 || words[kSystemCallWord] != SYS_futex) return std::nullopt;
+  const auto registers =
+      Registers::from_pt_regs(std::bit_cast<std::array<std::uint64_t, FW_REGISTER_WORDS>>(words));
+  return FutexWait{registers[Register::di], (registers[Register::si] & FUTEX_PRIVATE_FLAG) != 0};
 }
 
 NameEvent name_without_pid(const fw_header& record) {

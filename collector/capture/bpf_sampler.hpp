@@ -26,6 +26,12 @@ struct BpfTotals {
 
 // For a record that is an fw_sample. The views point into it.
 SampleEvent decode_sample(const fw_header& record);
+struct FutexWait {
+  std::uint64_t address = 0;
+  bool is_private = false;  // to its process
+};
+// Empty unless the thread is in that system call.
+std::optional<FutexWait> futex_wait_in(const fw_header& record);
 // Tasks without a pid can't be looked up, so each of their samples brings a name.
 NameEvent name_without_pid(const fw_header& record);
 

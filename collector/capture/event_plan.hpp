@@ -11,7 +11,8 @@ namespace flamewright {
 
 struct PlannedEvent {
   perf_event_attr attributes{};
-  int program = -1;  // the BPF program that takes its samples; without one the kernel writes them
+  int program = -1;          // the BPF program that takes its samples; without one the kernel writes them
+  std::uint64_t cookie = 0;  // for the program of a probe
 };
 
 // The perf events that a recording takes. Those of a probe point into its source.
@@ -21,6 +22,8 @@ struct EventPlan {
   // For each process. They must not be inherited: the kernel would look for the file's name in the memory
   // of whoever forks, and fail the fork.
   std::vector<PlannedEvent> probes;
+  // Placed once. They fire in every process, and their programs know which to pass over.
+  std::vector<PlannedEvent> global_probes;
   // For each thread, when sampling at a rate. Switching between two tasks whose events are all copies of the
   // same ones, the kernel swaps the events, and a brief child then exits with its parent's half-run period.
   // This event counts nothing, but rules the swap out.

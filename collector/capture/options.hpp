@@ -19,10 +19,18 @@ struct Targets {
   bool whole_machine = false;
 };
 
+struct HeapOptions {
+  std::int64_t interval = 0;  // bytes for each sample; 0 for the default, 1 for every allocation
+  std::int64_t channel = -1;  // the HeapChannel of targets that preload the library. Others get probes
+  std::string program;        // for probes: the file of a command that has yet to start
+};
+
 struct CaptureOptions {
   std::string mode = "cpu";         // one of capture_modes()
   std::int64_t frequency_hz = 499;  // a prime, so as not to keep step with the target's timers
-  std::string event = "cpu-clock";  // one of named_events(), or a probe
+  std::vector<std::string> events;  // of named_events(), or probes. None is cpu-clock
+  bool wakers = false;
+  HeapOptions heap;
   UnwindMode unwind = UnwindMode::dwarf;
   std::int64_t max_depth = 1024;
   std::int64_t max_stack_kib = 256;  // the most that is copied for one sample

@@ -1,5 +1,6 @@
 #include "collector/capture/perf_events.hpp"
 
+#include <bpf/bpf.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
@@ -25,6 +26,26 @@ void attach_program(const UniqueFd& event, int program, const std::string& where
   }
 }
 
+// With a cookie, the result is a link, which holds the event. Empty for a process that is gone.
+UniqueFd open_probe(const PlannedEvent& probe, std::int32_t pid, int any_cpu) {
+  const std::string where = pid > 0 ? fmt::format("pid {}", pid) : "";
+  UniqueFd event = open_perf_event(probe.attributes, pid, pid > 0 ? -1 : any_cpu);
+  if (!event && errno == ESRCH) return {};
+  if (!event && errno == EACCES)
+    throw Error(where, "this kernel allows probes only with CAP_SYS_ADMIN", "Run it with sudo.");
+  if (!event) throw system_error(errno, where, "the probe cannot be placed");
+  if (probe.cookie == 0) {
+    attach_program(event, probe.program, where);
+    return event;
+  }
+  bpf_link_create_opts options{};
+  options.sz = sizeof options;
+  options.perf_event.bpf_cookie = probe.cookie;
+  const int link = bpf_link_create(probe.program, event.get(), BPF_PERF_EVENT, &options);
+  if (link < 0) throw system_error(errno, where, "cannot attach the BPF program");
+  return UniqueFd(link);
+}
+
 // An event hangs up when its thread has ended, and so has all that inherited from it.
 bool has_hung_up(const std::vector<UniqueFd>& events) {
   pollfd status{.fd = events.front().get()};
@@ -39,13 +60,16 @@ perf_record::Record split_record(std::span<const std::byte> bytes) {
 }  // namespace
 
 PerfEvents::PerfEvents(std::deque<PerfBuffer> buffers, EventPlan plan, RawEventSink& sink)
-    : buffers_(std::move(buffers)), plan_(std::move(plan)), sink_(sink) {}
+    : buffers_(std::move(buffers)), plan_(std::move(plan)), sink_(sink) {
+  for (const PlannedEvent& probe : plan_.global_probes)
+    global_probes_.push_back(open_probe(probe, -1, buffers_.front().cpu()));
+}
 
 // Adds those of one CPU to `events`. False for a thread that is gone.
 bool PerfEvents::open_events(const PerfBuffer& buffer, int target, unsigned long flags, bool from_exec,
                              const std::string& where, EventSet& events) {
   const bool one_thread = target > 0 && flags == 0;
-  for (auto [attributes, program] : plan_.sampling) {
+  for (auto [attributes, program, cookie] : plan_.sampling) {
     attributes.inherit = one_thread ? 1 : 0;
     attributes.enable_on_exec = from_exec ? 1 : 0;
     UniqueFd event = open_perf_event(attributes, target, buffer.cpu(), flags);
@@ -70,17 +94,9 @@ bool PerfEvents::open_events(const PerfBuffer& buffer, int target, unsigned long
 // A probe fires in every thread that shares the memory of `pid`; -1 is every process.
 void PerfEvents::probe_process(std::int32_t pid, std::int32_t root) {
   if (plan_.probes.empty()) return;
-  const std::string where = pid > 0 ? fmt::format("pid {}", pid) : "";
   EventSet events;
-  for (const auto& [attributes, program] : plan_.probes) {
-    UniqueFd event = open_perf_event(attributes, pid, pid > 0 ? -1 : buffers_.front().cpu());
-    if (!event && errno == ESRCH) return;
-    if (!event && errno == EACCES) {
-      throw Error(where, "this kernel allows uprobes only with CAP_SYS_ADMIN", "Run it with sudo.");
-    }
-    if (!event) throw system_error(errno, where, "the probe cannot be placed");
-    attach_program(event, program, where);
-    events.push_back(std::move(event));
+  for (const PlannedEvent& probe : plan_.probes) {
+    if (!events.emplace_back(open_probe(probe, pid, buffers_.front().cpu()))) return;
   }
   probes_[pid] = {root, std::move(events)};
 }
@@ -221,6 +237,7 @@ void PerfEvents::disable() {
   for_each_set([](const EventSet& events) {
     for (const UniqueFd& event : events) ::ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
   });
+  global_probes_.clear();
   disabled_ = true;
 }
 

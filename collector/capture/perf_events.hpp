@@ -116,6 +116,7 @@ class PerfEvents {
     EventSet events;
   };
   std::map<std::int32_t, Probed> probes_;  // by process
+  EventSet global_probes_;
   std::size_t probes_after_release_ = 0;
   bool probes_everywhere_ = false;
   bool disabled_ = false;

@@ -18,6 +18,7 @@
 #include "analyzer/resolve/symbols/demangle.hpp"
 #include "analyzer/resolve/x86_64/ifunc.hpp"
 #include "analyzer/resolve/x86_64/probe_point.hpp"
+#include "collector/capture/kernel_probes.hpp"
 
 namespace flamewright {
 namespace {
@@ -174,6 +175,30 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
                 fmt::format("'flamewright record --list-probes {}' shows those that it has.", binary));
   }
   return {path, {sites.begin(), sites.end()}, caveat};
+}
+
+FunctionSites find_functions(const std::string& binary, const std::set<std::string>& names) {
+  constexpr std::string_view kPrefix = "uprobe::";
+  FunctionSites found{find_binary(binary, 0)};
+  const std::vector<CodeSegment> segments = code_segments_of(found.path);
+  for (const OfferedProbe& probe : probes_in(found.path, "")) {
+    const std::string name = probe.event.substr(kPrefix.size());
+    if (!probe.event.starts_with(kPrefix) || probe.resolver_size || !names.contains(name)) continue;
+    for (const CodeSegment& segment : segments) {
+      const std::uint64_t inside = probe.address - segment.address;
+      if (probe.address != 0 && inside < segment.size)
+        found.sites.emplace(name, ProbeSite{segment.offset + inside});
+    }
+  }
+  return found;
+}
+
+perf_event_attr uprobe_event(const std::string& path, const ProbeSite& site, bool on_return) {
+  perf_event_attr attributes = dynamic_probe_event("uprobe", on_return);
+  attributes.config |= site.semaphore << 32;
+  attributes.uprobe_path = reinterpret_cast<std::uintptr_t>(path.c_str());
+  attributes.probe_offset = site.offset;
+  return attributes;
 }
 
 std::vector<std::string> list_probes(const std::string& binary, std::int32_t pid) {

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include <cstdint>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +26,16 @@ struct ProbeSites {
 // `event` is "uprobe:BINARY:FUNCTION" or "usdt:BINARY:PROVIDER:NAME". BINARY is a path, a library such as
 // "libc" or a program on PATH, as process `pid` sees it when that is not 0. Throws Error.
 ProbeSites find_probe(const std::string& event, std::int32_t pid);
+
+// The same for several functions, without IFUNCs. Those that the binary lacks are left out.
+struct FunctionSites {
+  std::string path;
+  std::multimap<std::string, ProbeSite> sites;
+};
+FunctionSites find_functions(const std::string& binary, const std::set<std::string>& names);
+
+// The perf event for a site. It points into `path`. Throws Error when the kernel has no uprobes.
+perf_event_attr uprobe_event(const std::string& path, const ProbeSite& site, bool on_return);
 
 // Every event that `binary` offers, sorted. Throws Error.
 std::vector<std::string> list_probes(const std::string& binary, std::int32_t pid);

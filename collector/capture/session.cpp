@@ -70,6 +70,7 @@ Session::Session(const Targets& targets, CaptureOptions options)
   assembler_.emplace(resolver_options(), monotonic_now());
   const auto catch_up = [this] { deliver_until(monotonic_now()); };
   for (const auto& source : sources_) source->start(*assembler_, programs, catch_up);
+  for (const auto& source : sources_) source->aim_at(targets);
   perf_.emplace(std::move(buffers), std::move(plan), *assembler_);
   attacher_.emplace(targets, *perf_, *assembler_, sources_, catch_up);
   if (targets.whole_machine && !bpf_) {
@@ -129,6 +130,7 @@ std::deque<PerfBuffer> Session::load_sampler(std::int32_t pid) {
     const std::string_view lost = mode_of(options_).lost_without_bpf;
     if (!lost.empty()) {
       options_.mode = capture_modes().front().name;
+      options_.wakers = false;
       sources_ = sources_of(options_, pid);
     }
     for (const auto& source : sources_) {
@@ -205,7 +207,8 @@ UnsymbolizedProfile Session::end_profile(bool last) {
   UnsymbolizedProfile profile = assembler_->cut(ending);
   Metadata& metadata = profile.metadata();
   describe_machine(metadata);
-  metadata.event = sources_.front()->traits().event;
+  metadata.event = options_.events.size() > 1 ? fmt::to_string(fmt::join(options_.events, ", "))
+                                              : sources_.front()->traits().event;
   metadata.mode = options_.mode;
   metadata.frequency_hz = options_.frequency_hz;
   metadata.start_time = start + epoch_offset_;

@@ -40,9 +40,21 @@ void add_capture_flags(Command& command, CaptureOptions& options) {
                   100'000);
   std::vector<std::string> modes;
   for (const CaptureMode& mode : capture_modes()) modes.emplace_back(mode.name);
-  command.option("--mode", "MODE", "Time running, time blocked, or both", options.mode).one_of(modes);
-  command.option("-e,--event", "EVENT", "What to sample, such as page-faults, cycles or uprobe:libc:malloc",
-                 options.event);
+  command.option("--mode", "MODE", "Time running, time blocked, both, or memory allocated", options.mode)
+      .one_of(modes);
+  command
+      .option(
+          "-e,--event", "EVENT",
+          "What to sample, such as page-faults, uprobe:libc:write or tracepoint:GROUP:NAME; may be repeated",
+          [&options](const std::string& event) { options.events.push_back(event); })
+      .repeated()
+      .default_text = "cpu-clock";
+  command.flag("--wakers", "With --mode wall or off-cpu: add the stack that ended each wait", options.wakers);
+  command
+      .integer("--heap-interval", "BYTES",
+               "With --mode heap: the most bytes for each sample; 1 takes every allocation",
+               options.heap.interval, 1, 1 << 30)
+      .default_text = "524288, or 8192 with probes";
   const auto set_unwind = [&options](const std::string& name) {
     options.unwind = name == "fp" ? UnwindMode::fp : UnwindMode::dwarf;
   };

@@ -1,7 +1,6 @@
 #include "collector/cli/record.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
@@ -10,10 +9,10 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <limits>
 
 #include "analyzer/base/invoking_user.hpp"
+#include "analyzer/base/subprocess.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/base/time.hpp"
@@ -21,6 +20,7 @@
 #include "collector/cli/capture_flags.hpp"
 #include "collector/cli/command_cgroup.hpp"
 #include "collector/cli/event_lists.hpp"
+#include "collector/cli/heap_launch.hpp"
 #include "collector/cli/record_on_request.hpp"
 #include "collector/cli/record_output.hpp"
 #include "collector/cli/recorded_command.hpp"
@@ -70,10 +70,7 @@ std::string describe_target(const RecordArguments& arguments) {
 // The recorded programs, and whatever else the command line may mean as a file to read.
 std::vector<std::string> files_in_use(const RecordArguments& arguments) {
   std::vector<std::string> files = arguments.command;
-  if (const char* search_path = std::getenv("PATH"); search_path != nullptr && !files.empty()) {
-    for (const absl::string_view directory : absl::StrSplit(search_path, ':'))
-      files.push_back(std::filesystem::path(std::string(directory)) / arguments.command.front());
-  }
+  if (!files.empty()) files.push_back(find_program(arguments.command.front()));
   for (const std::int32_t pid : named_processes(arguments.targets))
     files.push_back(fmt::format("/proc/{}/exe", pid));
   files.push_back(arguments.work_file);
@@ -168,10 +165,16 @@ int record(RecordArguments& arguments, Observer& observer) {
   SignalWatch signals;
   std::optional<RecordedCommand> command;
   std::unique_ptr<CommandCgroup> cgroup;
+  std::optional<HeapLaunch> heap;
   if (!arguments.command.empty()) {
+    if (arguments.capture.mode == "heap") heap.emplace(arguments.command, arguments.capture.heap);
     const bool streams = std::ranges::any_of(arguments.outputs,
                                              [](auto& path) { return path == "-" || path == "/dev/stdout"; });
-    arguments.targets.command_pid = command.emplace(arguments.command, streams, signals).pid();
+    arguments.targets.command_pid =
+        command
+            .emplace(arguments.command, heap ? heap->environment() : std::vector<std::string>(), streams,
+                     signals)
+            .pid();
     if (!arguments.without_cgroup) cgroup = CommandCgroup::create(command->pid());
     if (cgroup) arguments.targets.command_cgroup = cgroup->directory();
   }
@@ -242,6 +245,11 @@ void add_record_flags(Command& command, RecordArguments& arguments) {
                "For each newline on standard input, write a line with a size, then that many bytes: the "
                "profile since the last",
                arguments.on_request);
+  command
+      .integer("--heap-channel", "ID",
+               "With --on-request: the shared memory of targets that 'compare' has started",
+               arguments.capture.heap.channel, 0, INT32_MAX)
+      .default_text = "";
   command.flag("-q,--quiet", "Print only warnings and errors", arguments.quiet);
   command.integer("--ready-fd", "N", "Write one byte to this descriptor once sampling is live",
                   arguments.ready_fd, 1, 1 << 20);
@@ -281,6 +289,7 @@ Command record_command() {
       .examples = {"sudo flamewright record -o cpu.svg -- ./my-program its-arguments",
                    "sudo flamewright record --name nginx -d 5s -o nginx.pprof",
                    "sudo flamewright record --mode wall --cgroup system.slice/redis.service -d 5s",
+                   "sudo flamewright record --mode heap -o heap.pprof -- ./my-program",
                    "sudo flamewright record --event uprobe:libc:malloc -- ./my-program"},
       .run = [arguments](Observer& observer) { return run_record(*arguments, observer); },
       .trailing_command = &arguments->command};

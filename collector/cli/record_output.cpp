@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <span>
 
@@ -9,12 +10,17 @@
 #include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
+#include "analyzer/console/terminal.hpp"
 #include "analyzer/formats/save.hpp"
 #include "analyzer/query/filter.hpp"
+#include "analyzer/query/heap.hpp"
 #include "analyzer/render/flame_graph.hpp"
+#include "analyzer/report/waits_report.hpp"
 
 namespace flamewright {
 namespace {
+
+constexpr std::size_t kWaitsInSummary = 6;
 
 std::string output_format(const std::string& path) {
   if (absl::EndsWithIgnoreCase(path, ".svg")) return "svg";
@@ -86,6 +92,9 @@ std::string recording_summary(const Profile& profile, std::size_t notes_told,
   }
   for (const Note& note : std::span(metadata.notes).subspan(notes_told))
     text += fmt::format("- {}\n", printable(note.text));
+  if (const std::string heap = describe_heap(profile); !heap.empty()) text += heap + "\n";
+  if (const auto waits = summarise_waits(profile); waits && waits->blocked > 0)
+    text += "\n" + waits_text(*waits, kWaitsInSummary, terminal_columns(STDERR_FILENO)) + "\n";
   for (const std::string& path : paths) {
     if (path != "-") text += fmt::format("Wrote {}\n", printable(path));
   }

@@ -35,7 +35,8 @@ namespace {
 
 }  // namespace
 
-RecordedCommand::RecordedCommand(std::vector<std::string> words, bool output_to_stderr, SignalWatch& signals)
+RecordedCommand::RecordedCommand(std::vector<std::string> words, std::vector<std::string> environment,
+                                 bool output_to_stderr, SignalWatch& signals)
     : program_(words.front()), signals_(signals), earlier_children_(children_of(::getpid())) {
   // Orphans then become our children, so they can still be found, and their CPU time is reported to us.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -50,6 +51,7 @@ RecordedCommand::RecordedCommand(std::vector<std::string> words, bool output_to_
   if (pid_ > 0) return;
   line_.reset();
   if (output_to_stderr) ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  for (std::string& pair : environment) ::putenv(pair.data());
   exec_when_told(words, signals.original_mask(), childs_end.get());
 }
 

@@ -14,7 +14,9 @@ namespace flamewright {
 // The CMD of `record -- CMD`: a child that waits to exec until sampling is ready. Make it before any thread.
 class RecordedCommand {
  public:
-  RecordedCommand(std::vector<std::string> words, bool output_to_stderr, SignalWatch& signals);
+  // `environment` has NAME=VALUE pairs to add.
+  RecordedCommand(std::vector<std::string> words, std::vector<std::string> environment, bool output_to_stderr,
+                  SignalWatch& signals);
   RecordedCommand(const RecordedCommand&) = delete;
   RecordedCommand& operator=(const RecordedCommand&) = delete;
   // Asks a command that still runs to end.

@@ -115,6 +115,7 @@ QWidget* RecordDialog::make_form() {
   mode_->addItem("Time on the CPU", "cpu");
   mode_->addItem("Wall clock: running and waiting", "wall");
   mode_->addItem("Time off the CPU", "off-cpu");
+  mode_->addItem("Memory allocated", "heap");
   frequency_->setRange(1, 20'000);
   frequency_->setValue(499);
   frequency_->setSuffix(" Hz");

@@ -195,6 +195,8 @@ def start_what_is_assumed(examples: list[str]) -> None:
     text = "\n".join(examples)
     if re.search("nginx|agent", text):
         start_service("nginx")
+    if "postgres" in text:
+        start_service("postgres")
     if "redis" in text:
         start_service("redis-server")
     if "flamewright-load" in text and "flamewright-server" not in text:

@@ -192,7 +192,8 @@ def test_in_a_container_where_v8_copies_its_builtins(tmp_path, node):
     script = (
         f"mount --bind {Path(node).parents[1]} {inside} && mount -t tmpfs none /proc && "
         f"LD_LIBRARY_PATH={inside}/lib exec {inside}/bin/node "
-        f"--short-builtin-calls --no-turbo-inlining {' '.join(known_to(node, '--no-maglev'))} {SCENES} alternate"
+        f"--short-builtin-calls --no-turbo-inlining {' '.join(known_to(node, '--no-maglev'))} "
+        f"{SCENES} alternate"
     )
     container = [tool("unshare"), "--mount", "--pid", "--fork", "sh", "-c", script]
     profile = without_kinds(record(tmp_path, "--no-lines", "--", *container))

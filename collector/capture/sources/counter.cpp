@@ -24,25 +24,27 @@ perf_event_attr swap_guard() {
 
 class CounterSource final : public EventSource {
  public:
-  CounterSource(const CaptureOptions& options, const NamedEvent& event, std::string_view time_metric)
-      : EventSource(options, {.event = std::string(event.name), .metric = std::string(event.name)}),
+  CounterSource(const CaptureOptions& options, const NamedEvent& event, const EventRequest& request)
+      : EventSource(options, {.event = std::string(event.name), .metric = std::string(event.name)},
+                    request.index),
         event_(event) {
     if (event.kind != EventKind::software) traits_.expected_rate = options.frequency_hz;
     if (event.kind == EventKind::clock) {
-      traits_.metric = time_metric;
+      traits_.metric = options.mode;
       traits_.unit = kNanosecondsUnit;
       traits_.samples_cpu_time = true;
     }
-    if (event.name != options.event) {
+    if (options.events.size() > 1) traits_.needs_bpf = "more than one --event";
+    if (event.name != request.event) {
       traits_.caveat = {
           .what =
-              fmt::format("this machine has no '{}' counter, so CPU time is sampled instead", options.event),
+              fmt::format("this machine has no '{}' counter, so CPU time is sampled instead", request.event),
           .remedy = "In a virtual machine, counters need the host's PMU passed through."};
     }
   }
 
   void configure(sampler_bpf& programs) const override {
-    bpf_program__set_autoload(programs.progs.on_event, true);
+    bpf_program__set_autoload(program_in(programs), true);
     if (event_.kind == EventKind::software) thin_events(programs);
   }
 
@@ -61,12 +63,16 @@ class CounterSource final : public EventSource {
       attributes.freq = 1;
       attributes.sample_freq = options_.frequency_hz;
     }
-    plan.sampling.push_back(
-        {attributes, programs != nullptr ? bpf_program__fd(programs->progs.on_event) : -1});
+    plan.sampling.push_back({attributes, programs != nullptr ? bpf_program__fd(program_in(*programs)) : -1});
     if (event_.kind != EventKind::software) plan.swap_guard = swap_guard();
   }
 
  private:
+  bpf_program* program_in(const sampler_bpf& programs) const {
+    const auto& all = programs.progs;
+    return std::array{all.on_counter_0, all.on_counter_1, all.on_counter_2, all.on_counter_3}.at(index_);
+  }
+
   const NamedEvent& event_;
 };
 
@@ -101,15 +107,18 @@ bool is_supported(const NamedEvent& event) {
   return open_perf_event(attributes, 0, -1) || errno == EACCES || errno == EPERM;
 }
 
-std::unique_ptr<EventSource> counter_source(const CaptureOptions& options, std::string_view time_metric) {
+std::unique_ptr<EventSource> counter_source(const CaptureOptions& options, const EventRequest& request) {
   const auto events = named_events();
-  const auto event = std::ranges::find(events, options.event, &NamedEvent::name);
+  const auto event = std::ranges::find(events, request.event, &NamedEvent::name);
   if (event == events.end()) {
-    throw Error("--event", fmt::format("there is no event called '{}'", options.event),
+    throw Error("--event", fmt::format("there is no event called '{}'", request.event),
                 "'flamewright record --list-events' shows them all.");
   }
-  return std::make_unique<CounterSource>(options, is_supported(*event) ? *event : events.front(),
-                                         time_metric);
+  const bool supported = is_supported(*event);
+  if (!supported && options.events.size() > 1)
+    throw Error(request.event, "this machine has no such counter",
+                "'flamewright record --list-events' shows those that it has.");
+  return std::make_unique<CounterSource>(options, supported ? *event : events.front(), request);
 }
 
 }  // namespace flamewright

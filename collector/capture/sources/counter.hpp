@@ -28,8 +28,8 @@ std::span<const NamedEvent> named_events();
 // Whether this machine can sample on it. Virtual machines often have no hardware counters.
 bool is_supported(const NamedEvent& event);
 
-// Of the named event in `options`. A counter that this machine lacks gives cpu-clock, whose metric is called
-// `time_metric`. Throws Error.
-std::unique_ptr<EventSource> counter_source(const CaptureOptions& options, std::string_view time_metric);
+// Of a named event. A counter that this machine lacks gives cpu-clock, whose metric is named after the mode.
+// Throws Error.
+std::unique_ptr<EventSource> counter_source(const CaptureOptions& options, const EventRequest& request);
 
 }  // namespace flamewright

@@ -13,11 +13,13 @@ void EventSource::start(ProfileAssembler& assembler, sampler_bpf* programs, std:
   assembler_ = &assembler;
   programs_ = programs;
   catch_up_ = std::move(catch_up);
-  metric_ = assembler.metric(traits_.metric, traits_.unit);
+  metric_ = assembler.metric(
+      {traits_.metric, std::string(traits_.unit)},
+      index_ == 0 ? ProfileAssembler::SampleCount::shared : ProfileAssembler::SampleCount::own);
 }
 
 bool EventSource::take(const fw_header& record) {
-  if (record.kind != FW_RECORD_SAMPLE) return false;
+  if (record.kind != FW_RECORD_SAMPLE || record.source != index_) return false;
   SampleEvent sample = decode_sample(record);
   if (sample.pid == 0) assembler_->on_name(name_without_pid(record));
   assembler_->add_sample(sample, metric_, sample.time, static_cast<std::int64_t>(record.weight));
@@ -25,7 +27,7 @@ bool EventSource::take(const fw_header& record) {
 }
 
 void EventSource::thin_events(sampler_bpf& programs) const {
-  programs.rodata->thin_events = 1;
+  programs.rodata->thinned_sources |= 1U << index_;
   programs.rodata->window_nanos = kNanosPerSecond;
   programs.rodata->cpu_budget = 20 * options_.frequency_hz;
 }

@@ -14,6 +14,13 @@
 
 namespace flamewright {
 
+// One value of --event.
+struct EventRequest {
+  std::string event;
+  std::uint16_t index = 0;  // among the recording's; its records carry this
+  std::int32_t pid = 0;     // a process of the targets, or 0
+};
+
 // One thing that a recording measures, with the BPF programs, the perf events and the metric that this takes.
 // A session has one source or several, and calls their functions in the order in which they stand here.
 class EventSource {
@@ -40,7 +47,9 @@ class EventSource {
   virtual void plan(EventPlan& plan, const sampler_bpf* programs) const = 0;
 
   // Adds its metric. `catch_up` delivers all records up to now.
-  void start(ProfileAssembler& assembler, sampler_bpf* programs, std::function<void()> catch_up);
+  virtual void start(ProfileAssembler& assembler, sampler_bpf* programs, std::function<void()> catch_up);
+  // Before any of them has perf events. Throws Error.
+  virtual void aim_at(const Targets& /*targets*/) {}
   // These processes have just got their perf events. Without a list, the whole machine has.
   virtual void on_attached(std::optional<std::span<const std::int32_t>> /*pids*/) {}
   // A record from the ring. False when it is another source's.
@@ -55,13 +64,15 @@ class EventSource {
 
  protected:
   // `options` must outlive it.
-  EventSource(const CaptureOptions& options, Traits traits) : options_(options), traits_(std::move(traits)) {}
+  EventSource(const CaptureOptions& options, Traits traits, std::uint16_t index = 0)
+      : options_(options), traits_(std::move(traits)), index_(index) {}
 
   // For events that are not sampled at a rate: when they come too fast, one stands for several.
   void thin_events(sampler_bpf& programs) const;
 
   const CaptureOptions& options_;
   Traits traits_;
+  std::uint16_t index_;
   // These are set by start().
   ProfileAssembler* assembler_ = nullptr;
   sampler_bpf* programs_ = nullptr;

@@ -1,39 +1,54 @@
 #include "collector/capture/sources/modes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
+#include "collector/bpf/records.h"
+#include "collector/capture/probe_spec.hpp"
 #include "collector/capture/sources/counter.hpp"
 
 namespace flamewright {
 namespace {
 
-// The events that are not named ones, by how they begin.
-struct EventFamily {
-  std::string_view prefix;
-  std::unique_ptr<EventSource> (*source)(const CaptureOptions& options, std::int32_t pid);
-};
-constexpr auto kEventFamilies =
-    std::to_array<EventFamily>({{"uprobe:", probe_source}, {"usdt:", probe_source}});
-
-std::unique_ptr<EventSource> source_of_event(const CaptureOptions& options, std::int32_t pid) {
-  for (const EventFamily& family : kEventFamilies) {
-    if (options.event.starts_with(family.prefix)) return family.source(options, pid);
+void add_events(EventSources& sources, const CaptureOptions& options, std::int32_t pid) {
+  if (options.events.size() > FW_SOURCES)
+    throw Error("--event", fmt::format("a recording takes at most {}", int{FW_SOURCES}),
+                "Record the others apart.");
+  if (options.events.empty()) sources.push_back(counter_source(options, {"cpu-clock"}));
+  for (const std::string& event : options.events) {
+    if (std::ranges::count(options.events, event) > 1) throw Error(event, "is given twice");
+    const EventRequest request{event, static_cast<std::uint16_t>(sources.size()), pid};
+    sources.push_back(is_probe(event) ? probe_source(options, request) : counter_source(options, request));
   }
-  return counter_source(options, options.mode);
 }
 
 constexpr auto kModes = std::to_array<CaptureMode>({
-    {"cpu", [](auto& sources, auto& options, auto pid) { sources.push_back(source_of_event(options, pid)); }},
+    {"cpu", add_events},
     {"off-cpu",
      [](auto& sources, auto& options, auto) { sources.push_back(off_cpu_source(options, false)); }},
     {"wall",
      [](auto& sources, auto& options, auto pid) {
-       sources.push_back(source_of_event(options, pid));
+       add_events(sources, options, pid);
        sources.push_back(off_cpu_source(options, true));
      },
      "time off the CPU"},
+    {"heap", [](auto& sources, auto& options, auto pid) { sources.push_back(heap_source(options, pid)); }},
 });
+
+void refuse_flags_of_other_modes(const CaptureOptions& options) {
+  const bool heap = options.mode == "heap", waits = options.mode == "off-cpu" || options.mode == "wall";
+  const auto is_other = [](const std::string& event) { return event != "cpu-clock"; };
+  if ((heap || waits) && std::ranges::any_of(options.events, is_other)) {
+    throw Error("--event", fmt::format("can't be combined with --mode {}, which measures {}", options.mode,
+                                       heap ? "memory" : "time"));
+  }
+  if (options.wakers && !waits)
+    throw Error("--wakers", "takes a mode that records waits", "Add --mode wall or --mode off-cpu.");
+  if (options.heap.interval != 0 && !heap)
+    throw Error("--heap-interval", "is for heap profiles", "Add --mode heap.");
+}
 
 }  // namespace
 
@@ -46,6 +61,7 @@ const CaptureMode& mode_of(const CaptureOptions& options) {
 }
 
 EventSources sources_of(const CaptureOptions& options, std::int32_t pid) {
+  refuse_flags_of_other_modes(options);
   EventSources sources;
   mode_of(options).add_sources(sources, options, pid);
   return sources;

@@ -21,9 +21,11 @@ EventSources sources_of(const CaptureOptions& options, std::int32_t pid);
 
 // The sources, each in the file of its name. They throw Error too.
 
-// Counts calls of "uprobe:BINARY:FUNCTION" or "usdt:BINARY:PROVIDER:NAME". The binary is looked for as
-// process `pid` sees it, when that is not 0.
-std::unique_ptr<EventSource> probe_source(const CaptureOptions& options, std::int32_t pid);
+// Counts, weighs or times a uprobe, a USDT probe, a kprobe or a tracepoint.
+std::unique_ptr<EventSource> probe_source(const CaptureOptions& options, const EventRequest& request);
+
+// Allocations, and what becomes of them. Probes are placed on the allocator of process `pid`.
+std::unique_ptr<EventSource> heap_source(const CaptureOptions& options, std::int32_t pid);
 
 // Time blocked. As part of a `wall` profile also time ready to run, and all of it under a marker.
 std::unique_ptr<EventSource> off_cpu_source(const CaptureOptions& options, bool wall);
