@@ -12,9 +12,10 @@ from pathlib import Path
 
 from measure import BIN, BUILD, Missing, Words, interleave, peer, print_table
 
-PROGRAMS: dict[str, Words] = {
-    "a table of sessions, in C++": [BUILD / "workloads/sessions"],
-    "malloc and free alone": [BUILD / "workloads/heap", "busy", 3_000_000],
+# With the count that makes 3 million allocations.
+PROGRAMS: dict[str, tuple[list[object], int]] = {
+    "a table of sessions, in C++": ([BUILD / "workloads/sessions"], 600_000),
+    "malloc and free alone": ([BUILD / "workloads/heap", "busy"], 3_000_000),
 }
 # A run is short, and a few percent are to be seen.
 RUNS_A_ROUND = 5
@@ -37,15 +38,18 @@ def timed(command: Words, directory: Path) -> Timing:
     return Timing(int(own) / 1e9, seconds, sum(path.stat().st_size for path in directory.iterdir()))
 
 
-def row_of(runs: list[Timing], alone: list[Timing]) -> list[str]:
-    def median_seconds(timings: list[Timing]) -> float:
-        return statistics.median(one.own_seconds for one in timings)
-
+def rows_of(commands: dict[str, Words], directory: Path, count: int) -> list[list[str]]:
+    """Each run is compared with the run alone of the same round."""
+    runs = interleave({one: partial(timed, words, directory) for one, words in commands.items()}, count)
     return [
-        f"{median_seconds(runs):.3f} s",
-        f"{median_seconds(runs) / median_seconds(alone):.2f}",
-        f"{statistics.median(one.all_seconds for one in runs):.2f} s",
-        f"{statistics.median(one.file_bytes for one in runs) / 1e3:,.0f} kB",
+        [
+            profiler,
+            f"{statistics.median(one.own_seconds for one in own):.3f} s",
+            f"{statistics.median(a.own_seconds / b.own_seconds for a, b in zip(own, runs['alone'])):.2f}",
+            f"{statistics.median(one.all_seconds for one in own):.2f} s",
+            f"{statistics.median(one.file_bytes for one in own) / 1e3:,.0f} kB",
+        ]
+        for profiler, own in runs.items()
     ]
 
 
@@ -56,20 +60,18 @@ def run(rounds: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         directory = Path(scratch)
         ours: Words = [BIN / "flamewright-record", "--mode", "heap", "-o", directory / "heap.pprof"]
-        for name, program in PROGRAMS.items():
-            commands: dict[str, Words] = {"alone": program, "Flamewright": [*ours, "--", *program]}
-            static: Words = [f"{program[0]}-static", *program[1:]]
-            slow: dict[str, Words] = {
-                "heaptrack": [peer("heaptrack"), "-o", directory / "heaptrack", *program],
-                "Flamewright, every allocation": [*ours, "--heap-interval", 1, "--", *program],
-                # A static build gets the probes that attaching uses.
-                "Flamewright, by probes": [*ours, "--", *static],
+        for name, (program, count) in PROGRAMS.items():
+            usual: dict[str, Words] = {
+                "alone": [*program, count],
+                "Flamewright": [*ours, "--", *program, count],
+                "heaptrack": [peer("heaptrack"), "-o", directory / "heaptrack", *program, count],
             }
-            runs: dict[str, list[Timing]] = {}
-            for _ in range(rounds):
-                for contenders, count in ((commands, RUNS_A_ROUND), (slow, 1)):
-                    trials = {one: partial(timed, words, directory) for one, words in contenders.items()}
-                    for one, timings in interleave(trials, count).items():
-                        runs.setdefault(one, []).extend(timings)
-            rows += [[name, one, *row_of(timings, runs["alone"])] for one, timings in runs.items()]
+            rows += [[name, *row] for row in rows_of(usual, directory, rounds * RUNS_A_ROUND)]
+            slow: dict[str, Words] = {
+                "alone": [*program, count // 30],
+                "every allocation": [*ours, "--heap-interval", 1, "--", *program, count // 30],
+                # A static build gets the probes that attaching uses.
+                "by probes": [*ours, "--", f"{program[0]}-static", *program[1:], count // 30],
+            }
+            rows += [["a thirtieth of that", *row] for row in rows_of(slow, directory, rounds)]
     print_table(["program", "profiler", "its own time", "ratio", "start to file", "file"], rows)

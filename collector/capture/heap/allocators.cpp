@@ -14,13 +14,10 @@ namespace flamewright {
 namespace {
 
 std::map<std::string, fw_heap_function> allocator_functions() {
-  std::map<std::string, fw_heap_function> functions{{"operator new", FW_MALLOC},
-                                                    {"operator new[]", FW_MALLOC},
-                                                    {"operator delete", FW_FREE},
-                                                    {"operator delete[]", FW_FREE},
-                                                    {"mmap", FW_MMAP},
-                                                    {"munmap", FW_MUNMAP},
-                                                    {"mremap", FW_MREMAP}};
+  std::map<std::string, fw_heap_function> functions{
+      {"operator new", FW_MALLOC},    {"operator new[]", FW_MALLOC}, {"operator delete", FW_FREE},
+      {"operator delete[]", FW_FREE}, {"tc_new", FW_MALLOC},         {"mmap", FW_MMAP},
+      {"munmap", FW_MUNMAP},          {"mremap", FW_MREMAP}};
   // jemalloc's names have a prefix when it is linked into a program, as in Rust.
   for (const std::string prefix : {"", "je_", "_rjem_"}) {
     for (const auto& [name, function] : std::initializer_list<std::pair<const char*, fw_heap_function>>{
@@ -50,7 +47,11 @@ AllocatorSites allocator_in(const std::string& binary) {
   AllocatorSites allocator{found.path};
   if (std::ranges::none_of(found.sites, [](const auto& entry) { return entry.first.ends_with("malloc"); }))
     return allocator;
-  for (const auto& [name, site] : found.sites) allocator.functions.emplace(site, kFunctions.at(name));
+  // The C++ library's operators call malloc. Those of jemalloc and tcmalloc don't.
+  const bool has_own_new = found.sites.contains("mallocx") || found.sites.contains("tc_new");
+  for (const auto& [name, site] : found.sites) {
+    if (has_own_new || !name.starts_with("operator")) allocator.functions.emplace(site, kFunctions.at(name));
+  }
   return allocator;
 }
 

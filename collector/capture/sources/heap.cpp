@@ -242,15 +242,15 @@ class ProbedHeapSource final : public HeapSource {
     if (!options.heap.program.empty()) {
       traits_.caveat = {
           .what =
-              "the program is static or has its own malloc, so probes add about a microsecond to each "
+              "the program is static or has its own malloc, so probes add several microseconds to each "
               "allocation and each free"};
       return;
     }
     traits_.caveat = {
-        .what =
-            fmt::format("only allocations from now on are seen{}, and probes add about a microsecond to each "
-                        "allocation and each free",
-                        pid == 0 ? ", of this machine's C library alone" : ""),
+        .what = fmt::format(
+            "only allocations from now on are seen{}, and probes add several microseconds to each "
+            "allocation and each free",
+            pid == 0 ? ", of this machine's C library alone" : ""),
         .remedy = "A command that the recorder starts is seen from its start, and at far less cost."};
   }
 
