@@ -31,6 +31,14 @@ static bool is_recorded(void) {
   return channel->token != 0;
 }
 
+// A small program might otherwise have no sample at all. Until these are over, no window is open.
+static bool is_among_first(void) {
+  enum { EXACT_ALLOCATIONS = 256 };
+  static unsigned seen;
+  return __atomic_load_n(&seen, __ATOMIC_RELAXED) < EXACT_ALLOCATIONS &&
+         __atomic_add_fetch(&seen, 1, __ATOMIC_RELAXED) <= EXACT_ALLOCATIONS;
+}
+
 static void* sample_block(void* block, size_t bytes, unsigned stratum, const void* caller) {
   if (!is_recorded()) {
     if (is_started) windows.until_pick[stratum] = UINT32_MAX;
@@ -40,7 +48,7 @@ static void* sample_block(void* block, size_t bytes, unsigned stratum, const voi
     is_announced = true;
     report(FW_HEAP_PRELOADED, NULL, 0, 0);
   }
-  const bool exact = channel->interval == 1;
+  const bool exact = channel->interval == 1 || is_among_first();
   const uint64_t weight = exact ? bytes : weigh(stratum, bytes, channel->interval);
   if (!block || !(weight || exact) || is_self_test || is_in_allocator(caller)) return block;
   remember_block(block);

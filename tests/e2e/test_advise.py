@@ -63,7 +63,7 @@ CASES = {
         {"send": 30, "send;do_syscall_64": 40, "send;do_syscall_64;__sys_sendto": 300, "app;read": 200},
         {"mitigations": 70},
     ),
-    "nested frames once": ({"__secure_computing;__seccomp_filter;bpf_prog_1": 4}, {"seccomp": 4}),
+    "nested frames once": ({"__secure_computing;__seccomp_filter;bpf_prog_1": 6}, {"seccomp": 6}),
     "symbols with suffixes": (
         {
             "__audit_syscall_exit.cold_[k]": 2,

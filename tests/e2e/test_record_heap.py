@@ -111,6 +111,10 @@ def test_each_function_of_the_family(tmp_path, allocator):
     check_family(heap(tmp_path, *EXACT, "--", *allocator, HEAP, "family").path)
 
 
+def test_a_small_program_is_exact_by_default(tmp_path):
+    check_family(heap(tmp_path, "--", HEAP, "family").path)
+
+
 def test_attaching_sees_the_same_and_says_what_it_misses(tmp_path, allocator):
     with waiting(*allocator, HEAP, "family", 0, "wait") as workload:
         profile = record_running(tmp_path, workload, "--mode", "heap", *EXACT)
