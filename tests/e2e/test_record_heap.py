@@ -172,16 +172,31 @@ def test_a_leak_in_a_busy_python_script_and_a_late_cpp_library(tmp_path):
     assert under(path, "inuse_space", ";made") == 4 * MIB
 
 
-def test_a_leak_in_redis_under_load(tmp_path):
-    address, path = tmp_path / "socket", tmp_path / "redis.pprof"
-    server = [tool("redis-server"), "--port", 0, "--unixsocket", address, "--save", ""]
-    load = [tool("redis-benchmark"), "-s", address, "-q", "-P", 16]
-    with recorder(path, "--mode", "heap", "--", *server, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
+PLANTED_LEAK = """
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+void* volatile last;
+__attribute__((noinline)) void forgets_reply(void) { last = malloc(400); }
+ssize_t write(int file, const void* bytes, size_t size) {
+  forgets_reply();
+  return syscall(SYS_write, file, bytes, size);
+}
+"""
+
+
+def test_a_leak_planted_in_a_busy_redis_is_the_top_row(tmp_path):
+    address, path, leak = tmp_path / "socket", tmp_path / "redis.pprof", tmp_path / "leak.so"
+    run(tool("cc"), "-O1", "-shared", "-fPIC", "-xc", "-", "-o", leak, input=PLANTED_LEAK)
+    server = [tool("env"), f"LD_PRELOAD={leak}", tool("redis-server"), "--port", 0, "--unixsocket", address]
+    options = {"cwd": tmp_path, "stdout": subprocess.DEVNULL}
+    with recorder(path, "--mode", "heap", "--", *server, "--save", "", **options) as process:
         wait_until(address.exists)
-        run(*load, "-n", 200_000, "-t", "set,get,incr", "-d", 500)
-        run(*load, "-n", 20_000, "rpush", "never-read", "x" * 1000)
+        run(tool("redis-benchmark"), "-s", address, "-q", "-n", 30_000, "-t", "set,get", "-d", 5000)
         finish(process, signal.SIGTERM)
-    assert Recording(path).share("rpushCommand|pushGenericCommand") > 0.8
+    assert top_function(path) == "forgets_reply" and Recording(path).samples["whole_share"] > 0.99
+    assert under(path, "alloc_space") > 5 * under(path, "inuse_space", "forgets_reply")
+    assert under(path, "inuse_space", "forgets_reply") == pytest.approx(60_000 * 400, rel=0.4)
 
 
 def test_merging_does_not_add_gauges(tmp_path):

@@ -30,11 +30,15 @@ std::uint32_t argument_offset(const ProbeSpec& spec) {
   throw Error(spec.probe, fmt::format("has no argument '{}'", spec.weight), "Give one of arg0 to arg5.");
 }
 
-// Go's runtime ends the program when it finds a return probe's address on a stack.
-void refuse_timing_go(const ProbeSpec& spec, const std::string& path) {
+// A return probe replaces the return address, which unwinders in the program then don't know.
+std::optional<Problem> check_timing(const ProbeSpec& spec, const std::string& path) {
   const auto elf = ElfFile::parse(RegularFile::open(path));
   if (elf && (elf->section(".go.buildinfo") != nullptr || elf->section(".gopclntab") != nullptr))
     throw Error(spec.probe, "is in a Go program, which a return probe would crash", "Use --mode wall.");
+  if (!elf || elf->section(".gcc_except_table") == nullptr || module_basename(path).starts_with("libc.so"))
+    return std::nullopt;
+  return Problem{spec.probe, "an exception that leaves a timed function ends the program",
+                 "If it can throw, use --mode wall."};
 }
 
 class ProbeSource final : public EventSource {
@@ -192,7 +196,7 @@ class ProbeSource final : public EventSource {
   void find_uprobe(std::int32_t pid) {
     const ProbeSites probe = find_probe(spec_.probe, pid);
     place_ = probe.path;
-    if (spec_.timed) refuse_timing_go(spec_, place_);
+    if (spec_.timed) traits_.caveat = check_timing(spec_, place_);
     for (const ProbeSite& site : probe.sites) {
       entries_.push_back(uprobe_event(place_, site, false));
       if (spec_.timed) returns_.push_back(uprobe_event(place_, site, true));
