@@ -55,9 +55,13 @@ struct cpython_walk {
   __u64 frame;        // the next to be sent
   __u64 c_frame;      // in 3.11, the _PyCFrame of the call that runs it
   __u64 code;         // whose parts are being copied
-  __u64 part;
+  __u32 part;
+  __u32 frames;      // read so far
+  __u64 checkpoint;  // one of them
   __u64 object[CPYTHON_MOST_READ_WORDS];
 };
+_Static_assert(sizeof(struct cpython_walk) <= FW_WALKER_WORDS * sizeof(__u64),
+               "the state must fit the scratch");
 
 // The word at `offset` in the object that was read last, shifted so that a narrower field is its low end.
 static __always_inline __u64 cpython_field(const struct cpython_walk* walk, __u64 offset) {
@@ -86,6 +90,7 @@ static __always_inline int cpython_enter(struct task_struct* other, struct fw_sc
   const struct cpython_settings* settings = (void*)scratch->walk.settings;
   struct cpython_walk* walk = (void*)scratch->walk.state;
   if (user_word(other, state + settings->offsets.thread_id) != scratch->walk.thread_pointer) return 0;
+  walk->checkpoint = walk->frames = 0;
   walk->frame = walk->c_frame = user_word(other, state + settings->offsets.current_frame);
   if (settings->minor == 11 || settings->minor == 12)
     walk->frame = user_word(other, walk->c_frame + (settings->minor == 11 ? 8 : 0));
@@ -162,11 +167,14 @@ static __always_inline int cpython_send_frame(struct task_struct* other, struct 
   if (cpython_read(other, walk, address, settings->frame_bytes))
     return cpython_mark(scratch, CPYTHON_BROKEN, 0);
   walk->frame = cpython_field(walk, at->previous);
-  // A frame that is being pushed may still have a stale link, even to itself.
-  if (walk->frame == address) {
+  // While a call starts, 3.12 can show a stale frame whose links form a cycle. Brent's method finds that.
+  if (address == walk->checkpoint) {
     walk->frame = 0;
+    scratch->sample.runtime_bytes = 0;
     return cpython_mark(scratch, CPYTHON_BROKEN, 0);
   }
+  const __u32 frames = ++walk->frames;
+  if ((frames & (frames - 1)) == 0) walk->checkpoint = address;
   const __u64 owner = cpython_field(walk, at->owner);
   if (settings->minor >= 12 && (__u8)owner >= CPYTHON_OWNED_BY_INTERPRETER)
     return scratch->sample.runtime_bytes ? cpython_mark(scratch, CPYTHON_ENTRY, address) : 0;
