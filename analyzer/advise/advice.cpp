@@ -92,7 +92,6 @@ Finding finding_of(const Rule& rule, const FunctionTable& functions, const std::
   Finding finding{.rule = rule};
   if (total == 0) return finding;
   finding.share = std::accumulate(costs.begin(), costs.end(), 0.0) / total;
-  finding.is_minor = finding.share < kLeastLeadingShare;
   for (std::size_t id = 0; id < costs.size(); ++id) {
     const Function& function = functions.all()[id];
     if (costs[id] > 0)
@@ -147,6 +146,8 @@ Advice advise_on_heap(const Profile& profile, const HeapMetrics& heap, const Rul
 
 }  // namespace
 
+bool Finding::is_minor() const { return share < kLeastLeadingShare; }
+
 double Finding::most_throughput_gain() const {
   if (rule.waiting || rule.heap) return 0;
   return share < 1 ? share / (1 - share) : std::numeric_limits<double>::infinity();
@@ -186,7 +187,8 @@ Advice advise(const Profile& profile, const RuleSet& rules) {
     advice.notes.push_back(
         fmt::format("Too few samples to judge: {}. Record for longer.", fmt::join(unsure, ", ")));
   std::ranges::stable_sort(advice.findings, {}, [&](const Finding& finding) {
-    return std::pair(finding.is_minor, -finding.share * static_cast<double>(weights_for(finding.rule).total));
+    return std::pair(finding.is_minor(),
+                     -finding.share * static_cast<double>(weights_for(finding.rule).total));
   });
   return advice;
 }

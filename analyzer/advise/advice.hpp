@@ -24,7 +24,7 @@ struct Finding {
   // The rule's settings as they are now, "name: value". Empty unless this machine made the recording.
   std::vector<std::string> settings;
 
-  bool is_minor = false;  // under 1%
+  bool is_minor() const;  // under 1%
 
   // How much more work the same CPUs could do, were all of this cost gone: 0.25 is a quarter more.
   // 0 for a rule on waiting, which frees no CPU, and infinite when the cost is all that there is.

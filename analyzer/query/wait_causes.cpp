@@ -19,11 +19,11 @@ using CausePatterns = std::vector<std::pair<WaitCause, Pattern>>;
 const CausePatterns& kernel_causes() {
   using enum WaitCause;
   static const CausePatterns kCauses{
-      {lock, Pattern("^_*(rt_)?mutex_lock|^rwsem_down|^percpu_rwsem_wait|^futex_lock_pi|lock_(inode|file)_"
-                     "wait$|^fcntl_setlk|sys_flock$")},
-      {disk, Pattern("^io_schedule|fsync|fdatasync|sync_file|^ksys_sync|^folio_wait|^wait_on_page|^jbd2_|^"
-                     "blk_|^submit_bio|"
-                     "^balance_dirty_pages|^xlog_|^wb_wait|^request_wait_answer|^rpc_wait|^read_events")},
+      {lock, Pattern("^_*(rt_)?mutex_lock|^rwsem_down|^percpu_rwsem_wait|^futex_lock_pi|"
+                     "lock_(inode|file)_wait$|^fcntl_setlk|sys_flock$")},
+      {disk, Pattern("^io_schedule|fsync|fdatasync|sync_file|^ksys_sync|^folio_wait|^wait_on_page|^jbd2_|"
+                     "^blk_|^submit_bio|^balance_dirty_pages|^xlog_|^wb_wait|"
+                     "^request_wait_answer|^rpc_wait|^read_events")},
       {semaphore, Pattern("semtimedop")},
       {network, Pattern("^(sk_|sock_|tcp_|udp_|inet6?_|unix_|netlink_|_*skb_wait)")},
       {pipe, Pattern("pipe_(read|write|wait)|^n_tty_|^eventfd_read|^do_msgrcv")},
@@ -40,9 +40,9 @@ const CausePatterns& library_causes() {
   using enum WaitCause;
   static const CausePatterns kCauses{
       {child, Pattern("pthread_(clock|timed)?join|^thrd_join|[tT]hread(::|\\.)join")},
-      {condition, Pattern("pthread_cond_|condition_variable|Condvar|Condition|LockSupport|^Event\\.wait|^"
-                          "runtime\\.(note|stopm)|"
-                          "ObjectMonitor::wait|Object\\.wait|Monitor::wait|uv_cond")},
+      {condition, Pattern("pthread_cond_|condition_variable|Condvar|Condition|LockSupport|^Event\\.wait|"
+                          "^runtime\\.(note|stopm)|ObjectMonitor::wait|"
+                          "Object\\.wait|Monitor::wait|uv_cond")},
       {lock,
        Pattern(
            "(^|[^a-zA-Z])(rd|wr)?lock([^a-z]|$)|Lock([^a-z]|$)|_contended|^take_gil|ObjectMonitor::[eE]nter|"

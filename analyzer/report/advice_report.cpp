@@ -60,7 +60,7 @@ Json finding_json(const Finding& finding) {
           {"title", rule.title},
           {"share", finding.share},
           {"share_of", whole_of(rule).first},
-          {"minor", finding.is_minor},
+          {"minor", finding.is_minor()},
           {"most_throughput_gain", finding.most_throughput_gain()},
           {"spreads", rule.spreads},
           {"explanation", rule.explanation},
@@ -91,7 +91,7 @@ std::string advice_text(const Advice& advice, std::size_t width) {
   width = width == 0 ? kWidestAdvice : std::clamp<std::size_t>(width, 40, kWidestAdvice);
   std::string text;
   for (std::size_t place = 0; place < advice.findings.size(); ++place) {
-    if (advice.findings[place].is_minor && (place == 0 || !advice.findings[place - 1].is_minor))
+    if (advice.findings[place].is_minor() && (place == 0 || !advice.findings[place - 1].is_minor()))
       text += place == 0 ? "No known cost reaches 1%. These are smaller:\n\n" : "Under 1% each:\n\n";
     text += finding_text(advice.findings[place], place + 1, width) + "\n";
   }

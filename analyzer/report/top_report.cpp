@@ -11,6 +11,7 @@
 #include "analyzer/query/short_name.hpp"
 #include "analyzer/query/summary.hpp"
 #include "analyzer/report/metric_json.hpp"
+#include "analyzer/report/waits_json.hpp"
 #include "analyzer/report/waits_report.hpp"
 
 namespace flamewright {
@@ -69,7 +70,7 @@ std::string framed_json(const Profile& profile, Json entries, Grouping grouping)
                 {"metric", metric_json(profile, profile.default_metric())},
                 {"functions", std::move(entries)},
                 {"caveats", caveats_json(profile, grouping)}};
-  if (const auto waits = summarise_waits(profile)) document["waiting"] = Json::parse(waits_json(*waits));
+  if (const auto waits = summarise_waits(profile)) document["waiting"] = waits_json(*waits);
   return to_text(document);
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analyzer/base/json.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/query/costs.hpp"
@@ -61,28 +60,6 @@ class WaitTable {
   TextTable table_;
 };
 
-Json path_json(const std::vector<std::string>& path) {
-  Json names = Json::array();
-  for (const std::string& name : path) names.push_back(valid_utf8(name));
-  return names;
-}
-
-Json parties_json(const std::vector<WaitParty>& parties) {
-  Json list = Json::array();
-  for (const WaitParty& party : parties) {
-    Json& entry = list.emplace_back(Json{{"path", path_json(party.path)}, {"blocked_ns", party.blocked}});
-    if (!party.thread.empty()) entry["thread"] = valid_utf8(party.thread);
-  }
-  return list;
-}
-
-Json with_total(Json entry, const WaitTotal& total) {
-  entry["blocked_ns"] = total.blocked;
-  entry["waits"] = total.waits > 0 ? Json(total.waits) : Json();
-  entry["longest_ns"] = total.longest > 0 ? Json(total.longest) : Json();
-  return entry;
-}
-
 }  // namespace
 
 std::string describe_path(const std::vector<std::string>& path) {
@@ -138,32 +115,6 @@ std::string waits_text(const WaitSummary& summary, std::size_t limit, std::size_
   if (locks_shown > 0) text += locks.render(summary.locks.size() - locks_shown, width);
   if (const std::string idle = idle_sentence(summary); !idle.empty()) text += "\n" + printable(idle) + "\n";
   return text;
-}
-
-std::string waits_json(const WaitSummary& summary) {
-  Json causes = Json::object(), places = Json::array(), locks = Json::array();
-  for (const auto& [cause, nanos] : summary.causes)
-    causes[std::string(kWaitCauseNames.at(index_of(cause)))] = nanos;
-  for (const WaitPlace& place : summary.places) {
-    places.push_back(with_total({{"on", kWaitCauseNames.at(index_of(place.cause))},
-                                 {"path", path_json(place.path)},
-                                 {"wakers", parties_json(place.wakers)}},
-                                place.total));
-  }
-  for (const ContendedLock& lock : summary.locks) {
-    locks.push_back(with_total({{"name", valid_utf8(lock.name)},
-                                {"waiters", parties_json(lock.waiters)},
-                                {"releasers", parties_json(lock.releasers)}},
-                               lock.total));
-  }
-  return to_text({{"running_ns", summary.running ? Json(*summary.running) : Json()},
-                  {"ready_ns", summary.ready ? Json(*summary.ready) : Json()},
-                  {"blocked_ns", summary.blocked},
-                  {"blocked_ns_on", std::move(causes)},
-                  {"places", std::move(places)},
-                  {"locks", std::move(locks)},
-                  {"idle_threads", summary.idle_threads},
-                  {"idle_ns", summary.idle}});
 }
 
 }  // namespace flamewright

@@ -15,7 +15,5 @@ std::string describe_path(const std::vector<std::string>& path);
 
 // Those sentences, and up to `limit` places and locks; 0 lists all. A `width` of 0 cuts no line.
 std::string waits_text(const WaitSummary& summary, std::size_t limit, std::size_t width);
-// One JSON object.
-std::string waits_json(const WaitSummary& summary);
 
 }  // namespace flamewright

@@ -106,6 +106,15 @@ std::vector<CodeSegment> code_segments_of(const std::string& path) {
   return segments;
 }
 
+// Empty for an address outside the code.
+std::optional<std::uint64_t> file_offset_of(std::uint64_t address, const std::vector<CodeSegment>& segments) {
+  for (const CodeSegment& segment : segments) {
+    if (const std::uint64_t inside = address - segment.address; inside < segment.size)
+      return segment.offset + inside;
+  }
+  return std::nullopt;
+}
+
 std::set<std::uint64_t> implementations_of(const OfferedProbe& ifunc,
                                            const std::shared_ptr<const ElfFile>& elf) {
   return elf ? x86_64::ifunc_implementations(*elf, ifunc.address, *ifunc.resolver_size)
@@ -164,10 +173,7 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
         throw Error(event, "begins with AVX instructions, which the kernel can't probe, and then a loop",
                     "Probe its caller.");
       }
-      for (const CodeSegment& segment : segments) {
-        const std::uint64_t inside = *point - segment.address;
-        if (inside < segment.size) sites.insert({segment.offset + inside, probe.semaphore});
-      }
+      if (const auto offset = file_offset_of(*point, segments)) sites.insert({*offset, probe.semaphore});
     }
   }
   if (sites.empty()) {
@@ -184,11 +190,8 @@ FunctionSites find_functions(const std::string& binary, const std::set<std::stri
   for (const OfferedProbe& probe : probes_in(found.path, "")) {
     const std::string name = probe.event.substr(kPrefix.size());
     if (!probe.event.starts_with(kPrefix) || probe.resolver_size || !names.contains(name)) continue;
-    for (const CodeSegment& segment : segments) {
-      const std::uint64_t inside = probe.address - segment.address;
-      if (probe.address != 0 && inside < segment.size)
-        found.sites.emplace(name, ProbeSite{segment.offset + inside});
-    }
+    const auto offset = file_offset_of(probe.address, segments);
+    if (probe.address != 0 && offset) found.sites.emplace(name, ProbeSite{*offset});
   }
   return found;
 }

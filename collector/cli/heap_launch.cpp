@@ -1,9 +1,5 @@
 #include "collector/cli/heap_launch.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/subprocess.hpp"
 #include "collector/capture/heap/allocators.hpp"
