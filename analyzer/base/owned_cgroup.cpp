@@ -88,21 +88,21 @@ UniqueFd lock_directory(const fs::path& path) {
   return directory;
 }
 
-void remove_abandoned_cgroups(const fs::path& parent) {
+}  // namespace
+
+void OwnedCgroup::remove_abandoned() {
   std::error_code gone;
-  for (fs::directory_iterator entry(parent, gone), end; entry != end; entry.increment(gone)) {
+  for (fs::directory_iterator entry(own_cgroup_directory(), gone), end; entry != end; entry.increment(gone)) {
     if (!entry->path().filename().native().starts_with(kCgroupPrefix)) continue;
     if (const UniqueFd lock = lock_directory(entry->path())) remove_cgroup(entry->path());
   }
 }
 
-}  // namespace
-
 std::unique_ptr<OwnedCgroup> OwnedCgroup::create() {
   static std::atomic<unsigned> serial;
   const fs::path parent = own_cgroup_directory().lexically_normal();
   if (parent.empty()) return nullptr;
-  remove_abandoned_cgroups(parent);
+  remove_abandoned();
   // The name may be in use in another PID namespace, or another process may remove it before it is locked.
   constexpr int kAttempts = 16;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -126,6 +126,11 @@ OwnedCgroup::OwnedCgroup(fs::path path, UniqueFd lock)
 OwnedCgroup::~OwnedCgroup() { remove_cgroup(path_); }
 
 bool OwnedCgroup::add(pid_t pid) const { return write_control(path_ / "cgroup.procs", std::to_string(pid)); }
+
+int OwnedCgroup::join() const {
+  const UniqueFd members(::openat(lock_.get(), "cgroup.procs", O_WRONLY | O_CLOEXEC));
+  return members && ::write(members.get(), "0", 1) == 1 ? 0 : errno;
+}
 
 bool OwnedCgroup::set_frozen(bool frozen) const {
   return ::write(freezer_.get(), frozen ? "1" : "0", 1) == 1;

@@ -17,6 +17,7 @@ class OwnedCgroup {
  public:
   // Null where none can be made. Also removes those whose owners were killed.
   static std::unique_ptr<OwnedCgroup> create();
+  static void remove_abandoned();
   OwnedCgroup(const OwnedCgroup&) = delete;
   OwnedCgroup& operator=(const OwnedCgroup&) = delete;
   ~OwnedCgroup();
@@ -25,6 +26,8 @@ class OwnedCgroup {
 
   // False when the kernel refuses.
   bool add(pid_t pid) const;
+  // Adds the calling process. For a child before exec: makes only system calls, and returns 0 or an errno.
+  int join() const;
   // Threads stop as they next leave the kernel, which this does not wait for.
   bool set_frozen(bool frozen) const;
 
