@@ -14,7 +14,7 @@
 #include "analyzer/measure/code_digests.hpp"
 #include "analyzer/measure/distortion.hpp"
 #include "analyzer/measure/run_profile.hpp"
-#include "analyzer/measure/side_recorder.hpp"
+#include "analyzer/measure/standing_recorder.hpp"
 #include "analyzer/measure/stopping_rule.hpp"
 #include "analyzer/recorder/heap_channel.hpp"
 
@@ -83,7 +83,7 @@ class Experiment {
   SignalHandlers handlers_;
   StoppingRule rule_;
   std::string id_;
-  std::array<std::optional<SideRecorder>, 2> recorders_;
+  std::array<std::optional<StandingRecorder>, 2> recorders_;
   Scheduler scheduler_{[] {
     if (interrupted != 0) throw Error({}, "interrupted before all runs were recorded");
   }};
@@ -106,7 +106,11 @@ void Experiment::start_recorders(const std::string& mode) {
     if (heap_channels_[side])
       recorder.flags = {fmt::format("--heap-channel={}", heap_channels_[side]->id()),
                         "--heap-interval=16384"};
-    recorders_[side].emplace(commands_[side], recorder);
+    std::vector<std::vector<std::string>> targets;
+    if (const OwnedCgroup* cgroup = commands_[side].cgroup())
+      targets.push_back({"--cgroup=" + cgroup->path().string()});
+    targets.push_back({fmt::format("--pid={}", commands_[side].supervisor().pid())});
+    recorders_[side].emplace(recorder, targets);
   }
 }
 

@@ -24,6 +24,10 @@ class RecorderProcess {
  public:
   // Under sudo it runs as root. Throws Error.
   RecorderProcess(const RecorderCommand& command, bool own_process_group);
+  RecorderProcess(const RecorderProcess&) = delete;
+  RecorderProcess& operator=(const RecorderProcess&) = delete;
+  // One that runs through sudo may not be signalled, and ends with its input.
+  ~RecorderProcess() { input_.write_end.reset(); }
 
   Subprocess& process() { return *process_; }
 
