@@ -148,6 +148,9 @@ struct SideSummary {
   Estimate cost;                        // the total, in the metric's unit: by the basis, or else by run
 };
 
+// The label by which `tune` names the step that a profile is of.
+inline constexpr const char* kTuningStepLabel = "tuning-step";
+
 // How the runs were made.
 struct Design {
   bool paired = false;
@@ -155,6 +158,8 @@ struct Design {
   Look look = Look::fixed;
   bool exact = false;   // totals are the kernel's count of CPU time, not a sum of samples
   bool serial = false;  // one thread was runnable at a time, so elapsed time can leave out waits for a CPU
+  // The runs are of a server under `tune`, whose table tests the same total: it alone decides the verdict.
+  bool tuning_step = false;
 };
 
 struct Totals {

@@ -86,7 +86,8 @@ Verdict verdict_of(const Comparison& comparison, const CompareOptions& options) 
   if (totals.elapsed && counts(totals.elapsed->change, options) &&
       std::abs(totals.elapsed->change.percent.value) >= kLeastMixedChange)
     return by_sign(totals.elapsed->change.percent.value);
-  if (!comparison.single_runs() || options.gate_single_runs) {
+  const bool by_total_alone = comparison.design.tuning_step && comparison.basis == Basis::work;
+  if (!by_total_alone && (!comparison.single_runs() || options.gate_single_runs)) {
     if (comparison.explained.value != 0) return by_sign(comparison.explained.value);
     if (has_offset(comparison, 1) && has_offset(comparison, -1)) return Verdict::mixed;
   }

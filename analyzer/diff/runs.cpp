@@ -161,6 +161,9 @@ Design Runs::design() const {
     elapsed += static_cast<double>(run.metadata.usage.value_or(ResourceUsage{}).elapsed);
     parallel += static_cast<double>(run.metadata.usage.value_or(ResourceUsage{}).parallel_time);
   }
+  design.tuning_step = design.exact && std::ranges::all_of(all, [](const Run& run) {
+                         return run.metadata.labels.contains(kTuningStepLabel);
+                       });
   design.serial = parallel < kSerialOverlap * elapsed;
   return design;
 }

@@ -40,12 +40,15 @@ Change judge(const Contrast& contrast, double alpha) {
   return agreeing_change(tested, tested.interval(alpha), alpha, std::mem_fn(&Contrast::p_value));
 }
 
-Change judge_total(const Contrast& contrast, Look look) {
+Change judge_total(const Contrast& contrast, const Design& design) {
   const Contrast tested = with_some_error(contrast);
-  Change change = look == Look::interim && std::isfinite(tested.degrees_of_freedom)
+  const double alpha = design.tuning_step          ? kTuningStepAlpha
+                       : design.look == Look::last ? kAlpha - kInterimAlpha
+                                                   : kAlpha;
+  Change change = design.look == Look::interim && std::isfinite(tested.degrees_of_freedom)
                       ? agreeing_change(tested, tested.anytime_interval(kInterimAlpha), kInterimAlpha,
                                         std::mem_fn(&Contrast::anytime_p_value))
-                      : judge(contrast, look == Look::last ? kAlpha - kInterimAlpha : kAlpha);
+                      : judge(contrast, alpha);
   change.base_share = change.head_share = 1;
   return change;
 }

@@ -11,11 +11,14 @@ inline constexpr double kResolution = 0.1;
 // benchmark on a shared virtual machine does.
 inline constexpr double kAssumedVariation = 0.08;
 
+// A tuning step is tested on throughput and on CPU per request, which share kAlpha.
+inline constexpr double kTuningStepAlpha = kAlpha / 2;
+
 // Tests at the level `alpha`, which is this cost's part of kAlpha. The shares are left at 0. A contrast with
 // a known variance is that of one run a side: it has no interval, and is at most unconfirmed.
 Change judge(const Contrast& contrast, double alpha);
 
-// Tests a total, after a number of pairs that was chosen as `look` says.
-Change judge_total(const Contrast& contrast, Look look);
+// Tests a total, at the level that is valid for the way in which the number of runs was chosen.
+Change judge_total(const Contrast& contrast, const Design& design);
 
 }  // namespace flamewright

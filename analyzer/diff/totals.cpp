@@ -34,7 +34,7 @@ Estimate side_ratio(const Runs& runs, const Series& values, const Series& diviso
 
 Total test_total(const Runs& runs, const Series& values, const Series& divisors, double least_error) {
   return {side_ratio(runs, values, divisors, Side::base), side_ratio(runs, values, divisors, Side::head),
-          judge_total(relative_contrast(runs, values, divisors, least_error), runs.design().look)};
+          judge_total(relative_contrast(runs, values, divisors, least_error), runs.design())};
 }
 
 // The change is in per cent of `total`.
@@ -43,7 +43,7 @@ Total test_part(const Runs& runs, const Series& values, const Series& divisors, 
   contrast = {100 * contrast.value / total, 100 * contrast.standard_error / total,
               contrast.degrees_of_freedom};
   return {side_ratio(runs, values, divisors, Side::base), side_ratio(runs, values, divisors, Side::head),
-          judge_total(total > 0 ? contrast : Contrast{}, runs.design().look)};
+          judge_total(total > 0 ? contrast : Contrast{}, runs.design())};
 }
 
 // The standard error of a difference between two counts of samples, in per cent. Waits and events come at
@@ -73,8 +73,9 @@ Estimate total_of(const Runs& runs, Side side, Basis basis) {
 Totals test_totals(const Runs& runs, Basis basis) {
   const Design design = runs.design();
   Totals totals;
-  if (basis != Basis::share) totals.cost = judge_total(total_contrast(runs, basis), design.look);
-  if (!std::ranges::all_of(runs.all, &Run::complete)) return totals;
+  if (basis != Basis::share) totals.cost = judge_total(total_contrast(runs, basis), design);
+  // A server under load runs for as long as it is told to.
+  if (design.tuning_step || !std::ranges::all_of(runs.all, &Run::complete)) return totals;
 
   Series elapsed, blocked, work, memory;
   for (const Run& run : runs.all) {

@@ -143,7 +143,7 @@ void pass_on_notes(const Runs& runs, Sentences& warnings) {
 // Shares are blind to everything slowing alike, and a longer recording looks just like that.
 void warn_of_unequal_totals(const Runs& runs, Sentences& warnings) {
   if (!runs.same_unit()) return;
-  const Change total = judge_total(total_contrast(runs, Basis::run), runs.design().look);
+  const Change total = judge_total(total_contrast(runs, Basis::run), runs.design());
   if (!total.stands_out() || std::abs(total.percent.value) < kNotableLength) return;
   warnings.push_back(fmt::format(
       "The head's runs weigh {:.0f}% {} than the base's, which is put down to their length or rate. If each "

@@ -42,7 +42,9 @@ class Headline {
       : comparison_(comparison), quote_(quote), escape_(escape), totals_(total_rows(comparison)) {}
 
   std::string text() const {
-    const std::string command = without_directories(comparison_.head.metadata.command);
+    const Metadata& head = comparison_.head.metadata;
+    const auto step = head.labels.find(kTuningStepLabel);
+    const std::string command = step != head.labels.end() ? step->second : without_directories(head.command);
     return (command.empty() ? "The head" : quote_(elide(printable(command), kSubjectCharacters))) + " " +
            predicate();
   }

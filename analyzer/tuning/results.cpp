@@ -16,11 +16,13 @@ namespace {
 
 constexpr const char* kFormatName = "flamewright-tune";
 
-// Calls field(key, member) for each member, so that reading and writing can't drift apart.
+// Calls field(key, member, always) for each member, so that reading and writing can't drift apart. Unless
+// `always`, it is written only when it is not empty.
 template <class Record, class Field>
 void each_field(Record& it, Field field) {
   using Plain = std::remove_const_t<Record>;
-#define FIELD(member) field(#member, it.member)
+#define FIELD(member) field(#member, it.member, true)
+#define IF_ANY(member) field(#member, it.member, false)
   if constexpr (std::is_same_v<Plain, Latency>) {
     FIELD(mean), FIELD(p50), FIELD(p90), FIELD(p99), FIELD(max);
   } else if constexpr (std::is_same_v<Plain, Usage>) {
@@ -30,6 +32,15 @@ void each_field(Record& it, Field field) {
     FIELD(requests_per_second), FIELD(cpu_us_per_request), FIELD(latency_us), FIELD(concurrency);
     FIELD(offered_rate), FIELD(server_requests), FIELD(workers), FIELD(service_seconds), FIELD(server);
     FIELD(load), FIELD(other_cores), FIELD(idle_share), FIELD(settings_verified), FIELD(settings_unmet);
+    IF_ANY(pipeline), IF_ANY(connections), IF_ANY(seconds);
+  } else if constexpr (std::is_same_v<Plain, PairSide>) {
+    FIELD(requests), FIELD(errors), FIELD(requests_per_second), FIELD(cpu_us_per_request);
+  } else if constexpr (std::is_same_v<Plain, Pair>) {
+    FIELD(against), FIELD(interleaved), FIELD(base), FIELD(head);
+  } else if constexpr (std::is_same_v<Plain, Effect>) {
+    FIELD(knob), FIELD(from), FIELD(to), FIELD(change);
+  } else if constexpr (std::is_same_v<Plain, Best>) {
+    FIELD(step), FIELD(knobs), FIELD(won), FIELD(objective), FIELD(against), FIELD(change);
   } else if constexpr (std::is_same_v<Plain, Interval>) {
     FIELD(low), FIELD(high);
   } else if constexpr (std::is_same_v<Plain, Shift>) {
@@ -43,14 +54,18 @@ void each_field(Record& it, Field field) {
     FIELD(requests_per_second), FIELD(requests_per_second_interval), FIELD(cpu_us_per_request);
     FIELD(cpu_us_per_request_interval), FIELD(latency_us), FIELD(errors), FIELD(bound_by), FIELD(ceiling);
     FIELD(compared_with), FIELD(throughput_change), FIELD(cpu_change), FIELD(predicted_saving);
-    FIELD(checks), field("folder", it.directory), FIELD(flame_graph), FIELD(diff_graph);
+    FIELD(checks), field("folder", it.directory, true), FIELD(flame_graph), FIELD(diff_graph);
+    IF_ANY(pairs), field("pair_folder", it.pair_directory, false), IF_ANY(plain_because), IF_ANY(decision);
+    IF_ANY(explanation);
   } else if constexpr (std::is_same_v<Plain, Curve>) {
     FIELD(knob), FIELD(held), FIELD(steps), FIELD(shape), FIELD(best);
   } else {
     FIELD(plan), FIELD(description), FIELD(fingerprint), FIELD(kernel), FIELD(cpus), FIELD(seconds_per_run);
     FIELD(repeats), FIELD(complete), FIELD(curves);
+    IF_ANY(mode), IF_ANY(best), IF_ANY(effects), IF_ANY(trials);
   }
 #undef FIELD
+#undef IF_ANY
 }
 
 template <class Value>
@@ -67,7 +82,10 @@ Json encode(const Value& value) {
     json = Json::array();
     for (const auto& item : value) json.push_back(encode(item));
   } else if constexpr (std::is_aggregate_v<Value>) {
-    each_field(value, [&](const char* key, const auto& member) { json[key] = encode(member); });
+    each_field(value, [&](const char* key, const auto& member, bool always) {
+      Json field = encode(member);
+      if (always || !(field.empty() || field == "")) json[key] = std::move(field);
+    });
   } else {
     json = value;
   }
@@ -82,7 +100,7 @@ void decode(const Json& json, Value& value) {
   } else if constexpr (List<Value>) {
     for (const Json& item : json) decode(item, value.emplace_back());
   } else if constexpr (std::is_aggregate_v<Value>) {
-    each_field(value, [&](const char* key, auto& member) {
+    each_field(value, [&](const char* key, auto& member, bool /*always*/) {
       if (json.contains(key)) decode(json[key], member);
     });
   } else {
@@ -97,6 +115,10 @@ std::string results_file(const std::string& path) {
 }
 
 }  // namespace
+
+std::string Step::pair_profile(const char* side, std::size_t number) const {
+  return fmt::format("{}/{}/run-{}.pprof", pair_directory, side, number);
+}
 
 const Step* Results::find(const std::string& name) const {
   const auto found = std::ranges::find(steps, name, &Step::name);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <memory>
 
@@ -23,7 +22,7 @@ namespace {
 struct TuneArguments {
   std::string plan;
   lab::LabOptions options;
-  std::optional<std::int64_t> duration, warm_up, repeats, frequency;
+  std::optional<std::int64_t> duration, warm_up, repeats, frequency, pairs, trials, max_time;
   bool restore_host = false;
   bool strict = false;
   bool json = false;
@@ -42,6 +41,7 @@ std::string locate_plan(const std::string& name) {
   std::vector<std::string> bundled;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory, ignored)) {
     const fs::path& file = entry.path();
+    if (file.extension() != ".toml") continue;
     if (file.filename() == name || file.stem() == name) return file;
     bundled.push_back(file.stem());
   }
@@ -56,23 +56,21 @@ lab::Plan plan_as_asked(const TuneArguments& arguments) {
     throw Error({}, "a plan and a directory for its results are needed",
                 "As in: flamewright tune worker-pool -o results");
   }
-  lab::Plan plan = lab::read_plan(locate_plan(arguments.plan), arguments.options.overrides);
+  lab::Plan plan = lab::read_plan(locate_plan(arguments.plan), arguments.options.overrides, arguments.options.automatic);
   lab::Timing& timing = plan.timing;
   timing = {arguments.duration.value_or(timing.duration), arguments.warm_up.value_or(timing.warm_up),
-            arguments.repeats.value_or(timing.repeats), arguments.frequency.value_or(timing.frequency)};
+            arguments.repeats.value_or(timing.repeats), arguments.frequency.value_or(timing.frequency),
+            arguments.pairs ? arguments.pairs : arguments.repeats ? arguments.repeats : timing.pairs};
+  if (plan.search) {
+    plan.search->trials = arguments.trials.value_or(plan.search->trials);
+    plan.search->time = arguments.max_time.value_or(plan.search->time);
+  } else if (arguments.trials || arguments.max_time) {
+    throw Error(arguments.trials ? "--trials" : "--max-time", "is for a plan with a [search]");
+  }
+  // Asking for pairs is asking to interleave.
+  plan.interleave |= arguments.pairs.has_value();
   if (timing.duration <= 0) throw Error("--duration", "must be above 0");
   return plan;
-}
-
-void print_skip(const tuning::Step& step) {
-  fmt::print(stderr, "Skipping {}: {}\n", printable(step.name), printable(step.reason));
-}
-
-void print_run(const tuning::Step& step, std::size_t done, std::size_t total, double seconds_left) {
-  const tuning::Run& run = step.runs.back();
-  fmt::print(stderr, "[{}/{}] {}: {} requests a second, {:.2f} µs of CPU each{}\n", done, total,
-             printable(step.name), with_commas(std::llround(run.requests_per_second)), run.cpu_us_per_request,
-             seconds_left >= 1 ? fmt::format(" ({:.0f} s to go)", seconds_left) : "");
 }
 
 int tune(const TuneArguments& arguments, Observer& observer) {
@@ -98,12 +96,13 @@ int tune(const TuneArguments& arguments, Observer& observer) {
 
 void add_tune_flags(Command& command, TuneArguments& arguments) {
   lab::LabOptions& options = arguments.options;
-  options.on_skip = print_skip;
-  options.on_run = print_run;
-  command.option("PLAN", "FILE", "A plan, or a bundled one: demo, ladder, event-loops, worker-pool, nginx",
+  options.on_progress = [](const std::string& line) { fmt::print(stderr, "{}\n", printable(line)); };
+  command.option("PLAN", "FILE", "A plan, or a bundled one: demo, ladder, event-loops, worker-pool, nginx, postgres, redis, netty",
                  arguments.plan);
   command.option("-o,--output", "DIR", "Where results go. An unfinished plan there is resumed",
                  options.directory);
+  command.flag("--auto", "Try what the profile suggests, and keep what gains", options.automatic);
+  command.flag("--allow-security-changes", "Let --auto try steps that weaken security", options.allow_security_changes);
   command.flag("--restart", "Remove the results that are there, and start again", options.restart);
   command.option("--skip", "STEP", "Leave a step out; may be repeated", options.skipped);
   command.option("--confirm", "STEP", "Say that this manual step has been done", options.confirmed);
@@ -116,9 +115,15 @@ void add_tune_flags(Command& command, TuneArguments& arguments) {
                  [&](const std::string& text) { arguments.duration = parse_duration(text); });
   command.option("--warm-up", "TIME", "Load before each run; 0 for none",
                  [&](const std::string& text) { arguments.warm_up = parse_duration(text); });
-  command.option("--repeats", "N", "Runs of each step", [&](const std::string& text) {
+  command.option("--repeats", "N", "Runs of each step, and its pairs unless --pairs is given", [&](const std::string& text) {
     arguments.repeats = parse_integer(text, 1, lab::kMostRepeats);
   });
+  command.option("--pairs", "N", "Interleave each step with the one before, so many times",
+                 [&](const std::string& text) { arguments.pairs = parse_integer(text, 1, lab::kMostRepeats); });
+  command.option("--trials", "N", "Settings that a search tries",
+                 [&](const std::string& text) { arguments.trials = parse_integer(text, 1, lab::kMostTrials); });
+  command.option("--max-time", "TIME", "Time after which a search starts no trial",
+                 [&](const std::string& text) { arguments.max_time = parse_duration(text); });
   command.option("-F,--frequency", "HZ", "Samples a second; 0 records nothing", [&](const std::string& text) {
     arguments.frequency = parse_integer(text, 0, lab::kHighestFrequency);
   });
@@ -139,13 +144,14 @@ Command tune_command() {
   const auto arguments = std::make_shared<TuneArguments>();
   Command command{
       .name = "tune",
-      .summary = "Run a server through tuning steps or a sweep, and check every figure",
+      .summary = "Find a server's best settings by steps, a sweep or a search",
       .description =
-          "A plan names a server, a load generator, and steps or knobs to sweep. Each run starts "
+          "A plan names a server, a load generator, and steps or knobs to try. Each run starts "
           "a fresh server,\n"
           "warms it up and records it. A plan runs the commands that it names, so trust it as "
           "you would a script.",
       .examples = {"sudo flamewright tune ladder -o results/ladder",
+                   "sudo flamewright tune ladder -o results/auto --auto",
                    "flamewright tune worker-pool -o results/pool -d 1s --warm-up 0 --repeats 1 -F 0",
                    "flamewright tune my-server.toml -o results/mine --sudo"},
       .run = [arguments](Observer& observer) { return tune(*arguments, observer); }};

@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "analyzer/base/error.hpp"
@@ -23,6 +24,18 @@ std::string run_tool(const std::vector<std::string>& command, const SpawnOptions
 std::string first_match(const std::string& text, const std::string& pattern) {
   std::string group;
   RE2::PartialMatch(text, "(?m)" + pattern, &group);
+  return group;
+}
+
+std::string last_match(const std::string& text, const std::string& pattern) {
+  const RE2 compiled("(?m)" + pattern, RE2::Quiet);
+  std::array<re2::StringPiece, 2> match;
+  std::string group;
+  for (std::size_t from = 0; from <= text.size() && compiled.Match(text, from, text.size(), RE2::UNANCHORED,
+                                                                   match.data(), match.size());) {
+    if (!match[1].empty()) group = std::string(match[1]);
+    from = match[0].data() - text.data() + std::max<std::size_t>(match[0].size(), 1);
+  }
   return group;
 }
 

@@ -13,6 +13,7 @@ std::string run_tool(const std::vector<std::string>& command, const SpawnOptions
 
 // The first group of the pattern's first match, in which ^ and $ match at each line. Empty without one.
 std::string first_match(const std::string& text, const std::string& pattern);
+std::string last_match(const std::string& text, const std::string& pattern);
 
 // The last megabyte of what a program wrote to a file, since a server may log every request. Empty when it
 // can't be read.

@@ -96,17 +96,23 @@ Document load_step(const OpenRequest& request, const SideReader& side) {
   const std::string& path = request.head.front();
   Document document{.results = std::make_shared<tuning::Results>(tuning::read_results(path)),
                     .results_directory = tuning::results_directory(path)};
-  const auto runs_of = [&](const tuning::Step& step) {
-    Runs runs = step.directory.empty() ? Runs{.sum = std::make_shared<Profile>(ProfileBuilder().build())}
-                                       : side({document.results_directory + "/" + step.directory}).runs;
+  const auto runs_of = [&](const tuning::Step& step, const std::string& directory) {
+    Runs runs = directory.empty() ? Runs{.sum = std::make_shared<Profile>(ProfileBuilder().build())}
+                                  : side({document.results_directory + "/" + directory}).runs;
     runs.title = step.name;
     return runs;
   };
   const tuning::Step& step = chosen_step(*document.results, request);
   const tuning::Step* before = document.results->find(step.compared_with);
-  document.head = runs_of(step);
+  if (before != nullptr && step.paired() && !step.pair_directory.empty()) {
+    // The step's verdict comes from its pairs, so its diff must too.
+    document.base = runs_of(*before, step.pair_directory + "/base");
+    document.head = runs_of(step, step.pair_directory + "/head");
+    return document;
+  }
+  document.head = runs_of(step, step.directory);
   if (before != nullptr && !before->directory.empty() && !step.directory.empty())
-    document.base = runs_of(*before);
+    document.base = runs_of(*before, before->directory);
   return document;
 }
 

@@ -1,4 +1,4 @@
-file(GLOB plans CONFIGURE_DEPENDS *.toml)
+file(GLOB plans CONFIGURE_DEPENDS *.toml *.sh *.java)
 foreach(plan ${plans})
   get_filename_component(name ${plan} NAME)
   configure_file(${plan} ${PROJECT_BINARY_DIR}/share/flamewright/plans/${name} COPYONLY)

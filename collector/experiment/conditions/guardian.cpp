@@ -7,6 +7,10 @@
 #include <cerrno>
 #include <csignal>
 #include <set>
+#include <thread>
+
+#include "analyzer/base/invoking_user.hpp"
+#include "analyzer/base/owned_cgroup.hpp"
 
 namespace flamewright::lab {
 namespace {
@@ -21,6 +25,12 @@ namespace {
   }
   for (const pid_t group : groups) ::kill(-group, SIGKILL);
   host.restore();
+  if (!groups.empty()) {
+    // The lab's locks on its cgroups go a moment after its end of the line.
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    const AsRoot root;
+    OwnedCgroup::remove_abandoned();
+  }
   ::_exit(0);
 }
 

@@ -8,7 +8,7 @@
 namespace flamewright::lab {
 
 // A second process that outlives the lab, however the lab ends. It then kills the process groups that the lab
-// had started, and restores the host. Make it before any thread.
+// had started, restores the host and removes their cgroups. Make it before any thread.
 class Guardian {
  public:
   explicit Guardian(const Host& host);

@@ -14,8 +14,11 @@ using tuning::Run;
 
 constexpr double kCeilingSlack = 1.05;
 constexpr double kLittleSlack = 1.25;
-// wrk leaves out the time between a response and the next request, and pads its latencies after a stall.
-constexpr double kLittleSlackForWrk = 2.5;
+// Other tools leave out the time between a response and the next request, and wrk pads its latencies after a
+// stall.
+constexpr double kLittleSlackForOthers = 2.5;
+// The longest that a load tool is taken to need for starting and for reporting.
+constexpr double kToolOverheadSeconds = 1;
 constexpr double kSaturated = 0.9;
 constexpr double kHarmlessCores = 0.25;
 constexpr double kHarmlessShareOfMachine = 0.05;
@@ -35,20 +38,36 @@ Outcome check_ceiling(const Run& run) {
                       rounded(*ceiling))};
 }
 
+// Of the three terms, only the latency is the load tool's: the kernel counts the connections, the server the
+// requests, and the lab times the run.
 Outcome check_littles_law(const Run& run) {
   if (run.offered_rate > 0) return {{}, "at a fixed rate, the number in flight is not known"};
-  if (!run.latency_us.mean || run.concurrency == 0) return {{}, "the load generator gave no mean latency"};
-  const double in_flight = run.requests_per_second * *run.latency_us.mean / 1e6;
-  const double ratio = in_flight / static_cast<double>(run.concurrency);
-  return {std::max(ratio, 1 / ratio) <= (run.load_tool == "wrk" ? kLittleSlackForWrk : kLittleSlack),
-          fmt::format("throughput times mean latency puts {:.1f} requests in flight, and the client kept {}",
-                      in_flight, run.concurrency)};
+  if (!run.latency_us.mean) return {{}, "the load generator gave no mean latency"};
+  double seconds = static_cast<double>(run.requests) / run.requests_per_second;
+  if (run.seconds) seconds = std::clamp(seconds, *run.seconds - kToolOverheadSeconds, *run.seconds);
+  const double rate = static_cast<double>(run.server_requests.value_or(run.requests)) / seconds;
+  const double in_flight = rate * *run.latency_us.mean / 1e6;
+  const auto agrees = [&](std::int64_t open) {
+    const double ratio = in_flight / static_cast<double>(open);
+    return std::max(ratio, 1 / ratio) <=
+           (run.load_tool == "flamewright-load" ? kLittleSlack : kLittleSlackForOthers);
+  };
+  const std::string found =
+      fmt::format("throughput times mean latency puts {:.1f} requests in flight", in_flight);
+  if (run.connections) {
+    return {agrees(*run.connections * run.pipeline.value_or(1)),
+            fmt::format("{}, and the kernel listed {}{}", found, counted(*run.connections, "connection"),
+                        run.pipeline ? fmt::format(" with {} each", *run.pipeline) : "")};
+  }
+  if (run.concurrency > 0 && !agrees(run.concurrency))
+    return {false, fmt::format("{}, and the client kept {}", found, run.concurrency)};
+  return {{}, "the kernel listed no connection to the server's port"};
 }
 
 Outcome check_count(const Run& run) {
   if (!run.server_requests) return {{}, "the plan gives no 'requests' in [server]"};
   // Those in flight when the client stops, and the lab's own request for the count.
-  const std::int64_t slack = run.concurrency + 2 + run.requests / 1000;
+  const std::int64_t slack = std::max(run.concurrency, run.connections.value_or(0) * run.pipeline.value_or(1)) + 2 + run.requests / 1000;
   return {std::abs(*run.server_requests - run.requests) <= slack,
           fmt::format("the server counted {} requests and the client {}", with_commas(*run.server_requests),
                       with_commas(run.requests))};
@@ -61,8 +80,9 @@ Outcome check_settings(const Run& run) {
 }
 
 Outcome check_errors(const Run& run) {
+  if (!run.errors) return {{}, "the load generator gave no count of errors"};
   return {run.errors == 0,
-          fmt::format("{} in {}", counted(run.errors, "error"), counted(run.requests, "request"))};
+          fmt::format("{} in {}", counted(*run.errors, "error"), counted(run.requests, "request"))};
 }
 
 Outcome check_load_headroom(const Run& run) {
@@ -91,22 +111,24 @@ struct CheckKind {
   const char* name;
   Outcome (*make)(const Run&);
   const char* meaning;
+  bool of_throughput = false;
 };
 
 constexpr CheckKind kCheckKinds[] = {
     {"ceiling", check_ceiling,
      "Throughput is above what is possible, so the server is not set up as the plan says."},
     {"littles-law", check_littles_law,
-     "Throughput and latency contradict each other, so the load generator stalled or one of them is wrong."},
+     "Throughput, latency and the open connections contradict each other: the load generator stalled or is "
+     "wrong, or the plan lacks its 'pipeline'."},
     {"request-count", check_count,
      "Server and client disagree on the number of requests, so some went elsewhere or came from elsewhere."},
     {"knob-effect", check_settings, "A setting did not take effect, so the step did not test what it says."},
     {"errors", check_errors, "Requests failed, and failing is often cheaper than serving."},
     {"load-saturation", check_load_headroom,
-     "The load generator was saturated, so throughput may be its limit. Judge by CPU per request."},
+     "The load generator was saturated, so throughput may be its limit. Judge by CPU per request.", true},
     {"shared-cores", check_separate_cores,
      "The load generator shared the server's cores, so throughput is that of both. Judge by CPU per "
-     "request."},
+     "request.", true},
     {"other-load", check_quiet_machine, "Other work ran on the machine. Repeat the plan when it is quiet."},
 };
 
@@ -128,7 +150,9 @@ bool bound_by_cpu(const Run& run) {
          (run.idle_share < 1 - kSaturated && run.server.cores > run.other_cores);
 }
 
-std::vector<tuning::Check> check_runs(const std::vector<Run>& runs) {
+bool load_is_saturated(const Run& run) { return check_load_headroom(run).passed == false; }
+
+std::vector<tuning::Check> check_runs(const std::vector<Run>& runs, bool by_cpu) {
   std::vector<tuning::Check> checks;
   for (const CheckKind& kind : kCheckKinds) {
     Outcome shown;
@@ -137,6 +161,11 @@ std::vector<tuning::Check> check_runs(const std::vector<Run>& runs) {
       const Outcome outcome = kind.make(run);
       if (failures == 0 && (outcome.passed.has_value() || !shown.passed.has_value())) shown = outcome;
       if (outcome.passed == false) ++failures;
+    }
+    if (failures > 0 && by_cpu && kind.of_throughput) {
+      checks.push_back({kind.name, "unchecked",
+                        shown.detail + ", which limits throughput, but the plan judges by CPU per request"});
+      continue;
     }
     if (failures > 0 && runs.size() > 1)
       shown.detail += fmt::format(" (failed in {} of {} runs)", failures, runs.size());

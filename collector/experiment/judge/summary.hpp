@@ -5,11 +5,8 @@
 
 namespace flamewright::lab {
 
-// Works out each step's figures, changes and checks from its runs, and a sweep's curves. The run is the unit:
-// intervals and tests come from the spread between repeats.
-void summarise(tuning::Results& results, const Strings& swept);
-
-tuning::Shift shift_between(const tuning::Step& before, const tuning::Step& after,
-                            double tuning::Run::* figure);
+// Works out each step's figures, changes and checks from its runs and pairs. For steps that the plan wrote, it
+// also finds what each is compared with, the winner, and a sweep's curves and effects.
+void summarise(tuning::Results& results, const Strings& swept, const std::string& objective = {});
 
 }  // namespace flamewright::lab

@@ -1,6 +1,7 @@
 #include "collector/experiment/measure/accounting.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <ctime>
 
 #include "analyzer/base/process_stat.hpp"
+#include "analyzer/base/text_file.hpp"
 #include "collector/experiment/tools.hpp"
 #include "collector/machine/files.hpp"
 #include "collector/machine/processes.hpp"
@@ -78,6 +80,17 @@ tuning::Usage usage_between(const TreeReading& before, const TreeReading& after)
   return {.cores = (after.cpu_seconds - before.cpu_seconds) / seconds,
           .busiest_thread = std::min(busiest / seconds, 1.0),
           .cpus = {after.cpus.begin(), after.cpus.end()}};
+}
+
+std::int64_t connections_to(int port, pid_t process) {
+  // The local address, the remote one, and the state.
+  const RE2 established(fmt::format(R"(: \w+:{:04X} \w+:\w+ 01 )", port));
+  std::int64_t count = 0;
+  for (const char* table : {"tcp", "tcp6"}) {
+    const std::string text = try_read_file(fmt::format("/proc/{}/net/{}", process, table)).value_or("");
+    for (re2::StringPiece rest(text); RE2::FindAndConsume(&rest, established);) ++count;
+  }
+  return count;
 }
 
 // Idle time is measured exactly, where the busy kinds are sampled at each tick.

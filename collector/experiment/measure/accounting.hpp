@@ -13,6 +13,8 @@ namespace flamewright::lab {
 
 double steady_seconds();
 
+inline double to_seconds(std::int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
+
 // What a process and its descendants have used so far.
 struct TreeReading {
   explicit TreeReading(pid_t root = 0);
@@ -24,6 +26,9 @@ struct TreeReading {
 };
 
 tuning::Usage usage_between(const TreeReading& before, const TreeReading& after);
+
+// How many TCP connections to `port` are established, in the network namespace of the process.
+std::int64_t connections_to(int port, pid_t process);
 
 struct MachineReading {
   MachineReading();

@@ -45,7 +45,8 @@ Job::Job(const Strings& command, std::string log, const std::function<int()>& pr
 }
 
 Job::~Job() {
-  process_->signal(SIGTERM);
+  signal(SIGTERM);
+  signal(SIGCONT);
   process_->wait_for(kTimeToEnd);
   ::kill(-pid(), SIGKILL);
   guardian_.forget(pid());

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "analyzer/base/error.hpp"
 #include "analyzer/base/subprocess.hpp"
 #include "collector/experiment/conditions/guardian.hpp"
 
@@ -12,6 +13,12 @@ namespace flamewright::lab {
 // Thrown by any wait once Ctrl-C, SIGTERM or SIGHUP has come.
 struct Interrupted : std::exception {
   const char* what() const noexcept override { return "interrupted"; }
+};
+
+// A failure that no setting of the server is to blame for, so that trying others is of no use.
+class CannotMeasure : public Error {
+ public:
+  using Error::Error;
 };
 
 void catch_interruptions();
@@ -27,6 +34,7 @@ class Job {
   ~Job();
 
   pid_t pid() const { return process_->pid(); }
+  void signal(int number) const { process_->signal(number); }
   // The exit status, if it ends within that time.
   std::optional<int> wait_for(std::chrono::milliseconds timeout);
   // Its end, when it is long.

@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
 #include "analyzer/advise/rules.hpp"
 #include "analyzer/base/spelling.hpp"
 #include "analyzer/base/text_file.hpp"
-#include "collector/experiment/plan/section.hpp"
 #include "collector/experiment/plan/selector.hpp"
+#include "collector/experiment/plan/tables.hpp"
 
 namespace flamewright::lab {
 namespace {
@@ -18,31 +19,8 @@ namespace {
 constexpr std::int64_t kPlanVersion = 1;
 constexpr std::size_t kMostSteps = 1000;
 
-struct Entry {
-  std::string name;
-  const toml::node* node;
-};
-
 bool is_among(const std::string& name, const Strings& names) {
   return std::ranges::find(names, name) != names.end();
-}
-
-// In the order written, with `net.qdisc = …` under that whole name.
-std::vector<Entry> knob_entries(const toml::node& node, std::string_view table_name) {
-  std::vector<Entry> entries;
-  for (const auto& [key, value] : as_table(node, table_name)) {
-    if (!value.is_table()) {
-      entries.push_back({std::string(key.str()), &value});
-      continue;
-    }
-    for (const auto& [inner, setting] : *value.as_table()) {
-      entries.push_back({fmt::format("{}.{}", key.str(), inner.str()), &setting});
-    }
-  }
-  std::ranges::sort(entries, [](const Entry& left, const Entry& right) {
-    return left.node->source().begin < right.node->source().begin;
-  });
-  return entries;
 }
 
 class PlanReader {
@@ -51,32 +29,51 @@ class PlanReader {
       : plan_(plan),
         top_(root, "the plan",
              {"version", "name", "description", "duration", "warm_up", "repeats", "frequency", "network",
-              "server", "load", "ceiling", "knobs", "steps", "sweep"}) {}
+              "interleave", "pairs", "objective", "server", "load", "ceiling", "knobs", "steps", "sweep", "search"}) {}
 
-  void read(const Strings& overrides) {
+  void read(const Strings& overrides, bool for_auto) {
     read_heading();
     const toml::node* sweep = top_.find("sweep");
     if (const toml::node* knobs = top_.find("knobs")) declare(knob_entries(*knobs, "[knobs]"));
     if (sweep != nullptr) declare(knob_entries(*sweep, "[sweep]"));
+    if (const toml::node* search = top_.find("search")) declare(searched_entries(*search));
     read_server(top_.require("server"));
     read_load(top_.require("load"));
     if (const toml::node* ceiling = top_.find("ceiling")) read_ceiling(*ceiling);
     if (const toml::node* knobs = top_.find("knobs")) plan_.knobs = read_knobs(*knobs, "[knobs]");
-    if (sweep != nullptr && top_.find("steps") != nullptr) {
-      throw error_at(*sweep, "a plan has either [[steps]] or a [sweep]", "Make two plans of it.");
-    }
-    sweep != nullptr ? read_sweep(*sweep) : read_steps(top_.require("steps"));
+    read_what_to_try(for_auto);
     for (const std::string& text : overrides) apply_override(text);
     choose_network();
   }
 
  private:
+  void read_what_to_try(bool for_auto) {
+    const toml::node *steps = top_.find("steps"), *sweep = top_.find("sweep"), *search = top_.find("search");
+    if (std::ranges::count(std::array{steps, sweep, search}, nullptr) < 2) {
+      throw error_at(search != nullptr ? *search : *sweep,
+                     "a plan has either [[steps]] or a [sweep] or a [search]", "Make two plans of it.");
+    }
+    if (search != nullptr) {
+      read_search_table(
+          *search, [this](const std::string& name, const Strings& value) { check_knob(name, value); }, plan_);
+    } else if (sweep != nullptr) {
+      read_sweep(*sweep);
+    } else if (steps != nullptr || !for_auto) {
+      read_steps(top_.require("steps"));
+    }
+  }
+
   void read_heading() {
     std::int64_t version = kPlanVersion;
     top_.read("version", version, 1, 1 << 20);
     if (version > kPlanVersion) throw Error(plan_.path, "is for a later Flamewright", "Upgrade to run it.");
     top_.read("name", plan_.name);
     top_.read("description", plan_.description);
+    top_.read("interleave", plan_.interleave);
+    // Many short pairs tell more than a few long ones.
+    if (plan_.interleave) plan_.timing = {.duration = kNanosPerSecond, .warm_up = kNanosPerSecond / 4};
+    if (top_.find("pairs") != nullptr) top_.read("pairs", plan_.timing.pairs.emplace(), 1, kMostRepeats);
+    read_objective(top_, plan_.objective);
     top_.read_duration("duration", plan_.timing.duration);
     if (plan_.timing.duration <= 0) throw error_at(top_.require("duration"), "the duration must be above 0");
     top_.read_duration("warm_up", plan_.timing.warm_up);
@@ -84,8 +81,8 @@ class PlanReader {
     top_.read("frequency", plan_.timing.frequency, 0, kHighestFrequency);
   }
 
-  void declare(const std::vector<Entry>& entries) {
-    for (const Entry& entry : entries) {
+  void declare(const std::vector<KnobEntry>& entries) {
+    for (const KnobEntry& entry : entries) {
       if (is_among(entry.name, built_in_names())) {
         throw error_at(*entry.node, fmt::format("the lab fills in {{{}}} itself", entry.name),
                        "Rename the knob.");
@@ -167,14 +164,9 @@ class PlanReader {
   }
 
   void read_load(const toml::node& node) {
-    const Section section(node, "[load]", {"command"});
-    section.read("command", plan_.load_command);
-    check_template(&section.require("command"), true);
-    const auto timed = [](const std::string& word) { return is_among("seconds", placeholders_in(word)); };
-    if (std::ranges::none_of(plan_.load_command, timed)) {
-      throw error_at(section.require("command"), "the load command is not told how long to run",
-                     R"(Add "-d", "{seconds}s".)");
-    }
+    plan_.load = read_load_table(node);
+    check_template(node.at_path("command").node(), true);
+    check_template(node.at_path("pipeline").node());
   }
 
   void read_ceiling(const toml::node& node) {
@@ -205,7 +197,7 @@ class PlanReader {
 
   Knobs read_knobs(const toml::node& node, std::string_view table_name) {
     Knobs knobs;
-    for (const Entry& entry : knob_entries(node, table_name)) {
+    for (const KnobEntry& entry : knob_entries(node, table_name)) {
       at_line_of(*entry.node, [&] { check_knob(entry.name, knobs[entry.name] = value_words(*entry.node)); });
     }
     return knobs;
@@ -235,11 +227,12 @@ class PlanReader {
   void read_steps(const toml::node& node) {
     if (!node.is_array_of_tables()) throw error_at(node, "each step must stand under a [[steps]] of its own");
     for (const toml::node& element : *node.as_array()) {
-      const Section section(element, "a step", {"name", "description", "set", "manual", "rules"});
+      const Section section(element, "a step", {"name", "description", "set", "manual", "rules", "weakens_security"});
       PlannedStep step{.name = scalar_text(section.require("name"))};
       section.read("description", step.description);
       section.read("manual", step.manual);
       section.read("rules", step.rules);
+      section.read("weakens_security", step.weakens_security);
       check_rules(section, step.rules);
       if (const toml::node* set = section.find("set")) step.changes = read_knobs(*set, "'set'");
       add_step(std::move(step), element);
@@ -249,7 +242,7 @@ class PlanReader {
   // Every combination, with the first knob changing fastest.
   void read_sweep(const toml::node& node) {
     plan_.steps = {{}};
-    for (const Entry& entry : knob_entries(node, "[sweep]")) {
+    for (const KnobEntry& entry : knob_entries(node, "[sweep]")) {
       if (!entry.node->is_array() || entry.node->as_array()->empty()) {
         throw error_at(*entry.node, fmt::format("'{}' needs a list of values to try", entry.name));
       }
@@ -284,10 +277,7 @@ class PlanReader {
 
   void choose_network() {
     plan_.network = uses_namespace_ ? "loopback" : "host";
-    top_.read("network", plan_.network);
-    if (!is_among(plan_.network, {"host", "loopback", "veth"})) {
-      throw error_at(top_.require("network"), R"('network' must be "host", "loopback" or "veth")");
-    }
+    top_.read_choice("network", plan_.network, {"host", "loopback", "veth"});
     if (plan_.network == "host" && uses_namespace_) {
       throw error_at(top_.require("network"), "net.* conditions are made only in the lab's own namespaces",
                      R"(Use "loopback" or "veth".)");
@@ -303,10 +293,15 @@ class PlanReader {
 
 }  // namespace
 
-Plan read_plan(const std::string& path, const Strings& overrides) {
+std::int64_t Timing::pair_count() const {
+  constexpr std::int64_t kBudget = 25 * kNanosPerSecond, kFewest = 6, kMost = 20;
+  return pairs.value_or(std::max(repeats, std::clamp(kBudget / (duration + warm_up), kFewest, kMost)));
+}
+
+Plan read_plan(const std::string& path, const Strings& overrides, bool for_auto) {
   Plan plan{.path = path, .text = read_text_file(path), .name = std::filesystem::path(path).stem()};
   const toml::table root = parse_toml(plan.text, path);
-  PlanReader(plan, root).read(overrides);
+  PlanReader(plan, root).read(overrides, for_auto);
   return plan;
 }
 

@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "analyzer/base/time.hpp"
 #include "collector/experiment/plan/knobs.hpp"
+#include "collector/experiment/plan/load_plan.hpp"
+#include "collector/experiment/plan/search_plan.hpp"
 
 // A tuning plan. docs/plans.md describes its file. Commands and most strings may hold placeholders.
 namespace flamewright::lab {
@@ -20,6 +23,7 @@ struct PlannedStep {
   Knobs changes;
   std::string manual;  // what a person must do first
   Strings rules;       // of `advise`, whose cost this step should remove
+  bool weakens_security = false;
 };
 
 struct Timing {
@@ -27,6 +31,10 @@ struct Timing {
   std::int64_t warm_up = kNanosPerSecond;
   std::int64_t repeats = 3;
   std::int64_t frequency = 499;  // 0 records nothing
+  std::optional<std::int64_t> pairs;
+
+  // `pairs`, or else as many as fit in about 25 seconds.
+  std::int64_t pair_count() const;
 };
 
 struct ServerPlan {
@@ -56,15 +64,19 @@ struct Plan {
   std::string description;
   Timing timing;
   std::string network;  // "host", "loopback" or "veth"
+  bool interleave = false;
+  std::string objective;  // "throughput", "cpu" or "p99"; empty takes a gain in either of the first two
   ServerPlan server;
-  Strings load_command;
+  LoadPlan load;
   CeilingPlan ceiling;
   Knobs knobs;
   std::vector<PlannedStep> steps;
   Strings swept;  // empty when the steps are cumulative
+  std::optional<SearchPlan> search;
 };
 
-// `overrides` are "knob=value", and replace the plan's starting values. Throws Error, with the line.
-Plan read_plan(const std::string& path, const Strings& overrides);
+// `overrides` are "knob=value", and replace the plan's starting values. Only a plan for --auto may have
+// nothing to try. Throws Error, with the line.
+Plan read_plan(const std::string& path, const Strings& overrides, bool for_auto = false);
 
 }  // namespace flamewright::lab

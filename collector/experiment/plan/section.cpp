@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/base/time.hpp"
 
 namespace flamewright::lab {
@@ -16,6 +18,24 @@ Strings value_words(const toml::node& node) {
 const toml::table& as_table(const toml::node& node, std::string_view name) {
   if (!node.is_table()) throw error_at(node, fmt::format("{} must be a table", name));
   return *node.as_table();
+}
+
+std::vector<KnobEntry> knob_entries(const toml::node& node, std::string_view table_name, bool ranges) {
+  std::vector<KnobEntry> entries;
+  for (const auto& [key, value] : as_table(node, table_name)) {
+    const bool conditions = key == "net" || key == "process" || key == "host";
+    if (!value.is_table() || (ranges && !conditions)) {
+      entries.push_back({std::string(key.str()), &value});
+      continue;
+    }
+    for (const auto& [inner, setting] : *value.as_table()) {
+      entries.push_back({fmt::format("{}.{}", key.str(), inner.str()), &setting});
+    }
+  }
+  std::ranges::sort(entries, [](const KnobEntry& left, const KnobEntry& right) {
+    return left.node->source().begin < right.node->source().begin;
+  });
+  return entries;
 }
 
 Section::Section(const toml::node& node, std::string name, const Strings& keys)
@@ -49,6 +69,22 @@ void Section::read(std::string_view key, std::int64_t& target, std::int64_t leas
   target = node->is_integer() ? node->as_integer()->get() : least - 1;
   if (target < least || target > most) {
     throw error_at(*node, fmt::format("'{}' must be a whole number from {} to {}", key, least, most));
+  }
+}
+
+void Section::read(std::string_view key, bool& target) const {
+  const toml::node* node = find(key);
+  if (node == nullptr) return;
+  if (!node->is_boolean()) throw error_at(*node, fmt::format("'{}' must be true or false", key));
+  target = node->as_boolean()->get();
+}
+
+void Section::read_choice(std::string_view key, std::string& target, const Strings& choices) const {
+  read(key, target);
+  if (find(key) != nullptr && std::ranges::count(choices, target) == 0) {
+    throw error_at(require(key), fmt::format(R"('{}' must be "{}" or "{}")", key,
+                                             fmt::join(choices.begin(), choices.end() - 1, R"(", ")"),
+                                             choices.back()));
   }
 }
 

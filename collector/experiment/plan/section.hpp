@@ -14,6 +14,15 @@ Strings value_words(const toml::node& node);
 
 const toml::table& as_table(const toml::node& node, std::string_view name);
 
+struct KnobEntry {
+  std::string name;
+  const toml::node* node;
+};
+
+// In the order written, with `net.qdisc = …` under that whole name. With `ranges`, a table that is not a
+// group of conditions is one entry.
+std::vector<KnobEntry> knob_entries(const toml::node& node, std::string_view table_name, bool ranges = false);
+
 // A table of a plan that may hold only `keys`. Each reader leaves its target alone when the key is absent.
 class Section {
  public:
@@ -25,6 +34,8 @@ class Section {
   void read(std::string_view key, std::string& target) const;
   void read(std::string_view key, Strings& target) const;
   void read(std::string_view key, std::int64_t& target, std::int64_t least, std::int64_t most) const;
+  void read(std::string_view key, bool& target) const;
+  void read_choice(std::string_view key, std::string& target, const Strings& choices) const;
   void read_duration(std::string_view key, std::int64_t& target) const;
 
  private:

@@ -171,7 +171,7 @@ class CurvePanel {
         canvas_.line(x, y_of(*interval.low), x, y_of(*interval.high), colour);
       const bool marked = throughput && name == curve.best && curve.shape != "flat";
       canvas_.dot(x, y, marked ? 7 : 4, colour);
-      if (marked) canvas_.text(x - 10, y - 8, "end", curve.shape);
+      if (marked) canvas_.text(x - 10, y - 8, "end", curve.shape == "choice" ? "best" : curve.shape);
       last = &step;
     }
   }

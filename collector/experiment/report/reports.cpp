@@ -7,18 +7,38 @@
 #include "analyzer/report/markdown.hpp"
 #include "analyzer/report/text_table.hpp"
 #include "collector/experiment/report/chart.hpp"
+#include "collector/experiment/report/tables.hpp"
 #include "collector/experiment/report/wording.hpp"
 
 namespace flamewright::lab {
 namespace {
 
-constexpr const char* kPredictionHeading = "Predicted and measured";
-constexpr const char* kPredictionNote =
-    "The prediction is the share of the step before that 'flamewright advise' blames on the step's rules. "
-    "A profile can't see cache misses or wake-ups that go with a cost, so the gain can be greater.";
 constexpr std::string_view kReportTemplate =
 #include "report/report.mustache.inc"
     ;
+
+struct Appendix {
+  const char* heading;
+  const char* note;
+  ReportTable table;
+};
+
+// Those that have rows.
+std::vector<Appendix> appendices(const tuning::Results& results) {
+  std::vector<Appendix> parts{
+      {"What each knob does",
+       results.mode.empty() ? "From its worst value to its best, averaged over the other knobs."
+                            : "From its start to its best value, with the other knobs at their best.",
+       effect_table(results)},
+      {"Predicted and measured",
+       "The prediction is the share of the step before that 'flamewright advise' blames on the step's rules. "
+       "A profile can't see cache misses or wake-ups that go with a cost, so the gain can be greater.",
+       prediction_table(results)},
+      {"Trials", "In the order tried. Each is one run, so the best of them looks better than it is.",
+       trial_table(results)}};
+  std::erase_if(parts, [](const Appendix& part) { return part.table.rows.empty(); });
+  return parts;
+}
 
 // Each of `texts`, made safe, in `form`'s {}.
 std::string each_as(const char* form, const Strings& texts, std::string (*safe)(std::string_view)) {
@@ -67,18 +87,23 @@ Json table_values(const ReportTable& table) {
 }  // namespace
 
 std::string text_report(const tuning::Results& results) {
-  std::string text = fmt::format("{}\n\n{}\n", printable(results.plan), printable(checks_sentence(results)));
+  std::string text = fmt::format("{}\n\n{}\n{}\n", printable(results.plan),
+                                 each_as("{}\n", headline(results), printable), printable(checks_sentence(results)));
   for (const FailedCheck& failure : failed_checks(results)) {
     text += fmt::format("  {}: {}\n{}", printable(failure.name), failure.meaning,
                         each_as("    {}\n", failure.details, printable));
   }
-  text += table_as_text(step_table(results, true)) + table_as_text(prediction_table(results));
+  text += table_as_text(step_table(results, true)) + table_as_text(effect_table(results)) +
+          table_as_text(prediction_table(results));
   return text + '\n' + each_as("{}\n", conclusions(results), printable) +
          each_as("{}\n", unmeasured_steps(results), printable);
 }
 
 std::string markdown_report(const tuning::Results& results) {
-  std::string text = fmt::format("# {}\n\n**{}**\n\n", markdown_text(results.plan), checks_sentence(results));
+  const Strings opening = headline(results);
+  std::string text = fmt::format("# {}\n\n**{}**\n\n{}{}\n\n", markdown_text(results.plan), markdown_text(opening[0]),
+                                 each_as("{}\n\n", {opening.begin() + 1, opening.end()}, markdown_text),
+                                 markdown_text(checks_sentence(results)));
   for (const FailedCheck& failure : failed_checks(results)) {
     text += fmt::format("- {}: {}\n{}", markdown_code(failure.name), failure.meaning,
                         each_as("  - {}\n", failure.details, markdown_text));
@@ -88,15 +113,14 @@ std::string markdown_report(const tuning::Results& results) {
   text +=
       table_as_markdown(step_table(results)) + each_as("- {}\n", unmeasured_steps(results), markdown_text);
   text += fmt::format("\n{}\n\n![Chart]({})\n\n", markdown_text(method_note(results)), kChartFile);
-  if (const ReportTable table = prediction_table(results); !table.rows.empty()) {
-    text += fmt::format("## {}\n\n{}\n\n{}", kPredictionHeading, kPredictionNote, table_as_markdown(table));
-  }
+  for (const Appendix& part : appendices(results))
+    text += fmt::format("## {}\n\n{}\n\n{}", part.heading, part.note, table_as_markdown(part.table));
   for (const tuning::Step& step : results.steps) {
     if (!step.measured()) continue;
     text += fmt::format("## {}\n\n{}", markdown_text(step.name),
                         each_as("{}\n\n", step_story(results, step), markdown_text));
     if (!step.flame_graph.empty()) text += fmt::format("[Flame graph]({})\n", step.flame_graph);
-    if (!step.diff_graph.empty()) text += fmt::format("· [Diff with the step before]({})\n", step.diff_graph);
+    if (!step.diff_graph.empty()) text += fmt::format("· [Diff with {}]({})\n", markdown_text(step.compared_with), step.diff_graph);
     text += '\n';
   }
   return text;
@@ -104,10 +128,12 @@ std::string markdown_report(const tuning::Results& results) {
 
 std::string html_report(const tuning::Results& results, const std::map<std::string, InlineGraphs>& graphs) {
   const std::vector<FailedCheck> failures = failed_checks(results);
-  const Strings unmeasured = unmeasured_steps(results);
+  const Strings unmeasured = unmeasured_steps(results), opening = headline(results);
   Json page{{"page_title", results.plan},
             {"page_style", ".picture { margin-top: 12px; } ul { margin: 0 0 8px; }\n"},
-            {"verdict_class", failures.empty() ? "good" : "bad"},
+            {"verdict_class", !failures.empty() ? "bad" : results.best && results.best->won ? "good" : ""},
+            {"winner", opening[0]},
+            {"winner_details", Strings(opening.begin() + 1, opening.end())},
             {"checks", checks_sentence(results)},
             {"description", results.description},
             {"conclusions", conclusions(results)},
@@ -115,14 +141,15 @@ std::string html_report(const tuning::Results& results, const std::map<std::stri
             {"has_unmeasured", !unmeasured.empty()},
             {"unmeasured", unmeasured},
             {"chart", draw_chart(results)},
-            {"method", method_note(results)},
-            {"prediction_heading", kPredictionHeading},
-            {"prediction_note", kPredictionNote}};
+            {"method", method_note(results)}};
   for (const FailedCheck& failure : failures)
     page["failures"].push_back(
         {{"name", failure.name}, {"meaning", failure.meaning}, {"details", failure.details}});
-  if (const ReportTable table = prediction_table(results); !table.rows.empty())
-    page["prediction_table"] = table_values(table);
+  for (const Appendix& part : appendices(results)) {
+    Json values = table_values(part.table);
+    values.update({{"heading", part.heading}, {"note", part.note}});
+    page["appendices"].push_back(std::move(values));
+  }
   for (const tuning::Step& step : results.steps) {
     if (!step.measured()) continue;
     const InlineGraphs pictures = graphs.contains(step.name) ? graphs.at(step.name) : InlineGraphs();

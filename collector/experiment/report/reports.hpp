@@ -4,12 +4,16 @@
 #include <string>
 
 #include "analyzer/tuning/results.hpp"
-#include "collector/experiment/report/graphs.hpp"
 
-// Every report leads with the checks that failed.
+// Every report opens with the step that won, and then the checks that failed.
 namespace flamewright::lab {
 
 inline constexpr const char* kChartFile = "chart.svg";
+
+// A step's graphs as elements for an HTML page. Either may be empty.
+struct InlineGraphs {
+  std::string flame_graph, diff_graph;
+};
 
 std::string text_report(const tuning::Results& results);
 

@@ -12,11 +12,16 @@ namespace flamewright::lab {
 // Ends a table's cell whose change is not significant.
 inline constexpr const char* kNoiseMark = " (noise)";
 
-struct ReportTable {
-  Strings headings;
-  std::string alignment;  // 'l' or 'r' for each column
-  std::vector<Strings> rows;
-};
+std::string whole_number(double number);
+// " ±3%", of `of`. Empty without an interval.
+std::string margin_text(const tuning::Interval& interval, double of);
+// For a table: "+4.1% ±1.2%", or "+0.3% (noise)".
+std::string shift_text(const std::optional<tuning::Shift>& shift);
+// "CPU per request", for an objective.
+std::string figure_words(const std::string& objective);
+
+// Which step won, or that none did. Then its settings, its cause and its picture, where there are any.
+Strings headline(const tuning::Results& results);
 
 // One check that failed, however many steps it failed in.
 struct FailedCheck {
@@ -38,12 +43,6 @@ Strings unmeasured_steps(const tuning::Results& results);
 
 // The runs, the machine, and how to read an interval.
 std::string method_note(const tuning::Results& results);
-
-// Columns that would be empty are left out, and with `narrow` so are those a terminal has no room for.
-ReportTable step_table(const tuning::Results& results, bool narrow = false);
-
-// Predicted beside measured. No rows when the plan names no rules.
-ReportTable prediction_table(const tuning::Results& results);
 
 // What a step changed, and what came of it.
 Strings step_story(const tuning::Results& results, const tuning::Step& step);

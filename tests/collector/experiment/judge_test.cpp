@@ -1,10 +1,13 @@
 #include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "collector/experiment/judge/checks.hpp"
 #include "collector/experiment/judge/summary.hpp"
-#include "collector/experiment/measure/load_report.hpp"
+#include "collector/experiment/report/tables.hpp"
 #include "collector/experiment/report/wording.hpp"
 #include "tests/support/environment.hpp"
 
@@ -12,17 +15,22 @@ namespace flamewright::lab {
 namespace {
 
 using testing::ElementsAre;
+using testing::EndsWith;
 using testing::HasSubstr;
+using testing::StartsWith;
 using tuning::Results;
 
 // 200 connections on 4 workers that block for 5 ms.
 tuning::Run sound_run() {
   return {.load_tool = "flamewright-load",
           .requests = 7900,
+          .errors = 0,
           .requests_per_second = 790,
           .cpu_us_per_request = 30,
           .latency_us = {.mean = 253'000},
           .concurrency = 200,
+          .connections = 200,
+          .seconds = 10.01,
           .server_requests = 7900,
           .workers = 4,
           .service_seconds = 0.005,
@@ -52,6 +60,9 @@ TEST(Checks, EachFaultInOneRunFailsItsOwnCheckAndNoOther) {
       {"ceiling", [](tuning::Run& run) { run.offered_rate = 500; }},
       {"littles-law", [](tuning::Run& run) { run.latency_us.mean = 5000; }},
       {"littles-law", [](tuning::Run& run) { run.latency_us.mean = 500'000; }},
+      {"littles-law", [](tuning::Run& run) { run.connections = 100; }},
+      // A tool whose clock runs slow agrees with itself.
+      {"littles-law", [](tuning::Run& run) { run.seconds = 20; }},
       {"request-count", [](tuning::Run& run) { run.server_requests = 7000; }},
       {"knob-effect", [](tuning::Run& run) { run.settings_unmet = {"pool is 20, not 4"}; }},
       {"errors", [](tuning::Run& run) { run.errors = 1; }},
@@ -61,6 +72,13 @@ TEST(Checks, EachFaultInOneRunFailsItsOwnCheckAndNoOther) {
   for (const auto& [name, plant] : faults) EXPECT_THAT(checks_that("failed", plant), ElementsAre(name));
 }
 
+TEST(Checks, TheLoadToolsWordAloneNeverPassesLittlesLaw) {
+  tuning::Run run = sound_run();
+  run.connections.reset();
+  const tuning::Check check = check_runs({run}).at(1);
+  EXPECT_EQ(check.name + ' ' + check.status, "littles-law unchecked");
+}
+
 TEST(Checks, OneBusyThreadMakesAServerBoundByCpu) {
   tuning::Run run = sound_run();
   EXPECT_FALSE(bound_by_cpu(run));
@@ -68,17 +86,21 @@ TEST(Checks, OneBusyThreadMakesAServerBoundByCpu) {
   EXPECT_TRUE(bound_by_cpu(run));
 }
 
+void add_step(Results& results, const std::map<std::string, std::string>& knobs, const std::vector<double>& rates) {
+  Strings settings;
+  for (const auto& [name, value] : knobs) settings.push_back(fmt::format("{}={}", name, value));
+  tuning::Step step{.position = static_cast<int>(results.steps.size()),
+                    .name = fmt::to_string(fmt::join(settings, ",")),
+                    .knobs = knobs};
+  for (const double rate : rates) step.runs.emplace_back(sound_run()).requests_per_second = rate;
+  results.steps.push_back(std::move(step));
+}
+
 // Three runs a step, `noise` apart.
 Results summary_of(const std::vector<double>& rates, double noise, const Strings& swept) {
   Results results{.complete = true};
-  for (const double rate : rates) {
-    const std::string value = std::to_string(results.steps.size());
-    tuning::Step& step =
-        results.steps.emplace_back(tuning::Step{.name = "n=" + value, .knobs = {{"n", value}}});
-    for (const double offset : {-noise, 0.0, noise}) {
-      step.runs.emplace_back(sound_run()).requests_per_second = rate + offset;
-    }
-  }
+  for (const double rate : rates)
+    add_step(results, {{"n", std::to_string(results.steps.size())}}, {rate - noise, rate, rate + noise});
   summarise(results, swept);
   return results;
 }
@@ -93,7 +115,8 @@ TEST(Sweep, FindsTheShapeThroughNoise) {
   EXPECT_EQ(shape_of({100, 400, 380, 350}, 2), "peak at n=1");
   EXPECT_EQ(shape_of({100, 400, 380, 350}, 40), "knee at n=1");
   EXPECT_EQ(shape_of({100, 200, 300}, 2), "rising at n=2");
-  EXPECT_EQ(shape_of({200, 400, 390}, 150), "knee at n=1");
+  EXPECT_EQ(shape_of({200, 400, 390}, 150), "flat at n=0");
+  EXPECT_EQ(shape_of({100, 400}, 2), "choice at n=1");
   EXPECT_EQ(shape_of({300, 310, 305}, 1), "flat at n=0");
   EXPECT_EQ(shape_of({300, 350, 305}, 60), "flat at n=0");
 }
@@ -103,29 +126,84 @@ TEST(Steps, AChangeWithinNoiseIsCalledThat) {
   EXPECT_NEAR(*results.steps[0].requests_per_second_interval.high, 1124.2, 0.1);  // t = 4.303
   const ReportTable table = step_table(results);
   EXPECT_EQ(table.rows[1][2], "+2.0% (noise)");
-  EXPECT_EQ(table.rows[2][2], "+50.0% ±15%");  // 2.95 × √((75² + 50²) / 3) of 1,020
+  EXPECT_EQ(table.rows[2][2], "+50.0% ±19%");  // 3.76 × √((75² + 50²) / 3) of 1,020
 }
 
-TEST(LoadReport, ReadsWrkAmongOtherLines) {
-  const std::optional<tuning::Run> run = read_load_report(R"(Welcome to the load machine
-  3 threads and 10 connections
-  Thread Stats   Avg      Stdev     Max   +/- Stdev
-    Latency   250.00us  100.00us   1.50s    90.00%
-  Latency Distribution
-     50%  200.00us
-     99%    2.50ms
-  80000 requests in 2.00s, 1.00MB read
-  Socket errors: connect 1, read 2, write 3, timeout 4
-  Non-2xx or 3xx responses: 10
-Requests/sec:  40000.50
-)");
-  ASSERT_TRUE(run);
-  EXPECT_EQ(std::tuple(run->requests, run->requests_per_second, run->errors, run->concurrency),
-            std::tuple(80000, 40000.5, 20, 9));
-  const tuning::Latency& latency = run->latency_us;
-  EXPECT_EQ(std::tuple(latency.mean, latency.p50, latency.p90, latency.p99, latency.max),
-            std::tuple(250, 200, std::nullopt, 2500, 1.5e6));
-  EXPECT_FALSE(read_load_report("unable to connect"));
+TEST(Steps, AnIntervalAndItsVerdictAlwaysAgree) {
+  std::mt19937 random(1);
+  int significant = 0;
+  for (int round = 0; round < 500; ++round) {
+    Results results;
+    for (const char* value : {"a", "b"}) {
+      std::lognormal_distribution<> rate(std::normal_distribution<>(7, 1)(random), 0.2);
+      add_step(results, {{"n", value}}, {rate(random), rate(random), rate(random)});
+    }
+    summarise(results, round % 2 == 0 ? Strings{} : Strings{"n"});
+    for (const auto& shift : {results.steps[1].throughput_change, results.best->change}) {
+      if (!shift) continue;
+      EXPECT_EQ(shift->significant, shift->interval.low > 0 || shift->interval.high.value_or(1) < 0);
+      significant += static_cast<int>(shift->significant);
+    }
+  }
+  EXPECT_GT(significant, 200);
+}
+
+TEST(Steps, TheHeadlineNamesTheWinnerOrThatThereIsNone) {
+  const auto opening = [](const std::vector<double>& rates) { return headline(summary_of(rates, 20, {}))[0]; };
+  EXPECT_THAT(opening({1000, 1500, 1200}), StartsWith("n=1 won, in requests a second against n=0: +50.0%"));
+  EXPECT_THAT(opening({1000, 1500, 1510}), StartsWith("n=1 won"));
+  EXPECT_THAT(opening({1000, 500, 800}), StartsWith("n=0 won, in requests a second against n=2: +25.0%"));
+  EXPECT_THAT(opening({1000, 500, 1010}), StartsWith("No step won"));
+}
+
+TEST(Steps, OneThatFailsItsRequestsDoesNotWin) {
+  Results results = summary_of({1000, 1500, 9000}, 20, {});
+  results.steps[2].runs[0].errors = 500;
+  summarise(results, {});
+  EXPECT_EQ(results.best->step, "n=1");
+}
+
+TEST(Steps, PairsDecideAChangeThatTheRunsHide) {
+  Results results = summary_of({1000, 950}, 200, {});
+  for (const double speed : {700, 1300, 1000, 900, 1200}) {
+    results.steps[1].pairs.push_back(
+        {"n=0", true, {1000, 0, speed, 10}, {1000, 0, speed * 1.02 + std::fmod(speed, 7) - 3, 10}});
+  }
+  summarise(results, {});
+  EXPECT_TRUE(results.best->won);
+  EXPECT_NEAR(results.steps[1].throughput_change->ratio, 0.02, 0.002);
+  EXPECT_NEAR(results.steps[1].requests_per_second / results.steps[0].requests_per_second, 1.02, 0.002);
+}
+
+TEST(Sweep, GivesEachKnobsEffectAndTheBestCombination) {
+  Results results{.complete = true};
+  for (const std::string idle : {"a", "b"}) {
+    for (const std::string cache : {"false", "true"}) {
+      for (const int pool : {1, 2, 4}) {
+        const double rate = 100 * pool * (cache == "true" ? 1.5 : 1) + (idle == "a" ? 1 : 0);
+        add_step(results, {{"pool", std::to_string(pool)}, {"cache", cache}, {"idle", idle}}, {rate * 0.97, rate * 1.03});
+      }
+    }
+  }
+  summarise(results, {"pool", "cache", "idle"});
+  EXPECT_EQ(results.best->step, "cache=true,idle=a,pool=4");
+  const std::vector<Strings> rows = effect_table(results).rows;
+  EXPECT_THAT(rows.at(0), ElementsAre("pool", "1", "4", StartsWith("+298.8%")));
+  EXPECT_THAT(rows.at(1), ElementsAre("cache", "false", "true", StartsWith("+49.9%")));
+  EXPECT_THAT(rows.at(2).back(), EndsWith("(noise)"));
+}
+
+TEST(Sweep, NoiseSeldomHasAShape) {
+  std::mt19937 random(2);
+  std::lognormal_distribution<> rate(7, 0.15);
+  int shaped = 0;
+  for (int round = 0; round < 200; ++round) {
+    Results results;
+    for (int value = 1; value <= 7; ++value) add_step(results, {{"n", std::to_string(value)}}, {rate(random), rate(random)});
+    summarise(results, {"n"});
+    shaped += static_cast<int>(results.curves[0].shape != "flat");
+  }
+  EXPECT_LE(shaped, 10);
 }
 
 TEST(StoredResults, TheFirstVersionOpensAndIsWrittenBackTheSame) {

@@ -1,4 +1,4 @@
-#include "collector/experiment/result_directory.hpp"
+#include "collector/experiment/drive/result_directory.hpp"
 
 #include <absl/strings/ascii.h>
 #include <fcntl.h>
@@ -12,7 +12,6 @@
 
 #include "analyzer/base/output.hpp"
 #include "collector/experiment/judge/summary.hpp"
-#include "collector/experiment/report/chart.hpp"
 #include "collector/experiment/report/reports.hpp"
 #include "collector/machine/machine.hpp"
 #include "collector/machine/processes.hpp"
@@ -23,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array kOwnNames = {
-    tuning::kResultsFile, kChartFile, "report.md", "report.html", "steps", "graphs", ".scratch"};
+    tuning::kResultsFile, kChartFile, "report.md", "report.html", "steps", "pairs", "graphs", ".scratch"};
 
 void refuse_to_overwrite_plan(const fs::path& directory, const std::string& plan_path) {
   std::error_code unknown;
@@ -37,11 +36,11 @@ void refuse_to_overwrite_plan(const fs::path& directory, const std::string& plan
 }
 
 // FNV-1a. The number of repeats is left out, so that more can be added later.
-std::string fingerprint_of(const Plan& plan, const Strings& overrides) {
+std::string fingerprint_of(const Plan& plan, const LabOptions& options) {
   const Timing& timing = plan.timing;
   std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : fmt::format("{} {} {} {} {}", plan.text, timing.duration, timing.warm_up,
-                                              timing.frequency, fmt::join(overrides, " "))) {
+  for (const unsigned char byte : fmt::format("{} {} {} {} {}{}", plan.text, timing.duration, timing.warm_up,
+                                              timing.frequency, fmt::join(options.overrides, " "), options.automatic ? " --auto" : "")) {
     hash = (hash ^ byte) * 0x100000001b3;
   }
   return fmt::format("{:016x}", hash);
@@ -53,13 +52,14 @@ void describe_runs(const Plan& plan, tuning::Results& results) {
   results.repeats = static_cast<int>(plan.timing.repeats);
 }
 
-tuning::Results blank_results(const Plan& plan, const Strings& overrides) {
+tuning::Results blank_results(const Plan& plan, const LabOptions& options) {
   tuning::Results results{.plan = plan.name,
                           .description = plan.description,
-                          .fingerprint = fingerprint_of(plan, overrides),
+                          .fingerprint = fingerprint_of(plan, options),
                           .seconds_per_run = static_cast<double>(plan.timing.duration) / kNanosPerSecond};
   describe_runs(plan, results);
-  for (const PlannedStep& step : plan.steps) {
+  results.mode = options.automatic ? "auto" : plan.search ? "search" : "";
+  for (const PlannedStep& step : results.mode.empty() ? plan.steps : std::vector{PlannedStep{tuning::kStartStep}}) {
     results.steps.push_back({.position = static_cast<int>(results.steps.size()),
                              .name = step.name,
                              .description = step.description});
@@ -69,9 +69,9 @@ tuning::Results blank_results(const Plan& plan, const Strings& overrides) {
 
 }  // namespace
 
-ResultDirectory::ResultDirectory(const std::string& path, const Plan& plan, const Strings& overrides,
-                                 bool restart)
-    : results(blank_results(plan, overrides)), path_(fs::absolute(path)), plan_(plan) {
+ResultDirectory::ResultDirectory(const Plan& plan, const LabOptions& options)
+    : results(blank_results(plan, options)), path_(fs::absolute(options.directory)), plan_(plan) {
+  const std::string& path = options.directory;
   refuse_to_overwrite_plan(path_, plan.path);
   std::error_code failure;
   fs::create_directories(path_, failure);
@@ -84,11 +84,15 @@ ResultDirectory::ResultDirectory(const std::string& path, const Plan& plan, cons
   }
   if (tuning::is_results(path_)) {
     tuning::Results earlier = tuning::read_results(path_);
-    if (restart) {
-      remove_files_of(earlier);
-    } else if (earlier.fingerprint == results.fingerprint && earlier.steps.size() == results.steps.size()) {
+    const bool same_steps = results.mode.empty() ? earlier.steps.size() == results.steps.size()
+                                                 : !earlier.steps.empty();
+    if (options.restart) {
+      for (tuning::Step& step : earlier.steps) clear(step);
+      for (const char* name : {kChartFile, "report.md", "report.html"}) fs::remove(fs::path(path_) / name);
+    } else if (earlier.fingerprint == results.fingerprint && same_steps) {
       results = std::move(earlier);
-    } else if (std::ranges::any_of(earlier.steps, &tuning::Step::measured)) {
+    } else if (std::ranges::any_of(earlier.steps, &tuning::Step::measured) ||
+               std::ranges::any_of(earlier.trials, &tuning::Step::measured)) {
       throw Error(path, "holds the results of another plan, or of this one with other settings",
                   "Choose another directory, or add --restart to remove them.");
     }
@@ -102,8 +106,7 @@ ResultDirectory::ResultDirectory(const std::string& path, const Plan& plan, cons
   fs::create_directories(scratch());
 }
 
-void ResultDirectory::add_run(tuning::Step& step, tuning::Run run) {
-  step.runs.push_back(std::move(run));
+void ResultDirectory::save_progress() {
   results.complete = false;
   describe_runs(plan_, results);
   save();
@@ -115,29 +118,36 @@ std::string ResultDirectory::directory_of(const tuning::Step& step) {
   return fmt::format("steps/{:02}-{}", step.position, name);
 }
 
+std::string ResultDirectory::pair_directory_of(const tuning::Step& step) {
+  return "pairs" / fs::path(directory_of(step)).filename();
+}
+
 // By the names that the lab gives, not by paths read from the file.
-void ResultDirectory::remove_files_of(const tuning::Results& earlier) const {
-  for (const tuning::Step& step : earlier.steps) {
-    const fs::path directory = fs::path(path_) / directory_of(step);
-    fs::remove_all(directory);
-    for (const char* ending : {".svg", ".diff.svg"})
-      fs::remove(fs::path(path_) / "graphs" / directory.filename() += ending);
-  }
-  for (const char* name : {kChartFile, "report.md", "report.html"}) fs::remove(fs::path(path_) / name);
+void ResultDirectory::remove_pairs(tuning::Step& step) const {
+  fs::remove_all(fs::path(path_) / pair_directory_of(step));
+  step.pairs.clear();
+  step.pair_directory.clear();
+}
+
+void ResultDirectory::clear(tuning::Step& step) const {
+  const fs::path directory = fs::path(path_) / directory_of(step);
+  fs::remove_all(directory);
+  for (const char* ending : {".svg", ".diff.svg"})
+    fs::remove(fs::path(path_) / "graphs" / directory.filename() += ending);
+  remove_pairs(step);
+  step = {.position = step.position, .name = step.name, .description = step.description, .knobs = step.knobs};
+}
+
+void ResultDirectory::truncate(std::size_t steps) {
+  for (; results.steps.size() > steps; results.steps.pop_back()) clear(results.steps.back());
 }
 
 void ResultDirectory::save() {
-  summarise(results, plan_.swept);
+  summarise(results, plan_.swept, plan_.objective);
   write_file(path_ + '/' + tuning::kResultsFile, tuning::results_as_json(results));
 }
 
-void ResultDirectory::publish(Observer& observer) {
-  save();
-  const std::map<std::string, InlineGraphs> graphs = study_profiles(plan_, path_, results, observer);
-  save();
-  write_file(path_ + '/' + kChartFile, draw_chart(results));
-  write_file(path_ + "/report.md", markdown_report(results));
-  write_file(path_ + "/report.html", html_report(results, graphs));
+void ResultDirectory::clear_scratch() const {
   std::error_code ignored;
   fs::remove_all(scratch(), ignored);
 }
