@@ -27,7 +27,7 @@ recv/send graph    $results/graphs/01-recv-send.svg
 their diff         $results/graphs/01-recv-send.diff.svg
 TEXT
 
-viewer=("$bin/flamewright-gui" --diff "$results/steps/00-read-write" "$results/steps/01-recv-send")
+viewer=("$bin/flamewright-gui" --diff "$results"/pairs/01-recv-send/{base,head})
 if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} && -x ${viewer[0]} ]]; then
   echo "demo: opening the viewer" >&2
   setsid --fork "${viewer[@]}" </dev/null &>"$results/viewer.log"

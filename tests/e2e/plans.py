@@ -21,12 +21,17 @@ def pretended_load(latency="8.00ms", first="pass"):
     return [sys.executable, "-S", "-c", f"import os, time\n{first}\nprint({report!r})", "{seconds}"]
 
 
-def write_plan(directory, rest=ONE_STEP, server=SERVER, load=None, top="", counted=True):
+def observed(directory, script):
+    """A server command that first notes what a shell script sees in its place."""
+    return ["sh", "-c", f'({script}) > {directory}/seen; exec "$@"', "sh", *SERVER]
+
+
+def write_plan(directory, rest=ONE_STEP, server=SERVER, load=None, top="", counted=True, selectors=""):
     """`rest` may go on with keys of [server]."""
     lines = [
         top,
         "[load]",
-        f"command = {json.dumps(load or load_of())}",
+        f"command = {json.dumps(load or load_of())}" + (f"\n{selectors}" if selectors else ""),
         "[server]",
         f"command = {json.dumps(server)}",
     ]
@@ -35,6 +40,10 @@ def write_plan(directory, rest=ONE_STEP, server=SERVER, load=None, top="", count
     path = directory / "plan.toml"
     path.write_text("\n".join([*lines, rest]))
     return path
+
+
+def skipping(*steps):
+    return [word for step in steps for word in ("--skip", step)]
 
 
 def tune_command(plan, directory, *flags):

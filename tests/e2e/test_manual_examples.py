@@ -45,6 +45,8 @@ NOT_RUN = {example for examples in REASONS_NOT_TO_RUN.values() for example in ex
 # These plans take minutes, so they get one short run of each step.
 LONG_PLANS = {
     "sudo flamewright tune ladder -o results/ladder",
+    "sudo flamewright tune ladder -o results/auto --auto",
+    "sudo flamewright tune ladder -o results/auto --auto --allow-security-changes",
     "sudo flamewright tune worker-pool -o results/pool",
 }
 BRIEFLY = " -d 500ms --warm-up 0 --repeats 1"

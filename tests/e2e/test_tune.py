@@ -15,6 +15,7 @@ from plans import (
     load_of,
     pretended_load,
     results_in,
+    skipping,
     steps_in,
     tune,
     tune_command,
@@ -218,8 +219,7 @@ def test_names_stay_text_and_the_page_works(tmp_path, browser):
 def test_nginx_under_wrk_with_its_workers_recorded(tmp_path):
     needs_root()
     tool("nginx"), tool("wrk")
-    skipped = [word for name in ("buffered-log", "no-log", "long-keep-alive") for word in ("--skip", name)]
-    tune("nginx", tmp_path, "-d", "1s", "-F", 499, *skipped)
+    tune("nginx", tmp_path, "-d", "1s", "-F", 499, *skipping("buffered-log", "no-log", "long-keep-alive"))
     step = steps_in(tmp_path)["locality"]
     assert check_of(step, "request-count")["status"] == "passed"
     assert step["cpu_us_per_request"] > 1 and step["latency_us"]["p99"] > 0
@@ -231,6 +231,6 @@ def test_the_bundled_sweeps_set_their_knobs(tmp_path, plan, count):
     unwanted = [f"pool={size}" for size in (4, 10, 20, 50, 200, 400)]
     if plan == "event-loops":
         unwanted = [f"instances={n},loops={loops}" for n in (1, 2, 4, 8, 16) for loops in (2, 16)][:-1]
-    tune(plan, tmp_path, "-d", "500ms", *(word for name in unwanted for word in ("--skip", name)))
+    tune(plan, tmp_path, "-d", "500ms", *skipping(*unwanted))
     (step,) = results_in(tmp_path)["steps"]
     assert len(steps_in(tmp_path)) == count and check_of(step, "knob-effect")["status"] == "passed"

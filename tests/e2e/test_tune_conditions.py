@@ -9,8 +9,8 @@ import pytest
 from harness import flamewright, needs_root, stacks_of, tool
 from plans import (
     ONE_STEP,
-    SERVER,
     check_of,
+    observed,
     pretended_load,
     results_in,
     steps_in,
@@ -19,11 +19,6 @@ from plans import (
     write_plan,
 )
 from serving import wait_until
-
-
-def observed(directory, script):
-    """A server command that first notes what a shell script sees in its place."""
-    return ["sh", "-c", f'({script}) > {directory}/seen; exec "$@"', "sh", *SERVER]
 
 
 def test_network_conditions_reach_the_servers_side_of_a_veth_pair(tmp_path):
@@ -145,7 +140,7 @@ class MadeUpHost:
         self.journal = root / "run/flamewright-tune.journal"
         self.flags = ["--allow-host-changes", "--host-root", root]
         tools = {
-            "usr/sbin/auditctl": f"[ $1 = -s ] && echo enabled $(cat {root}/audit) || echo $2 > {root}/audit",
+            "usr/sbin/auditctl": f"cd {root}; case $1 in -s) echo enabled $(cat audit);; -e) echo $2 > audit; esac",
             "usr/sbin/ethtool": f"cd {root}; [ $1 = -c ] && echo Adaptive RX: $(cat *-rx) || echo $4 > $3",
         }
         others = {f"sys/class/net/nic0/device/msi_irqs/{number}": "" for number in (9, 10)} | {
@@ -198,7 +193,7 @@ def test_nothing_is_left_after_a_crash(tmp_path, host, guardian_dies_too):
         wait_until(note.is_symlink)
         children = [int(pid) for pid in Path(f"/proc/{lab.pid}/task/{lab.pid}/children").read_text().split()]
         grandchild = int(os.readlink(note))
-        assert host.state() != ORIGINAL and len(json.loads(host.journal.read_text())["undo"]) == 6
+        assert host.state() != ORIGINAL and len(json.loads(host.journal.read_text())["undo"]) == 7
         for pid in [children[0], grandchild] if guardian_dies_too else []:
             os.kill(pid, 9)
         lab.kill()

@@ -11,6 +11,8 @@ mount -t cgroup2 cgroup2 /host/sys/fs/cgroup
 echo +pids >/host/sys/fs/cgroup/cgroup.subtree_control
 mount -t devtmpfs devtmpfs /host/dev
 mount -t tmpfs -o mode=1777 tmpfs /host/run
+mkdir /host/run/disk
+mount -t 9p -o trans=virtio,version=9p2000.L disk /host/run/disk
 # The kernel's own default. Debian's is stricter, and has tests of its own.
 echo 2 >/host/proc/sys/kernel/perf_event_paranoid
 echo "test-vm: Linux $(uname -r)"

@@ -125,6 +125,10 @@ void Host::set_audit(const std::string& truth) const {
   if (before.empty()) throw Error({}, "auditing is locked until the next boot");
   change({"run", tool("auditctl"), "-e", truth == "true" ? "1" : "0"},
          {"run", tool("auditctl"), "-e", before});
+  // Once auditing has been on, a new task enters its hooks at each system call unless a rule exempts it.
+  constexpr const char* kExemption = "never,task";
+  if (truth == "false" && first_match(run_tool({tool("auditctl"), "-l"}), "^-a (never,task)$").empty())
+    change({"run", tool("auditctl"), "-A", kExemption}, {"run", tool("auditctl"), "-d", kExemption});
 }
 
 void Host::spread_interrupts(const std::string& device) const {

@@ -53,6 +53,8 @@ tuning::Run send_load(Server& server, std::int64_t duration) {
   std::optional<tuning::Usage> load_usage;
   tuning::Usage server_usage;
   std::vector<std::int64_t> connections;
+  TreeReading last_look = start;
+  double recent_cores = 0;  // of the load, without its start, in which ssh works hard
   const auto elapsed = [&] { return steady_seconds() - start.time; };
   while (!load.ends_within(std::clamp(elapsed() / 2, kFirstLook, kLongestWait))) {
     const TreeReading client(load.pid()), served = server.reading();
@@ -60,13 +62,14 @@ tuning::Run send_load(Server& server, std::int64_t duration) {
     if (load.ends_within(0) || client.cpus.empty()) continue;
     load_usage = usage_between(start, client);
     server_usage = usage_between(server_start, served);
+    recent_cores = usage_between(std::exchange(last_look, client), client).cores;
     if (open > 0) connections.push_back(open);
   }
   const double seconds = elapsed();
   tuning::Run run = load.report(seconds);
   run.seconds = seconds;
   run.server = load_usage ? server_usage : usage_between(server_start, server.reading());
-  if (load_usage && load_usage->cores / run.requests_per_second > kLeastLocalLoadSeconds) run.load = *load_usage;
+  if (load_usage && recent_cores / run.requests_per_second > kLeastLocalLoadSeconds) run.load = *load_usage;
   // The median, since a look may catch them being opened or closed.
   std::ranges::sort(connections);
   if (!connections.empty()) run.connections = connections[connections.size() / 2];
