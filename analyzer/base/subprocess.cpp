@@ -134,13 +134,16 @@ std::optional<int> Subprocess::wait_for(std::chrono::milliseconds timeout) {
   }
 }
 
-CapturedRun run_captured(const std::vector<std::string>& command, SpawnOptions options) {
+CapturedRun run_captured(const std::vector<std::string>& command, SpawnOptions options,
+                         const std::function<void()>& check) {
   // Files rather than pipes: neither can fill up and stall the child while we wait.
   const UniqueFd output = memory_file();
   const UniqueFd errors = memory_file();
   options.output = output.get();
   options.errors = errors.get();
-  const int status = Subprocess(command, options).wait();
+  Subprocess child(command, options);
+  while (check && !child.wait_for(std::chrono::milliseconds(200))) check();
+  const int status = child.wait();
   ::lseek(output.get(), 0, SEEK_SET);
   ::lseek(errors.get(), 0, SEEK_SET);
   return {status, read_to_end(output.get()), read_to_end(errors.get())};

@@ -63,8 +63,10 @@ struct CapturedRun {
   std::string errors;
 };
 
-// Runs a command to its end. The options' `output` and `errors` are not used.
-CapturedRun run_captured(const std::vector<std::string>& command, SpawnOptions options = {});
+// Runs a command to its end. The options' `output` and `errors` are not used. `check` is called
+// now and then meanwhile, and may throw to kill it.
+CapturedRun run_captured(const std::vector<std::string>& command, SpawnOptions options = {},
+                         const std::function<void()>& check = {});
 
 // The file that running `name` would start: itself if it has a slash, else one on PATH. Empty when there is
 // none.

@@ -4,9 +4,12 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Names in profiles are arbitrary bytes. These functions make them safe for each place that shows them.
 namespace flamewright {
+
+using Strings = std::vector<std::string>;
 
 // Valid UTF-8 on one line: control characters, text-direction overrides and stray bytes become \xNN or
 // \uNNNN.

@@ -1,4 +1,4 @@
-flamewright_library(fw_cli PUBLIC fw_flags fw_measure fw_render fw_report)
+flamewright_library(fw_cli PUBLIC fw_flags fw_measure fw_render fw_report fw_suite)
 flamewright_program(flamewright SOURCES main.cpp LINKS fw_cli COMPONENT analyzer)
 
 # Under these names the program stands in for Inferno's.

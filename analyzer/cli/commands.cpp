@@ -5,9 +5,9 @@
 namespace flamewright {
 
 std::vector<Command> analysis_commands() {
-  return {flame_command(),  top_command(),      annotate_command(),   info_command(),
-          diff_command(),   compare_command(),  convert_command(),    symbolize_command(),
-          advise_command(), collapse_command(), diff_folded_command()};
+  return {flame_command(),   top_command(),      annotate_command(),   info_command(),    diff_command(),
+          compare_command(), check_command(),    trend_command(),      convert_command(), symbolize_command(),
+          advise_command(),  collapse_command(), diff_folded_command()};
 }
 
 std::span<const SiblingCommand> sibling_commands() {

@@ -18,6 +18,8 @@ Command annotate_command();
 Command symbolize_command();
 Command diff_command();
 Command compare_command();
+Command check_command();
+Command trend_command();
 Command advise_command();
 Command collapse_command();
 Command diff_folded_command();

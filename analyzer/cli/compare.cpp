@@ -1,38 +1,20 @@
-#include <cstdlib>
 #include <filesystem>
 
+#include "analyzer/base/scratch_directory.hpp"
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/diff_output.hpp"
 #include "analyzer/flags/selection_flags.hpp"
 #include "analyzer/measure/experiment.hpp"
-#include "analyzer/query/filter.hpp"
 
 namespace flamewright {
 namespace {
 
 struct CompareArguments {
+  std::array<std::string, 2> commands;
   ExperimentPlan plan;
   std::string keep;
   DiffFlags flags;
   Selection selection;
-};
-
-class ScratchDirectory {
- public:
-  ScratchDirectory() : path_(std::filesystem::temp_directory_path() / "flamewright-compare-XXXXXX") {
-    if (::mkdtemp(path_.data()) == nullptr) throw system_error(errno, path_, "cannot be made");
-  }
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-  ~ScratchDirectory() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
 };
 
 Comparison record_and_compare(const CompareArguments& arguments, Observer& observer) {
@@ -42,21 +24,15 @@ Comparison record_and_compare(const CompareArguments& arguments, Observer& obser
   if (plan.options.basis == Basis::work && !counts_work)
     throw Error("--by work", "nothing counts the work", "Give --work or --work-file too.");
   plan.options.basis = plan.options.basis.value_or(counts_work ? Basis::work : Basis::run);
-  MuteObserver mute;  // the runs are read again below
-  plan.load = [&](const std::string& path) { return arguments.selection.load({path}, mute).profile; };
+  plan.load = [&](const std::string& path, Observer& listener) {
+    return arguments.selection.load({path}, listener).profile;
+  };
+  for (const std::size_t side : {0, 1}) plan.commands[side] = ShellCommand::typed(arguments.commands[side]);
 
   std::optional<ScratchDirectory> scratch;
-  const std::filesystem::path directory = arguments.keep.empty() ? scratch.emplace().path() : arguments.keep;
-  const RecordedRuns runs = run_experiment(plan, directory, observer);
-
-  Comparer comparer(plan.options);
-  for (const Side side : {Side::base, Side::head}) {
-    for (const std::string& name : runs.costs[index_of(side)])
-      comparer.add(side, arguments.selection.load({directory / name}, observer).profile, name);
-    for (const std::string& name : runs.waits[index_of(side)])
-      comparer.add_waits(side, fold_interpreter(load_profile(directory / name, {}, observer).profile), name);
-  }
-  return std::move(comparer).finish();
+  const std::filesystem::path directory =
+      arguments.keep.empty() ? scratch.emplace().path().string() : arguments.keep;
+  return run_experiment(plan, directory, observer);
 }
 
 void add_recording_options(Command& command, CompareArguments& arguments) {
@@ -98,8 +74,8 @@ Command compare_command() {
         DiffOutput output(arguments->flags, {});
         return output.write(record_and_compare(*arguments, observer));
       }};
-  command.option("--base", "CMD", "The command before the change", arguments->plan.commands[0]).required();
-  command.option("--head", "CMD", "The command after it", arguments->plan.commands[1]).required();
+  command.option("--base", "CMD", "The command before the change", arguments->commands[0]).required();
+  command.option("--head", "CMD", "The command after it", arguments->commands[1]).required();
   arguments->flags.add_options(command, "work where given, else run");
   add_recording_options(command, *arguments);
   add_filter_flags(command, arguments->selection);

@@ -8,9 +8,13 @@
 
 namespace flamewright {
 
-void DiffFlags::add_options(Command& command, std::string default_basis) {
+void DiffFlags::add_output_options(Command& command) {
   command.option("-o,--output", "FILE",
                  "A .md, .svg, .html, .json or .txt report, or - for the table; may be repeated", outputs);
+  command.flag("--json", "Write JSON instead of the table", json);
+}
+
+void DiffFlags::add_gate_options(Command& command) {
   command.option("--fail-above", "PERCENT",
                  "Exit with 1 when time or cost is significantly up, by more than this much of the total",
                  [this](const std::string& text) { compare.fail_above = parse_number(text, 0, 1e6); });
@@ -19,6 +23,14 @@ void DiffFlags::add_options(Command& command, std::string default_basis) {
   command.flag("--require-decision",
                "Exit with 3 when a regression above the limit is neither shown nor ruled out",
                require_decision);
+  command.integer("-n,--limit", "N", "Rows of each table in the terminal, or 0 for all", rows, 0, INT32_MAX);
+  command.option("--pictures-url", "URL", "Where the Markdown report says that the pictures are",
+                 pictures_url);
+}
+
+void DiffFlags::add_options(Command& command, std::string default_basis) {
+  add_output_options(command);
+  add_gate_options(command);
   command.flag("--gate-single-runs", "Let one run a side fail that gate, though its noise is unknown",
                compare.gate_single_runs);
 
@@ -30,10 +42,6 @@ void DiffFlags::add_options(Command& command, std::string default_basis) {
   command.option("--by", "WHAT", "Compare costs by", choose_basis)
       .one_of({"share", "second", "run", "work"})
       .default_text = std::move(default_basis);
-  command.integer("-n,--limit", "N", "Rows of each table in the terminal, or 0 for all", rows, 0, INT32_MAX);
-  command.flag("--json", "Write JSON instead of the table", json);
-  command.option("--pictures-url", "URL", "Where the Markdown report says that the pictures are",
-                 pictures_url);
 }
 
 DiffOutput::DiffOutput(const DiffFlags& flags, const std::vector<std::string>& inputs) : flags_(flags) {
@@ -66,27 +74,27 @@ std::vector<std::pair<std::string, std::string>> DiffOutput::links_from(const Re
   return links;
 }
 
-void DiffOutput::write_report(const Comparison& comparison, Report& report) const {
-  write_diff_report(comparison, report.format,
-                    {.rows = static_cast<std::size_t>(flags_.rows),
-                     .width = terminal_columns(report.file.descriptor()),
-                     .links = links_from(report)},
-                    report.file);
-  report.file.commit();
+int DiffOutput::write(const Comparison& comparison) {
+  return write(std::bind_front(write_diff_report, std::cref(comparison)), diff_verdict_text(comparison),
+               comparison.gate ? comparison.gate->outcome : Outcome::passed);
 }
 
-int DiffOutput::write(const Comparison& comparison) {
+int DiffOutput::write(const Writer& writer, const std::string& summary, Outcome outcome) {
   for (Report& report : reports_) {
     try {
-      write_report(comparison, report);
+      writer(report.format,
+             {.rows = static_cast<std::size_t>(flags_.rows),
+              .width = terminal_columns(report.file.descriptor()),
+              .links = links_from(report)},
+             report.file);
+      report.file.commit();
     } catch (const ClosedPipe&) {
       // `| head` must not cost the other reports, nor turn a failed gate into a success.
       continue;
     }
   }
   if (std::ranges::none_of(reports_, [](const Report& report) { return report.path == "-"; }))
-    std::fputs(diff_verdict_text(comparison).c_str(), stderr);
-  const Outcome outcome = comparison.gate ? comparison.gate->outcome : Outcome::passed;
+    std::fputs(summary.c_str(), stderr);
   if (outcome == Outcome::failed) return kExitGateFailed;
   return outcome == Outcome::undecided && flags_.require_decision ? kExitUndecided : kExitSuccess;
 }

@@ -9,7 +9,7 @@
 #include "analyzer/diff/comparer.hpp"
 #include "analyzer/report/diff_report.hpp"
 
-// What `diff` and `compare` share: how to compare, and where the reports go.
+// What `diff`, `compare`, `check` and `trend` share: how to compare, and where the reports go.
 namespace flamewright {
 
 inline constexpr int kExitUndecided = 3;
@@ -22,7 +22,9 @@ struct DiffFlags {
   bool json = false;
   bool require_decision = false;
 
-  // `default_basis` tells --help what is used without --by.
+  void add_output_options(Command& command);
+  void add_gate_options(Command& command);
+  // Both, and those for choosing the basis. `default_basis` tells --help what is used without --by.
   void add_options(Command& command, std::string default_basis);
 };
 
@@ -33,6 +35,9 @@ class DiffOutput {
 
   // Returns the exit status.
   int write(const Comparison& comparison);
+  using Writer = std::function<void(DiffFormat, const DiffReportOptions&, Sink&)>;
+  // `summary` goes to standard error, unless a report goes to standard output.
+  int write(const Writer& writer, const std::string& summary, Outcome outcome);
 
  private:
   struct Report {
@@ -45,7 +50,6 @@ class DiffOutput {
 
   DiffFormat format_of(const std::string& path) const;
   std::vector<std::pair<std::string, std::string>> links_from(const Report& markdown) const;
-  void write_report(const Comparison& comparison, Report& report) const;
 
   const DiffFlags& flags_;
   std::deque<Report> reports_;

@@ -63,6 +63,7 @@ Comparison compare_totals(const CostMatrix& matrix, const CompareOptions& option
           .base = summarise_side(runs, Side::base, basis),
           .head = summarise_side(runs, Side::head, basis),
           .totals = test_totals(runs, basis),
+          .total_contrast = total_contrast(runs, basis),
           .samples_needed = samples_lacking(runs, options),
           .warnings = warnings_about(matrix, basis, options)};
 }
@@ -179,6 +180,7 @@ void rank_rows(const CostMatrix& matrix, FunctionTests& tests, Comparison& resul
 Comparer::Comparer(const CompareOptions& options)
     : options_(options), costs_(std::make_unique<CostMatrix>()), waits_(std::make_unique<CostMatrix>()) {
   costs_->keeps_idle_runs = options.slices;
+  costs_->runs.suite_size = options.suite_size;
 }
 
 Comparer::~Comparer() = default;
@@ -232,6 +234,7 @@ Comparison Comparer::finish() && {
 
   rank_rows(matrix, tests, result);
   reach_verdict(result, options_, causes_decide);
+  warn_of_fixed_time(result);
   if (result.gate && result.gate->criterion == Criterion::functions)
     warn_of_possible_splits(matrix, tests.normaliser, findings, result.warnings);
   result.merged = std::make_shared<const MergedRuns>(std::move(matrix.builder), matrix.shared_runs,

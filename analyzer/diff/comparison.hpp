@@ -52,6 +52,8 @@ struct CompareOptions {
   std::optional<double> fail_memory_above;  // and for peak memory
   bool gate_single_runs = false;            // lets unconfirmed changes fail the gate
   bool slices = false;  // the runs are an agent's slices, which are by default compared by the second
+  // How many comparisons share the chance of a false alarm, as a suite's benchmarks do. 0 for one on its own.
+  std::size_t suite_size = 0;
 
   bool gated() const { return fail_above || fail_memory_above; }
 };
@@ -95,6 +97,7 @@ struct NamedChange {
 struct SourceLine {
   std::string file;  // empty when unknown
   std::uint32_t line = 0;
+  std::string url;  // where it can be read, if that is known
 };
 
 struct CallPath {
@@ -150,6 +153,8 @@ struct SideSummary {
 
 // The label by which `tune` names the step that a profile is of.
 inline constexpr const char* kTuningStepLabel = "tuning-step";
+// And by which `check` names the benchmark.
+inline constexpr const char* kBenchmarkLabel = "benchmark";
 
 // How the runs were made.
 struct Design {
@@ -160,6 +165,7 @@ struct Design {
   bool serial = false;  // one thread was runnable at a time, so elapsed time can leave out waits for a CPU
   // The runs are of a server under `tune`, whose table tests the same total: it alone decides the verdict.
   bool tuning_step = false;
+  std::size_t suite_size = 0;  // as in CompareOptions. In a suite, too, the totals alone decide
 };
 
 struct Totals {
@@ -199,6 +205,7 @@ struct Comparison {
   SideSummary head;
 
   Totals totals;
+  Contrast total_contrast;  // totals.cost before it was tested, for adding up comparisons
   // "user" and "kernel", by where samples fell. Empty unless both sides mark kernel code.
   std::vector<NamedChange> spaces;
   std::vector<NamedChange> modules;  // largest change first; empty unless both sides name modules

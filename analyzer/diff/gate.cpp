@@ -86,7 +86,8 @@ Verdict verdict_of(const Comparison& comparison, const CompareOptions& options) 
   if (totals.elapsed && counts(totals.elapsed->change, options) &&
       std::abs(totals.elapsed->change.percent.value) >= kLeastMixedChange)
     return by_sign(totals.elapsed->change.percent.value);
-  const bool by_total_alone = comparison.design.tuning_step && comparison.basis == Basis::work;
+  const bool by_total_alone =
+      options.suite_size > 0 || (comparison.design.tuning_step && comparison.basis == Basis::work);
   if (!by_total_alone && (!comparison.single_runs() || options.gate_single_runs)) {
     if (comparison.explained.value != 0) return by_sign(comparison.explained.value);
     if (has_offset(comparison, 1) && has_offset(comparison, -1)) return Verdict::mixed;
@@ -134,7 +135,7 @@ void reach_verdict(Comparison& comparison, const CompareOptions& options, bool c
   gate = gate_on_totals(comparison.totals, options);
   // The causes add up to no more than the total allows, so they never overrule it.
   const double explained = comparison.explained.value;
-  if (options.fail_above && !gate->failed() && causes_decide &&
+  if (options.fail_above && !gate->failed() && causes_decide && options.suite_size == 0 &&
       (!comparison.single_runs() || options.gate_single_runs)) {
     if (gate->criterion != Criterion::peak_memory) gate->worst = std::max(gate->worst, explained);
     if (explained > *options.fail_above) {

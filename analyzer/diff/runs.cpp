@@ -164,6 +164,7 @@ Design Runs::design() const {
   design.tuning_step = design.exact && std::ranges::all_of(all, [](const Run& run) {
                          return run.metadata.labels.contains(kTuningStepLabel);
                        });
+  design.suite_size = suite_size;
   design.serial = parallel < kSerialOverlap * elapsed;
   return design;
 }

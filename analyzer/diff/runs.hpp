@@ -45,6 +45,7 @@ bool measure_alike(const Metric& one, const Metric& other);
 struct Runs {
   std::vector<Run> all;
   std::size_t base_count = 0;
+  std::size_t suite_size = 0;  // as in CompareOptions
 
   std::size_t size() const { return all.size(); }
   bool single() const { return all.size() == 2; }

@@ -45,10 +45,11 @@ Change judge_total(const Contrast& contrast, const Design& design) {
   const double alpha = design.tuning_step          ? kTuningStepAlpha
                        : design.look == Look::last ? kAlpha - kInterimAlpha
                                                    : kAlpha;
+  const double part = 1 / static_cast<double>(std::max<std::size_t>(design.suite_size, 1));
   Change change = design.look == Look::interim && std::isfinite(tested.degrees_of_freedom)
-                      ? agreeing_change(tested, tested.anytime_interval(kInterimAlpha), kInterimAlpha,
-                                        std::mem_fn(&Contrast::anytime_p_value))
-                      : judge(contrast, alpha);
+                      ? agreeing_change(tested, tested.anytime_interval(part * kInterimAlpha),
+                                        part * kInterimAlpha, std::mem_fn(&Contrast::anytime_p_value))
+                      : judge(contrast, part * alpha);
   change.base_share = change.head_share = 1;
   return change;
 }

@@ -1,6 +1,7 @@
 #include "analyzer/diff/warnings.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -185,6 +186,37 @@ std::vector<std::string> warnings_about(const CostMatrix& matrix, Basis basis,
         "as the traffic, shows as a change too.");
   }
   return warnings;
+}
+
+void warn_of_fixed_time(Comparison& comparison) {
+  static const RE2 kHarness(
+      R"(benchmark::RunSpecifiedBenchmarks|testing\.\(\*B\)\.runN|criterion::routine::|BenchmarkFixture\.)");
+  static const RE2 kClock("clock_gettime|gettimeofday|nanotime|javaTime(Nanos|Millis)");
+  static const RE2 kFixedCount(R"((benchtime|min_time)[= ]\d+x)");
+  // Starting and ending a process varies by a few milliseconds, which hides a limit in a shorter run.
+  constexpr double kShortestNanos = 100e6, kSteadyPercent = 1;
+  const std::optional<Total>& elapsed = comparison.totals.elapsed;
+  if (!elapsed || comparison.basis != Basis::run) return;
+  const auto ran = [&](const RE2& pattern) {
+    return std::ranges::any_of(comparison.functions,
+                               [&](const NamedChange& it) { return RE2::PartialMatch(it.name, pattern); });
+  };
+  const bool steady = elapsed->base.value >= kShortestNanos &&
+                      100 * elapsed->base.margin() < kSteadyPercent * elapsed->base.value &&
+                      std::abs(elapsed->change.percent.value) < kSteadyPercent;
+  if (ran(kHarness) && !RE2::PartialMatch(comparison.head.metadata.command, kFixedCount)) {
+    comparison.warnings.emplace(
+        comparison.warnings.begin(),
+        "The command runs a benchmark harness, which runs for a fixed time and does less when it is slower. "
+        "'flamewright check' compares its cost per iteration.");
+  } else if (steady && ran(kClock) && std::ranges::none_of(comparison.warnings, [](const std::string& it) {
+               return it.find("fixed time") != std::string::npos;
+             })) {
+    comparison.warnings.emplace(comparison.warnings.begin(),
+                                "The command seems to run for a fixed time: it reads the clock, and every "
+                                "run took as long. If it does less "
+                                "when it is slower, count its work with --work-file.");
+  }
 }
 
 void warn_of_possible_splits(const CostMatrix& matrix, const Normaliser& normaliser,

@@ -22,4 +22,7 @@ std::vector<std::string> warnings_about(const CostMatrix& matrix, Basis basis, c
 void warn_of_possible_splits(const CostMatrix& matrix, const Normaliser& normaliser,
                              const std::vector<DiffFinding>& findings, std::vector<std::string>& warnings);
 
+// For commands that were taken to do the same work in each run, but seem to choose how much they do.
+void warn_of_fixed_time(Comparison& comparison);
+
 }  // namespace flamewright

@@ -1,1 +1,1 @@
-flamewright_library(fw_measure PUBLIC fw_diff PRIVATE fw_formats fw_recorder fw_resolve)
+flamewright_library(fw_measure PUBLIC fw_diff fw_recorder PRIVATE fw_formats fw_resolve)

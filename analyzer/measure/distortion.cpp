@@ -35,19 +35,26 @@ constexpr double kLostCpuShare = 0.2;
 // A shell and its child, but no thread pool, whose size may depend on the CPUs that it is allowed.
 constexpr double kMostThreadsOnOneCpu = 2.5;
 
+double blocked_share(const ResourceUsage& usage) {
+  return static_cast<double>(usage.blocked_time) / static_cast<double>(usage.elapsed);
+}
+
 std::optional<std::string> long_wait(const PairOfRuns& runs, std::string_view when) {
   for (std::size_t side = 2; side-- > 0;) {
     const ResourceUsage& usage = runs[side].usage;
-    const double share = static_cast<double>(usage.blocked_time) / static_cast<double>(usage.elapsed);
-    if (usage.blocked_time >= kLeastBlockedNanos && share > kMostBlockedShare) {
+    if (waits_notably(usage)) {
       return fmt::format("the {} waits for {:.0f}% of its time{}, and turns distort waiting",
-                         kSideNames[side], 100 * share, when);
+                         kSideNames[side], 100 * blocked_share(usage), when);
     }
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+bool waits_notably(const ResourceUsage& usage) {
+  return usage.blocked_time >= kLeastBlockedNanos && blocked_share(usage) > kMostBlockedShare;
+}
 
 Clock::duration turn_length(const PairOfRuns& plain) {
   // A difference of less than one thread comes from when they were looked at.

@@ -12,6 +12,9 @@ using PairOfRuns = std::array<MeasuredRun, 2>;  // the base, then the head
 
 inline constexpr std::array<std::string_view, 2> kSideNames{"base", "head"};
 
+// Whether it was blocked for more than a glance can mistake.
+bool waits_notably(const ResourceUsage& usage);
+
 // From a pair of plain runs.
 std::optional<std::string> reason_to_avoid_turns(const PairOfRuns& plain);
 Clock::duration turn_length(const PairOfRuns& plain);

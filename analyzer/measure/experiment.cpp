@@ -4,19 +4,13 @@
 #include <fmt/format.h>
 #include <sched.h>
 
-#include <csignal>
-
 #include "analyzer/base/output.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/diff/comparer.hpp"
 #include "analyzer/diff/gate.hpp"
+#include "analyzer/formats/load.hpp"
 #include "analyzer/formats/save.hpp"
-#include "analyzer/measure/code_digests.hpp"
-#include "analyzer/measure/distortion.hpp"
-#include "analyzer/measure/run_profile.hpp"
-#include "analyzer/measure/standing_recorder.hpp"
-#include "analyzer/measure/stopping_rule.hpp"
-#include "analyzer/recorder/heap_channel.hpp"
+#include "analyzer/query/filter.hpp"
 
 namespace flamewright {
 namespace {
@@ -25,101 +19,52 @@ namespace {
 constexpr std::int64_t kMostWaitPairs = 3;
 constexpr std::chrono::seconds kTimeForWaits{2};
 
-volatile std::sig_atomic_t interrupted = 0;
-volatile std::sig_atomic_t was_suspended = 0;
-
-class SignalHandlers {
- public:
-  SignalHandlers() {
-    interrupted = 0;
-    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
-    std::signal(SIGCONT, [](int) { was_suspended = 1; });
-  }
-  SignalHandlers(const SignalHandlers&) = delete;
-  SignalHandlers& operator=(const SignalHandlers&) = delete;
-  ~SignalHandlers() {
-    for (const int signal : {SIGINT, SIGTERM, SIGCONT}) std::signal(signal, SIG_DFL);
-  }
-};
-
-struct RecordedPair {
-  PairOfRuns runs;
-  std::array<std::optional<ProfileBuilder>, 2> profiles;
-  Clock::time_point start = Clock::now();
-};
-
-class Experiment {
- public:
-  Experiment(const ExperimentPlan& plan, std::filesystem::path directory, Observer& observer)
-      : plan_(plan),
-        directory_(std::move(directory)),
-        observer_(observer),
-        commands_{MeasuredCommand(plan.commands[0], environment_of(0)),
-                  MeasuredCommand(plan.commands[1], environment_of(1))},
-        rule_(plan),
-        id_(fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()())) {}
-
-  RecordedRuns run() &&;
-
- private:
-  std::vector<std::string> environment_of(std::size_t side);
-  void start_recorders(const std::string& mode);
-  void prepare(std::size_t side, std::optional<int> cpu = {});
-  void collect(std::size_t side, RecordedPair& pair);
-  void describe_work(Metadata& metadata) const;
-  RecordedPair record(Schedule schedule);
-  std::optional<RecordedPair> try_turns(PairOfRuns plain);
-  void fall_back(const std::string& reason);
-  std::string save(ProfileBuilder profile, std::size_t side, std::string_view subdirectory,
-                   std::int64_t number) const;
-  void keep(RecordedPair pair);
-  void record_waits();
-
-  const ExperimentPlan& plan_;
-  std::filesystem::path directory_;
-  Observer& observer_;
-  std::array<std::optional<HeapChannel>, 2> heap_channels_;
-  std::array<MeasuredCommand, 2> commands_;
-  SignalHandlers handlers_;
-  StoppingRule rule_;
-  std::string id_;
-  std::array<std::optional<StandingRecorder>, 2> recorders_;
-  Scheduler scheduler_{[] {
-    if (interrupted != 0) throw Error({}, "interrupted before all runs were recorded");
-  }};
-  Schedule schedule_ = Schedule::plain;
-  Clock::duration turn_{};
-  bool share_one_cpu_ = false;
-  std::string fallback_note_;
-  CodeDigests digests_;
-  RecordedRuns saved_;
-};
-
-std::vector<std::string> Experiment::environment_of(std::size_t side) {
-  return plan_.mode == "heap" ? heap_channels_[side].emplace().environment() : std::vector<std::string>();
-}
-
-void Experiment::start_recorders(const std::string& mode) {
-  for (std::size_t side = 0; side < 2; ++side) {
-    RecorderCommand recorder{.mode = mode, .frequency_hz = plan_.frequency_hz};
-    // Its time is not measured, so a run can afford many more samples than usual.
-    if (heap_channels_[side])
-      recorder.flags = {fmt::format("--heap-channel={}", heap_channels_[side]->id()),
-                        "--heap-interval=16384"};
-    std::vector<std::vector<std::string>> targets;
-    if (const OwnedCgroup* cgroup = commands_[side].cgroup())
-      targets.push_back({"--cgroup=" + cgroup->path().string()});
-    targets.push_back({fmt::format("--pid={}", commands_[side].supervisor().pid())});
-    recorders_[side].emplace(recorder, targets);
+// Runs left from another comparison would be taken for part of this one.
+void require_empty_sides(const std::filesystem::path& directory) {
+  for (const std::string_view side : kSideNames) {
+    std::filesystem::create_directories(directory / side);
+    if (!std::filesystem::is_empty(directory / side))
+      throw Error(directory / side, "is not empty", "Remove it, or give --keep another directory.");
   }
 }
 
-void Experiment::prepare(std::size_t side, std::optional<int> cpu) {
-  commands_[side].prepare(cpu);
-  recorders_[side]->discard();
+}  // namespace
+
+Experiment::Experiment(Rig& rig, ExperimentPlan plan, std::filesystem::path directory)
+    : rig_(rig),
+      plan_(std::move(plan)),
+      directory_(std::move(directory)),
+      rule_(plan_),
+      id_(fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()())) {
+  require_empty_sides(directory_);
+  rig_.set_mode(plan_.mode);
+  if (!plan_.loop) {
+    choose_schedule();
+  } else if (loop_pairs_.emplace(rig_, *plan_.loop, plan_.interleave).is_interleaved()) {
+    schedule_ = Schedule::interleaved;
+  } else if (const auto& reason = loop_pairs_->reason_to_be_plain()) {
+    fall_back(*reason);
+  }
 }
 
-void Experiment::describe_work(Metadata& metadata) const {
+void Experiment::choose_schedule() {
+  if (plan_.interleave && plan_.mode == "heap") {
+    fall_back("turns make no count of bytes more exact");
+  } else if (plan_.interleave && plan_.mode != "cpu") {
+    fall_back(fmt::format("--mode {} measures waiting, which turns distort", plan_.mode));
+  }
+  if (plan_.interleave && !plan_.work_file.empty()) fall_back("both sides write the one --work-file");
+  const bool wants_turns = plan_.interleave && schedule_ == Schedule::plain;
+  PairOfRuns plain;
+  for (std::int64_t round = 0; round < std::max<std::int64_t>(plan_.warm_ups, wants_turns ? 1 : 0); ++round)
+    plain = record(Schedule::plain).runs;
+  if (wants_turns) first_pair_ = try_turns(plain);
+}
+
+void Experiment::describe(Metadata& metadata, std::size_t side) const {
+  metadata.commit = plan_.commits[side];
+  if (!plan_.name.empty()) metadata.labels[kBenchmarkLabel] = plan_.name;
+  if (plan_.loop) return;
   metadata.work_done = plan_.work;
   metadata.work_unit = plan_.work_unit;
   if (!plan_.work_file.empty()) {
@@ -136,50 +81,26 @@ void Experiment::describe_work(Metadata& metadata) const {
   }
 }
 
-void Experiment::collect(std::size_t side, RecordedPair& pair) {
-  Metadata& metadata = pair.profiles[side]
-                           .emplace(profile_of_run(recorders_[side]->cut(), commands_[side], pair.runs[side]))
-                           .metadata();
-  metadata.commit = plan_.commits[side];
-  describe_work(metadata);
-}
-
-// In turns, a failure is left in the run's status. Alone, it is an Error.
+// In turns, a failure is left in the run's status.
 RecordedPair Experiment::record(Schedule schedule) {
-  for (;;) {
-    was_suspended = 0;
-    RecordedPair pair;
-    if (schedule == Schedule::interleaved) {
-      const std::size_t first = scheduler_.toss();
-      // Virtual CPUs differ in speed, and the kernel keeps each side on the one that it last ran on.
-      const std::optional<int> cpu = share_one_cpu_ ? std::optional(::sched_getcpu()) : std::nullopt;
-      for (const std::size_t side : {first, 1 - first}) prepare(side, cpu);
-      pair.runs = scheduler_.run_in_turns({&commands_[0], &commands_[1]}, turn_);
-      if (pair.runs[0].status != 0 || pair.runs[1].status != 0) return pair;
-      for (const std::size_t side : {0, 1}) collect(side, pair);
-    } else {
-      // The order is drawn anew, so that a drifting machine favours neither.
-      const std::size_t first = scheduler_.toss();
-      for (const std::size_t side : {first, 1 - first}) {
-        prepare(side);
-        pair.runs[side] = scheduler_.run_alone(commands_[side]);
-        if (const int status = pair.runs[side].status; status != 0) {
-          const std::string said = commands_[side].last_errors();
-          throw Error(plan_.commands[side], fmt::format("it ended with status {}", status),
-                      said.empty() ? "A run that fails can't be compared. Make it exit with 0." : said);
-        }
-        collect(side, pair);
-      }
-    }
+  for (was_suspended();;) {
+    const auto turn = schedule == Schedule::interleaved ? std::optional(turn_) : std::nullopt;
+    // Virtual CPUs differ in speed, and the kernel keeps each side on the one that it last ran on.
+    const std::optional<int> cpu = share_one_cpu_ ? std::optional(::sched_getcpu()) : std::nullopt;
+    RecordedPair pair =
+        loop_pairs_ ? loop_pairs_->record()
+                    : rig_.record(plan_.commands, std::bind_front(&Experiment::describe, this), turn, cpu);
+    for (std::size_t side = 0; loop_pairs_ && side < 2 && pair.profiles[side]; ++side)
+      describe(pair.profiles[side]->metadata(), side);
     // After Ctrl-Z, one side has had a turn as long as the break.
-    if (was_suspended == 0) return pair;
+    if (!was_suspended()) return pair;
   }
 }
 
 void Experiment::fall_back(const std::string& reason) {
   schedule_ = Schedule::fallback;
   fallback_note_ = fmt::format("Measured in plain runs, one side at a time, because {}.", reason);
-  for (std::vector<std::string>& names : saved_.costs) {
+  for (std::vector<std::string>& names : costs_) {
     for (const std::string& name : std::exchange(names, {})) std::filesystem::remove(directory_ / name);
   }
   rule_.forget_pairs();
@@ -216,82 +137,73 @@ std::string Experiment::save(ProfileBuilder profile, std::size_t side, std::stri
   return name;
 }
 
-void Experiment::keep(RecordedPair pair) {
-  const Pairing pairing{id_, rule_.pairs() + 1, schedule_, rule_.next_look(Clock::now() - pair.start)};
+void Experiment::keep(RecordedPair pair, bool last) {
+  Pairing pairing{id_, rule_.pairs() + 1, schedule_, rule_.next_look(Clock::now() - pair.start)};
+  if (last && pairing.look == Look::interim) pairing.look = Look::last;
   for (std::size_t side = 0; side < 2; ++side) {
     Metadata& metadata = pair.profiles[side]->metadata();
     metadata.pairing = pairing;
-    metadata.code_digests = digests_.of(pair.profiles[side]->peek(), pair.profiles[1 - side]->peek());
+    metadata.code_digests = rig_.digests.of(pair.profiles[side]->peek(), pair.profiles[1 - side]->peek());
     if (!fallback_note_.empty())
       metadata.notes.insert(metadata.notes.begin(), {"plain-runs", fallback_note_});
   }
   std::array<Run, 2> runs;
+  MuteObserver mute;  // compare() reads them again
   for (std::size_t side = 0; side < 2; ++side) {
     const std::string& name =
-        saved_.costs[side].emplace_back(save(std::move(*pair.profiles[side]), side, {}, pairing.pair));
-    runs[side] = describe_run(plan_.load(directory_ / name), name);
+        costs_[side].emplace_back(save(std::move(*pair.profiles[side]), side, {}, pairing.pair));
+    runs[side] = describe_run(plan_.load(directory_ / name, mute), name);
   }
   rule_.add(std::move(runs[0]), std::move(runs[1]));
 }
 
-void Experiment::record_waits() try {
-  start_recorders("off-cpu");
+void Experiment::add_pair(bool last) {
+  rig_.set_mode(plan_.mode);
+  RecordedPair pair = first_pair_ ? *std::exchange(first_pair_, std::nullopt) : record(schedule_);
+  if (pair.profiles[0]) return keep(std::move(pair), last);
+  fall_back(fmt::format("the {} fails when both sides exist at once, as they do on sharing a port or a file",
+                        kSideNames[pair.runs[0].status != 0 ? 0 : 1]));
+}
+
+void Experiment::record_waits(Observer& observer) try {
+  rig_.set_mode("off-cpu");
   const Clock::time_point deadline = Clock::now() + kTimeForWaits;
   for (std::int64_t number = 1; number <= kMostWaitPairs && Clock::now() < deadline; ++number) {
-    RecordedPair pair = record(Schedule::plain);
+    RecordedPair pair = rig_.record(loop_pairs_ ? loop_pairs_->plain_commands() : plan_.commands,
+                                    std::bind_front(&Experiment::describe, this));
     for (std::size_t side = 0; side < 2; ++side)
-      saved_.waits[side].push_back(save(std::move(*pair.profiles[side]), side, kWaitsDirectory, number));
+      waits_[side].push_back(save(std::move(*pair.profiles[side]), side, kWaitsDirectory, number));
   }
 } catch (const Error& error) {
-  if (interrupted != 0) throw;
-  observer_.warn(
+  if (was_interrupted()) throw;
+  observer.warn(
       {{}, "the report can't show where the head waits: " + error.problem().what, error.problem().remedy});
 }
 
-RecordedRuns Experiment::run() && {
-  constexpr std::uint64_t kSteps = 1'000;
-  observer_.progress("Warming up", 0, kSteps);
-  start_recorders(plan_.mode);
-  if (plan_.interleave && plan_.mode == "heap") {
-    fall_back("turns make no count of bytes more exact");
-  } else if (plan_.interleave && plan_.mode != "cpu") {
-    fall_back(fmt::format("--mode {} measures waiting, which turns distort", plan_.mode));
+Comparison Experiment::compare(const CompareOptions& options, Observer& observer) {
+  if (plan_.mode == "cpu" && waits_longer(rule_.totals())) record_waits(observer);
+  Comparer comparer(options);
+  for (const Side side : {Side::base, Side::head}) {
+    for (const std::string& name : costs_[index_of(side)])
+      comparer.add(side, plan_.load(directory_ / name, observer), name);
+    for (const std::string& name : waits_[index_of(side)])
+      comparer.add_waits(side, fold_interpreter(load_profile(directory_ / name, {}, observer).profile), name);
   }
-  if (plan_.interleave && !plan_.work_file.empty()) fall_back("both sides write the one --work-file");
-  const bool wants_turns = plan_.interleave && schedule_ == Schedule::plain;
-  PairOfRuns plain;
-  for (std::int64_t round = 0; round < std::max<std::int64_t>(plan_.warm_ups, wants_turns ? 1 : 0); ++round)
-    plain = record(Schedule::plain).runs;
-
-  std::optional<RecordedPair> first = wants_turns ? try_turns(plain) : std::nullopt;
-  while (rule_.wants_more()) {
-    observer_.progress("Recording",
-                       std::min(kSteps - 1, static_cast<std::uint64_t>(rule_.progress() * kSteps)), kSteps);
-    RecordedPair pair = first ? *std::exchange(first, std::nullopt) : record(schedule_);
-    if (pair.profiles[0]) {
-      keep(std::move(pair));
-    } else {
-      fall_back(
-          fmt::format("the {} fails when both sides exist at once, as they do on sharing a port or a file",
-                      kSideNames[pair.runs[0].status != 0 ? 0 : 1]));
-    }
-  }
-  if (plan_.mode == "cpu" && waits_longer(rule_.totals())) record_waits();
-  observer_.progress("Recording", kSteps, kSteps);
-  return std::move(saved_);
+  return std::move(comparer).finish();
 }
 
-}  // namespace
-
-RecordedRuns run_experiment(const ExperimentPlan& plan, const std::filesystem::path& directory,
-                            Observer& observer) {
-  // Runs left from another comparison would be taken for part of this one.
-  for (const std::string_view side : kSideNames) {
-    std::filesystem::create_directories(directory / side);
-    if (!std::filesystem::is_empty(directory / side))
-      throw Error(directory / side, "is not empty", "Remove it, or give --keep another directory.");
-  }
-  return Experiment(plan, directory, observer).run();
+Comparison run_experiment(const ExperimentPlan& plan, const std::filesystem::path& directory,
+                          Observer& observer) {
+  constexpr std::uint64_t kSteps = 1'000;
+  require_empty_sides(directory);
+  observer.progress("Warming up", 0, kSteps);
+  Rig rig(plan.mode, plan.frequency_hz);
+  Experiment experiment(rig, plan, directory);
+  for (const StoppingRule& rule = experiment.rule(); rule.wants_more(); experiment.add_pair())
+    observer.progress("Recording", std::min(kSteps - 1, static_cast<std::uint64_t>(rule.progress() * kSteps)),
+                      kSteps);
+  observer.progress("Recording", kSteps, kSteps);
+  return experiment.compare(plan.options, observer);
 }
 
 }  // namespace flamewright

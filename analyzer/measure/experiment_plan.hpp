@@ -3,13 +3,17 @@
 #include <array>
 #include <functional>
 
+#include "analyzer/base/observer.hpp"
 #include "analyzer/diff/comparison.hpp"
+#include "analyzer/measure/timed_loop.hpp"
 
 namespace flamewright {
 
 // What to measure. Arrays are by Side.
 struct ExperimentPlan {
-  std::array<std::string, 2> commands;  // for /bin/sh
+  std::array<ShellCommand, 2> commands;
+  std::optional<TimedLoop> loop;  // in their place
+  std::string name;               // for the reports, in place of the command
   std::array<std::string, 2> commits;
   std::int64_t runs = 0;      // 0 adds pairs until the limit is decided or the time is used up
   std::int64_t max_time = 0;  // nanoseconds; 0 for the default
@@ -22,7 +26,7 @@ struct ExperimentPlan {
   std::string work_unit;
   CompareOptions options;
   // Reads a saved run as the comparison will, with any selection applied.
-  std::function<Profile(const std::string& path)> load;
+  std::function<Profile(const std::string& path, Observer& observer)> load;
 };
 
 }  // namespace flamewright

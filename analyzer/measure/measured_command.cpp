@@ -26,18 +26,18 @@ bool is_runnable(pid_t tid) { return ProcessStat::of_thread(tid).text(ProcessSta
 
 }  // namespace
 
-MeasuredCommand::MeasuredCommand(std::string command, const std::vector<std::string>& environment)
-    : text_(std::move(command)), errors_(::memfd_create("errors", MFD_CLOEXEC)) {
+MeasuredCommand::MeasuredCommand(const std::vector<std::string>& environment)
+    : errors_(::memfd_create("errors", MFD_CLOEXEC)) {
   if (!errors_ || ::fcntl(errors_.get(), F_SETFL, O_APPEND) != 0)
-    throw system_error(errno, text_, "cannot be started");
+    throw system_error(errno, "/bin/sh", "cannot be started");
   {
     const AsRoot root;
     cgroup_ = OwnedCgroup::create();
   }
-  supervisor_.emplace(text_, environment, errors_.get(), cgroup_);
+  supervisor_.emplace(environment, errors_.get(), cgroup_);
   // A cgroup may allow directories and still refuse processes, as in a threaded subtree.
   if (!cgroup_) return;
-  const pid_t trial = supervisor_->prepare();
+  const pid_t trial = supervisor_->prepare({":"});
   const bool usable = [&] {
     const AsRoot root;
     return cgroup_->set_frozen(false) && (cgroup_->add(trial) || errno == ESRCH);
@@ -53,9 +53,10 @@ MeasuredCommand::~MeasuredCommand() {
   cgroup_.reset();
 }
 
-void MeasuredCommand::prepare(std::optional<int> cpu) {
+void MeasuredCommand::prepare(const ShellCommand& command, std::optional<int> cpu) {
+  text_ = command.text;
   if (::ftruncate(errors_.get(), 0) != 0) throw system_error(errno, text_, "cannot be started");
-  shell_ = supervisor_->prepare();
+  shell_ = supervisor_->prepare(command);
   if (cgroup_) {
     const AsRoot root;
     if (!cgroup_->add(shell_) && errno != ESRCH)

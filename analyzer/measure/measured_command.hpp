@@ -18,19 +18,19 @@ struct ThreadStates {
 // and by signals elsewhere. Make it before any thread.
 class MeasuredCommand {
  public:
-  MeasuredCommand(std::string command, const std::vector<std::string>& environment);
+  explicit MeasuredCommand(const std::vector<std::string>& environment);
   MeasuredCommand(const MeasuredCommand&) = delete;
   MeasuredCommand& operator=(const MeasuredCommand&) = delete;
   ~MeasuredCommand();
 
-  const std::string& text() const { return text_; }
+  const std::string& text() const { return text_; }            // of the latest run
   const OwnedCgroup* cgroup() const { return cgroup_.get(); }  // may be null
   const Supervisor& supervisor() const { return *supervisor_; }
   pid_t shell() const { return shell_; }
 
   // Leaves a new run paused just before its command, so that the shell's start is not measured. With a `cpu`,
   // the run stays on that one.
-  void prepare(std::optional<int> cpu = {});
+  void prepare(const ShellCommand& command, std::optional<int> cpu = {});
   void resume() const;
   // Returns when no thread runs any more. One that is in a long system call, or exiting, takes a while.
   void pause() const;

@@ -13,8 +13,6 @@ constexpr std::chrono::seconds kDefaultTime{60};
 constexpr std::int64_t kUsualPairs = 5;
 // The least that gives an interval, however short --max-time is.
 constexpr std::int64_t kFewestPairs = 2;
-// Runs are numbered with three digits, so that their names sort.
-constexpr std::int64_t kMostPairs = 999;
 // A change of d, as a share of the total, is three standard errors in any one function from this / d² samples
 // a side.
 constexpr double kSamplesToLocate = 4.5;
@@ -29,7 +27,8 @@ std::int64_t fixed_pairs_of(const ExperimentPlan& plan) {
 StoppingRule::StoppingRule(const ExperimentPlan& plan)
     : plan_(plan),
       fixed_pairs_(fixed_pairs_of(plan)),
-      time_(plan.max_time == 0 ? kDefaultTime : Clock::duration(plan.max_time)) {}
+      time_(plan.max_time == 0 ? kDefaultTime : Clock::duration(plan.max_time)),
+      runs_{.suite_size = plan.options.suite_size} {}
 
 Look StoppingRule::next_look(Clock::duration duration) const {
   if (fixed_pairs_ != 0) return Look::fixed;

@@ -6,6 +6,9 @@
 
 namespace flamewright {
 
+// Runs are numbered with three digits, so that their names sort.
+inline constexpr std::int64_t kMostPairs = 999;
+
 // Decides how many pairs an experiment has. The plan must outlive it. Its time runs from its making.
 class StoppingRule {
  public:
@@ -15,10 +18,11 @@ class StoppingRule {
   Look next_look(Clock::duration duration) const;
   // Takes a pair's runs, which say that look.
   void add(Run base, Run head);
-  void forget_pairs() { runs_ = {}; }
+  void forget_pairs() { runs_ = {.suite_size = runs_.suite_size}; }
 
   bool wants_more() const;
   std::int64_t pairs() const { return static_cast<std::int64_t>(runs_.base_count); }
+  const Runs& runs() const { return runs_; }
   // Needs a pair.
   Totals totals() const;
   // From 0 to 1.

@@ -16,7 +16,6 @@
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/process_tree.hpp"
-#include "analyzer/base/subprocess.hpp"
 
 namespace flamewright {
 namespace {
@@ -30,7 +29,8 @@ constexpr auto kGracePeriod = 1s;
 
 enum class Step : std::uint8_t { prepare, release, exit, reap };
 
-// Each request is answered with the same step. `exit` is only ever an answer.
+// Each request is answered with the same step. `exit` is only ever an answer. The shell's script follows
+// `prepare`.
 struct Message {
   Step step{};
   pid_t shell = 0;  // or an errno, negated
@@ -65,15 +65,6 @@ std::pair<UniqueFd, UniqueFd> socket_pair(int type) {
   return {UniqueFd(ends[0]), UniqueFd(ends[1])};
 }
 
-// One program and its arguments, which the shell can exec.
-bool is_simple_command(const std::string& command) {
-  const std::string program = command.substr(0, command.find_first_of(" \t"));
-  if (command.find_first_of(";&|()`\n") != std::string::npos || program.empty() ||
-      program.find_first_of("=<>") != std::string::npos)
-    return false;
-  return !find_program(program).empty();
-}
-
 std::int64_t nanos_in(const timeval& time) { return (time.tv_sec * 1'000'000 + time.tv_usec) * 1'000; }
 
 std::int64_t cpu_time_of(pid_t pid) {
@@ -86,8 +77,8 @@ std::int64_t cpu_time_of(pid_t pid) {
 // The supervisor's side.
 class Supervision {
  public:
-  Supervision(int line, std::string script, int errors, const OwnedCgroup* cgroup)
-      : line_(line), script_(std::move(script)), errors_(errors), cgroup_(cgroup) {
+  Supervision(int line, int errors, const OwnedCgroup* cgroup)
+      : line_(line), errors_(errors), cgroup_(cgroup) {
     // Out of reach of the terminal, and of whoever kills our process group or our programs by name.
     ::setsid();
     ::prctl(PR_SET_NAME, "fw-supervisor");
@@ -128,6 +119,8 @@ class Supervision {
   }
 
   void start_shell() {
+    script_.resize(std::max<ssize_t>(::recv(line_, nullptr, 0, MSG_PEEK | MSG_TRUNC), 0));
+    ::recv(line_, script_.data(), script_.size(), 0);
     auto [ours, theirs] = socket_pair(SOCK_STREAM);
     shell_ = ours ? ::fork() : -1;
     if (shell_ == 0) become_shell(theirs.get());
@@ -203,19 +196,16 @@ class Supervision {
 
 }  // namespace
 
-Supervisor::Supervisor(const std::string& command, std::vector<std::string> environment, int errors,
+Supervisor::Supervisor(std::vector<std::string> environment, int errors,
                        std::unique_ptr<OwnedCgroup>& cgroup) {
   auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
   if (ours) pid_ = ::fork();
-  if (pid_ < 0) throw system_error(errno, command, "cannot be started");
+  if (pid_ < 0) throw system_error(errno, "/bin/sh", "cannot be started");
   line_ = std::move(ours);
   if (pid_ > 0) return;
   line_.reset();
   for (std::string& pair : environment) ::putenv(pair.data());
-  const std::string script =
-      fmt::format("echo >&{0}; read -r flamewright_gate <&{0} || exit; exec {0}<&-; {1}{2}", kGateDescriptor,
-                  is_simple_command(command) ? "exec " : "", command);
-  Supervision(theirs.get(), script, errors, cgroup.get()).serve();
+  Supervision(theirs.get(), errors, cgroup.get()).serve();
   const AsRoot root;
   cgroup.reset();
   ::_exit(0);
@@ -227,8 +217,14 @@ Supervisor::~Supervisor() {
   TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
 }
 
-pid_t Supervisor::prepare() const {
-  const pid_t shell = request_step(line_.get(), Step::prepare).shell;
+pid_t Supervisor::prepare(const ShellCommand& command) const {
+  const std::string script =
+      fmt::format("{1}echo >&{0}; read -r flamewright_gate <&{0} || exit; exec {0}<&-; {2}{3}",
+                  kGateDescriptor, command.set_up, command.simple ? "exec " : "", command.text);
+  send_message(line_.get(), {Step::prepare});
+  if (::send(line_.get(), script.data(), script.size(), MSG_NOSIGNAL) < 0 && errno == EMSGSIZE)
+    throw Error({}, "the command is too long", "Put it in a script.");
+  const pid_t shell = await_step(line_.get(), Step::prepare).shell;
   if (shell < 0) throw system_error(-shell, "/bin/sh", "cannot be started");
   return shell;
 }

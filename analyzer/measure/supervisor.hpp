@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "analyzer/base/owned_cgroup.hpp"
+#include "analyzer/measure/shell_command.hpp"
 
 namespace flamewright {
 
 using Clock = std::chrono::steady_clock;
 
-// A process that starts a shell command again and again, and reaps all its descendants. It outlives this
+// A process that starts one shell command after another, and reaps all its descendants. It outlives this
 // process, however that ends, and then thaws and ends them and removes their cgroup. Make it before any
 // thread.
 //
@@ -32,8 +33,7 @@ class Supervisor {
 
   // Standard input and output are /dev/null, and standard error is `errors`. `cgroup` may be null.
   // `environment` has NAME=VALUE pairs to add.
-  Supervisor(const std::string& command, std::vector<std::string> environment, int errors,
-             std::unique_ptr<OwnedCgroup>& cgroup);
+  Supervisor(std::vector<std::string> environment, int errors, std::unique_ptr<OwnedCgroup>& cgroup);
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();
@@ -42,7 +42,7 @@ class Supervisor {
 
   // Starts the shell and returns its pid, once it has loaded and waits to run the command. It leads a process
   // group.
-  pid_t prepare() const;
+  pid_t prepare(const ShellCommand& command) const;
   void release() const;
   // Empty when the shell still runs at `deadline`, or when a signal ended the wait.
   std::optional<Exit> wait_for_exit(Clock::time_point deadline) const;

@@ -20,14 +20,6 @@ constexpr std::string_view kDiffTemplate =
 #include "diff.mustache.inc"
     ;
 
-std::string html_code(std::string_view name) { return "<code>" + escape_markup(name) + "</code>"; }
-
-std::string_view verdict_class(Verdict verdict) {
-  if (verdict == Verdict::unchanged) return "";
-  if (verdict == Verdict::improvement) return "good";
-  return verdict == Verdict::regression ? "bad" : "unsure";
-}
-
 Json side_card(const Comparison& comparison, std::string_view title, const SideSummary& side) {
   const std::string& command = side.metadata.command;
   return {{"title", title},

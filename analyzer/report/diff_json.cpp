@@ -121,7 +121,9 @@ Json json_side(const SideSummary& side) {
 
 }  // namespace
 
-std::string diff_json(const Comparison& comparison) {
+std::string diff_json(const Comparison& comparison) { return to_text(diff_document(comparison)); }
+
+Json diff_document(const Comparison& comparison) {
   Json report{{"version", kDiffJsonVersion},
               {"verdict", name_of(comparison.verdict)},
               {"summary", verdict_line(comparison)},
@@ -143,7 +145,7 @@ std::string diff_json(const Comparison& comparison) {
               {"spaces", json_rows(comparison.spaces)},
               {"modules", json_rows(comparison.modules)}};
   report["functions"] = json_rows(comparison.functions);
-  return to_text(report);
+  return report;
 }
 
 }  // namespace flamewright

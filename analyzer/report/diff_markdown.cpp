@@ -11,20 +11,24 @@
 namespace flamewright {
 namespace {
 
-// GitHub takes 65,536 characters. Bytes are never fewer, and whoever posts it may add a line.
-constexpr std::size_t kCommentBytes = 64'000;
 constexpr std::size_t kCausesInSight = 5;
 constexpr std::size_t kFoldedRows = 24;
 constexpr std::size_t kNameCharacters = 120;
-constexpr std::size_t kSentenceCharacters = 400;
-
-std::string markdown_sentence(std::string_view sentence) {
-  return markdown_text(elide(printable(sentence), kSentenceCharacters));
-}
 
 std::string markdown_name(std::string_view name, const std::vector<std::string_view>& tags) {
   const std::string code = markdown_code(elide(printable(name), kNameCharacters));
   return tags.empty() ? code : fmt::format("{} ({})", code, fmt::join(tags, ", "));
+}
+
+std::string markdown_source(const SourceLine& source) {
+  return source.url.empty() ? markdown_code(format_source(source))
+                            : markdown_link(format_source(source), source.url);
+}
+
+// The line of the program's own code on a path, where that can be opened.
+std::string markdown_own_line(const CallPath& path, const SourceLine& shown = {}) {
+  return path.own_line.url.empty() || path.own_line.url == shown.url ? ""
+                                                                     : ", " + markdown_source(path.own_line);
 }
 
 std::string markdown_change(const Change& change) {
@@ -46,7 +50,7 @@ std::string markdown_waits(const Comparison& comparison) {
   std::string text = markdown_header({"Longer wait", "Before → after, in one run"}, "lr");
   for (const Wait& wait : comparison.waits) {
     text += markdown_row({fmt::format("{}<br><sub>{}</sub>", locate_wait(wait, markdown_code),
-                                      markdown_code(describe_path(wait.path))),
+                                      markdown_code(describe_path(wait.path)) + markdown_own_line(wait.path)),
                           format_durations(wait.base_nanos, wait.head_nanos)});
   }
   return comparison.waits.empty() ? "" : text + "\n";
@@ -61,9 +65,10 @@ std::string markdown_causes(const Comparison& comparison, std::span<const Cause>
   for (const Cause& cause : causes) {
     const Change& change = comparison.change_of(cause);
     std::string where = markdown_name(comparison.functions[cause.function].name, tags_of(comparison, cause));
-    if (!cause.source.file.empty()) where += ", " + markdown_code(format_source(cause.source));
+    if (!cause.source.file.empty()) where += ", " + markdown_source(cause.source);
     for (const ShownPath& path : shown_paths(cause))
-      where += fmt::format("<br><sub>{} {}</sub>", format_signed(path.percent), markdown_code(path.text));
+      where += fmt::format("<br><sub>{} {}</sub>", format_signed(path.percent),
+                           markdown_code(path.text) + markdown_own_line(*path.path, cause.source));
     std::vector<std::string> cells{where, format_before_after(comparison, change), markdown_change(change),
                                    format_interval(change.percent)};
     if (explains) cells.push_back(format_signed(cause.percent));
@@ -83,10 +88,6 @@ std::string markdown_section(const Comparison& comparison, const DiffSection& se
   if (section.left_out > 0)
     text += fmt::format("\nAnd {} more.\n", with_commas(static_cast<std::int64_t>(section.left_out)));
   return text;
-}
-
-std::string folded(std::string_view summary, const std::string& body) {
-  return fmt::format("<details><summary>{}</summary>\n\n{}\n</details>\n\n", summary, body);
 }
 
 std::string markdown_with(const Comparison& comparison, const DiffReportOptions& options, std::size_t rows) {
@@ -110,10 +111,10 @@ std::string markdown_with(const Comparison& comparison, const DiffReportOptions&
 
   for (const CauseSection& section : sections) {
     if (const std::size_t count = std::min(section.causes.size(), rows); count > 0)
-      text += folded(section.title, markdown_causes(comparison, section.causes.first(count)));
+      text += markdown_folded(section.title, markdown_causes(comparison, section.causes.first(count)));
   }
   for (const DiffSection& section : diff_sections(comparison, rows))
-    text += folded(section.title, markdown_section(comparison, section));
+    text += markdown_folded(section.title, markdown_section(comparison, section));
   return text + fmt::format("<sub>Base: {}. Head: {}. {} Bold changes are {}.</sub>\n",
                             describe_side(comparison.base), describe_side(comparison.head),
                             markdown_sentence(method_sentence(comparison)),
@@ -121,6 +122,14 @@ std::string markdown_with(const Comparison& comparison, const DiffReportOptions&
 }
 
 }  // namespace
+
+std::string causes_markdown(const Comparison& comparison, std::size_t rows) {
+  const std::vector<CauseSection> sections = cause_sections(comparison);
+  if (sections.empty()) return markdown_waits(comparison);
+  return markdown_waits(comparison) +
+         markdown_causes(comparison, sections[0].causes.first(std::min(rows, sections[0].causes.size()))) +
+         "\n";
+}
 
 std::string diff_markdown(const Comparison& comparison, const DiffReportOptions& options) {
   for (std::size_t rows = kFoldedRows;; rows /= 2) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/json.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/diff/diff_tree.hpp"
 #include "analyzer/render/svg.hpp"
@@ -24,7 +25,12 @@ std::string diff_text(const Comparison& comparison, const DiffReportOptions& opt
 std::string diff_verdict_text(const Comparison& comparison);
 
 // As docs/diff.schema.json describes it.
+Json diff_document(const Comparison& comparison);
 std::string diff_json(const Comparison& comparison);
+
+// Parts of those reports, for that of a suite: the longer waits, and at most `rows` of the causes.
+std::string causes_text(const Comparison& comparison, std::size_t rows, std::size_t width);
+std::string causes_markdown(const Comparison& comparison, std::size_t rows);
 
 // For a pull request. It always fits a GitHub comment.
 std::string diff_markdown(const Comparison& comparison, const DiffReportOptions& options = {});

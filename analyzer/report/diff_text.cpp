@@ -96,6 +96,12 @@ std::string diff_verdict_text(const Comparison& comparison) {
   return text_verdict(comparison) + text_warnings(comparison);
 }
 
+std::string causes_text(const Comparison& comparison, std::size_t rows, std::size_t width) {
+  const std::vector<CauseSection> sections = cause_sections(comparison);
+  return text_waits(comparison, width) +
+         (sections.empty() ? "" : text_causes(comparison, sections[0], rows, width));
+}
+
 std::string diff_text(const Comparison& comparison, const DiffReportOptions& options) {
   std::string text =
       text_verdict(comparison) + text_totals(comparison) + text_waits(comparison, options.width);

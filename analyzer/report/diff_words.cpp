@@ -43,8 +43,10 @@ class Headline {
 
   std::string text() const {
     const Metadata& head = comparison_.head.metadata;
-    const auto step = head.labels.find(kTuningStepLabel);
-    const std::string command = step != head.labels.end() ? step->second : without_directories(head.command);
+    const auto label =
+        head.labels.find(comparison_.design.suite_size > 0 ? kBenchmarkLabel : kTuningStepLabel);
+    const std::string command =
+        label != head.labels.end() ? label->second : without_directories(head.command);
     return (command.empty() ? "The head" : quote_(elide(printable(command), kSubjectCharacters))) + " " +
            predicate();
   }
@@ -230,9 +232,17 @@ std::string moves_sentence(const Comparison& comparison, const QuoteName& quote)
 
 }  // namespace
 
-std::string_view verdict_title(const Comparison& comparison) {
+std::string_view verdict_class(Verdict verdict) {
+  if (verdict == Verdict::unchanged) return "";
+  if (verdict == Verdict::improvement) return "good";
+  return verdict == Verdict::regression ? "bad" : "unsure";
+}
+
+std::string_view verdict_title(const Comparison& comparison) { return verdict_title(comparison.verdict); }
+
+std::string_view verdict_title(Verdict verdict) {
   constexpr std::array kTitles{"No significant change", "Improvement", "Regression", "Mixed", "Inconclusive"};
-  return kTitles.at(index_of(comparison.verdict));
+  return kTitles.at(index_of(verdict));
 }
 
 std::string verdict_line(const Comparison& comparison, const QuoteName& quote, const QuoteName& escape) {

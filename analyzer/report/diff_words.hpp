@@ -12,6 +12,9 @@ inline constexpr std::string_view kDiffGraphKey = "Widths are of the costlier si
 
 // "Regression", "No significant change"
 std::string_view verdict_title(const Comparison& comparison);
+std::string_view verdict_title(Verdict verdict);
+// Its class in page.css.
+std::string_view verdict_class(Verdict verdict);
 
 // "parse is 4.7% slower (±0.2), 452 → 473 ms of CPU. Cause: longest_match, deflate.c:1240". `escape` is
 // applied to the parts that may hold a unit or a metric's name from the profile.

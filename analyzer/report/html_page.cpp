@@ -40,6 +40,8 @@ mustache::data template_data(const Json& value) {  // NOLINT(misc-no-recursion):
 
 }  // namespace
 
+std::string html_code(std::string_view name) { return "<code>" + escape_markup(name) + "</code>"; }
+
 void write_html_page(std::string_view body, const Json& values, Sink& sink) {
   mustache::data data = template_data(values);
   data["body"] = mustache::partial([body] { return std::string(body); });

@@ -21,4 +21,6 @@ namespace flamewright {
 // anywhere.
 void write_html_page(std::string_view body, const Json& values, Sink& sink);
 
+std::string html_code(std::string_view name);
+
 }  // namespace flamewright

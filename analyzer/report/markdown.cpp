@@ -27,6 +27,15 @@ std::string markdown_text(std::string_view bytes) {
   return escaped;
 }
 
+std::string markdown_sentence(std::string_view sentence) {
+  constexpr std::size_t kSentenceCharacters = 400;
+  return markdown_text(elide(printable(sentence), kSentenceCharacters));
+}
+
+std::string markdown_folded(std::string_view summary, const std::string& body) {
+  return fmt::format("<details><summary>{}</summary>\n\n{}\n</details>\n\n", summary, body);
+}
+
 std::string markdown_code(std::string_view bytes) {
   const std::string text = bytes.empty() ? " " : printable(bytes);
   std::size_t longest = 0;

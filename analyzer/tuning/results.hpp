@@ -38,11 +38,11 @@ struct Run {
   Latency latency_us;
 
   // What the checks go by.
-  std::int64_t concurrency = 0;  // connections times pipeline depth
+  std::int64_t concurrency = 0;             // connections times pipeline depth
   std::optional<std::int64_t> pipeline;     // empty for a depth of 1
   std::optional<std::int64_t> connections;  // established to the server's port, as the kernel lists them
   std::optional<double> seconds;            // for which the load command ran, by the lab's clock
-  double offered_rate = 0;       // 0 for a closed loop
+  double offered_rate = 0;                  // 0 for a closed loop
   std::optional<std::int64_t> server_requests;
   std::optional<double> workers;
   std::optional<double> service_seconds;  // for which a request holds a worker

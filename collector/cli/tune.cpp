@@ -56,11 +56,14 @@ lab::Plan plan_as_asked(const TuneArguments& arguments) {
     throw Error({}, "a plan and a directory for its results are needed",
                 "As in: flamewright tune worker-pool -o results");
   }
-  lab::Plan plan = lab::read_plan(locate_plan(arguments.plan), arguments.options.overrides, arguments.options.automatic);
+  lab::Plan plan =
+      lab::read_plan(locate_plan(arguments.plan), arguments.options.overrides, arguments.options.automatic);
   lab::Timing& timing = plan.timing;
   timing = {arguments.duration.value_or(timing.duration), arguments.warm_up.value_or(timing.warm_up),
             arguments.repeats.value_or(timing.repeats), arguments.frequency.value_or(timing.frequency),
-            arguments.pairs ? arguments.pairs : arguments.repeats ? arguments.repeats : timing.pairs};
+            arguments.pairs     ? arguments.pairs
+            : arguments.repeats ? arguments.repeats
+                                : timing.pairs};
   if (plan.search) {
     plan.search->trials = arguments.trials.value_or(plan.search->trials);
     plan.search->time = arguments.max_time.value_or(plan.search->time);
@@ -97,12 +100,15 @@ int tune(const TuneArguments& arguments, Observer& observer) {
 void add_tune_flags(Command& command, TuneArguments& arguments) {
   lab::LabOptions& options = arguments.options;
   options.on_progress = [](const std::string& line) { fmt::print(stderr, "{}\n", printable(line)); };
-  command.option("PLAN", "FILE", "A plan, or a bundled one: demo, ladder, event-loops, worker-pool, nginx, postgres, redis, netty",
-                 arguments.plan);
+  command.option(
+      "PLAN", "FILE",
+      "A plan, or a bundled one: demo, ladder, event-loops, worker-pool, nginx, postgres, redis, netty",
+      arguments.plan);
   command.option("-o,--output", "DIR", "Where results go. An unfinished plan there is resumed",
                  options.directory);
   command.flag("--auto", "Try what the profile suggests, and keep what gains", options.automatic);
-  command.flag("--allow-security-changes", "Let --auto try steps that weaken security", options.allow_security_changes);
+  command.flag("--allow-security-changes", "Let --auto try steps that weaken security",
+               options.allow_security_changes);
   command.flag("--restart", "Remove the results that are there, and start again", options.restart);
   command.option("--skip", "STEP", "Leave a step out; may be repeated", options.skipped);
   command.option("--confirm", "STEP", "Say that this manual step has been done", options.confirmed);
@@ -115,13 +121,15 @@ void add_tune_flags(Command& command, TuneArguments& arguments) {
                  [&](const std::string& text) { arguments.duration = parse_duration(text); });
   command.option("--warm-up", "TIME", "Load before each run; 0 for none",
                  [&](const std::string& text) { arguments.warm_up = parse_duration(text); });
-  command.option("--repeats", "N", "Runs of each step, and its pairs unless --pairs is given", [&](const std::string& text) {
-    arguments.repeats = parse_integer(text, 1, lab::kMostRepeats);
+  command.option(
+      "--repeats", "N", "Runs of each step, and its pairs unless --pairs is given",
+      [&](const std::string& text) { arguments.repeats = parse_integer(text, 1, lab::kMostRepeats); });
+  command.option(
+      "--pairs", "N", "Interleave each step with the one before, so many times",
+      [&](const std::string& text) { arguments.pairs = parse_integer(text, 1, lab::kMostRepeats); });
+  command.option("--trials", "N", "Settings that a search tries", [&](const std::string& text) {
+    arguments.trials = parse_integer(text, 1, lab::kMostTrials);
   });
-  command.option("--pairs", "N", "Interleave each step with the one before, so many times",
-                 [&](const std::string& text) { arguments.pairs = parse_integer(text, 1, lab::kMostRepeats); });
-  command.option("--trials", "N", "Settings that a search tries",
-                 [&](const std::string& text) { arguments.trials = parse_integer(text, 1, lab::kMostTrials); });
   command.option("--max-time", "TIME", "Time after which a search starts no trial",
                  [&](const std::string& text) { arguments.max_time = parse_duration(text); });
   command.option("-F,--frequency", "HZ", "Samples a second; 0 records nothing", [&](const std::string& text) {

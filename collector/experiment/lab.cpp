@@ -23,7 +23,8 @@ void widen_search_path() {
            fmt::format("{}:{}:/usr/sbin:/sbin", ours, path != nullptr ? path : "/usr/bin:/bin").c_str(), 1);
 }
 
-void require_step_named(const std::vector<PlannedStep>& steps, const std::string& flag, const std::string& name) {
+void require_step_named(const std::vector<PlannedStep>& steps, const std::string& flag,
+                        const std::string& name) {
   Strings names;
   for (const PlannedStep& step : steps) names.push_back(step.name);
   if (names.empty()) throw Error(flag, "a search has no steps to name", "Edit [search.knobs] instead.");

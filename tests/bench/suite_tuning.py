@@ -78,7 +78,9 @@ def step_row(name: str, trials: int, trial: Callable[[], tuple[Results, float]])
     results, seconds = zip(*(trial() for _ in range(trials)))
     steps = [one["steps"][1] for one in results]
     changes = [step["cpu_change"] for step in steps]
-    called = sum(step["cpu_change"]["significant"] or step["throughput_change"]["significant"] for step in steps)
+    called = sum(
+        step["cpu_change"]["significant"] or step["throughput_change"]["significant"] for step in steps
+    )
     margin = statistics.median((it["interval"]["high"] - it["interval"]["low"]) / 2 for it in changes)
     measured = span([change["ratio"] for change in changes], "{:+.1%}")
     return [name, f"{called} of {trials}", measured, f"±{margin:.1%}", f"{max(seconds):.0f} s"]
@@ -133,7 +135,14 @@ def run(rounds: int) -> None:
     if {"demo", "steps"} & set(PARTS):
         small_steps(rounds)
     if "search" in PARTS:
-        header = ["Landscape", "Within 5%", "Above the best", "Random: within 5%", "Random: median", "Longest"]
+        header = [
+            "Landscape",
+            "Within 5%",
+            "Above the best",
+            "Random: within 5%",
+            "Random: median",
+            "Longest",
+        ]
         print_table(header, [search_row(name, rounds) for name in LANDSCAPES])
     if "auto" in PARTS:
         ladders()

@@ -45,7 +45,9 @@ def card_with(driver):
 def during_and_after(directory, conditions, script):
     """What a shell script prints while the conditions hold. Afterwards it must print what it did before."""
     before = run("sh", "-c", script).stdout
-    plan = write_plan(directory, f"{ONE_STEP}set.host = {conditions}", observed(directory, script), pretended_load())
+    plan = write_plan(
+        directory, f"{ONE_STEP}set.host = {conditions}", observed(directory, script), pretended_load()
+    )
     tune(plan, directory, ALLOWED)
     during = (directory / "seen").read_text()
     assert run("sh", "-c", script).stdout == before != during

@@ -37,7 +37,10 @@ def test_it_shows_progress_and_figures_writes_graphs_and_opens_the_viewer(demo):
         ElementTree.parse(graph).getroot().tag.endswith("svg") for graph in graphs
     )
     opened = wait_until((directory / "viewer.log").read_text)
-    assert opened.split() == ["--diff", *(f"{directory}/pairs/01-recv-send/{side}" for side in ("base", "head"))]
+    assert opened.split() == [
+        "--diff",
+        *(f"{directory}/pairs/01-recv-send/{side}" for side in ("base", "head")),
+    ]
 
 
 @pytest.mark.parametrize("step, call", zip(STEPS, ["write", "send"]))

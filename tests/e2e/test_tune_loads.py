@@ -19,7 +19,10 @@ def test_postgresql_under_pgbench(tmp_path):
         assert step["errors"] == 0 and step["latency_us"]["mean"] > 0 and step["latency_us"]["p99"] is None
         assert step["runs"][0]["connections"] == 8 and check_of(step, "littles-law")["status"] == "passed"
     # The backends start and end with the load.
-    assert any(";ExecutorRun" in stack or "ExecutorRun;" in stack for stack in stacks_of(tmp_path / "out/steps/00-start"))
+    assert any(
+        ";ExecutorRun" in stack or "ExecutorRun;" in stack
+        for stack in stacks_of(tmp_path / "out/steps/00-start")
+    )
 
 
 def test_redis_under_redis_benchmark_which_runs_by_count(tmp_path):
@@ -35,19 +38,27 @@ def test_netty_follows_its_ceiling_and_has_java_frames(tmp_path):
     needs_root()
     tool("java")
     wanted = {"threads=4,sized=worker-pool", "threads=1,sized=event-loops"}
-    every = {f"threads={n},sized={part}" for n in (1, 2, 4, 16, 50, 200, 400) for part in ("event-loops", "worker-pool")}
+    every = {
+        f"threads={n},sized={part}"
+        for n in (1, 2, 4, 16, 50, 200, 400)
+        for part in ("event-loops", "worker-pool")
+    }
     tune("netty", tmp_path, "-d", "1s", "--warm-up", "1s", "-F", 499, *skipping(*every - wanted))
     steps = steps_in(tmp_path)
     pool, loop = steps["threads=4,sized=worker-pool"], steps["threads=1,sized=event-loops"]
     assert 400 < pool["requests_per_second"] <= 800 and check_of(pool, "ceiling")["status"] == "passed"
     assert check_of(loop, "knob-effect")["status"] == "passed"
     stacks = stacks_of(tmp_path / "out" / loop["folder"])
-    serving = sum(weight for stack, weight in stacks.items() if "NioEventLoop.run" in stack and "NettySweep" in stack)
+    serving = sum(
+        weight for stack, weight in stacks.items() if "NioEventLoop.run" in stack and "NettySweep" in stack
+    )
     assert serving > 0.3 * sum(stacks.values())
 
 
 def test_a_selector_that_finds_nothing_names_its_field(tmp_path):
-    plan = write_plan(tmp_path, load=["echo", "7 done"], counted=False, selectors="requests = '(\\d+) served'")
+    plan = write_plan(
+        tmp_path, load=["echo", "7 done"], counted=False, selectors="requests = '(\\d+) served'"
+    )
     assert "'requests' is missing from what the load printed: 7 done" in tune(plan, tmp_path, exits=2).stderr
 
 
@@ -55,16 +66,27 @@ def test_processes_that_come_and_go_are_counted_and_stop_nothing(tmp_path):
     needs_root()
     churn = "while :; do awk 'BEGIN { for (i = 0; i < 50000; ++i) n += i }'; done"
     server = ["sh", "-c", f'({churn}) & exec "$@"', "sh", *SERVER]
-    tune(write_plan(tmp_path, server=server, load=load_of("block?ms=50")), tmp_path, "-d", "1s", "-F", 999, "--repeats", 2)
+    tune(
+        write_plan(tmp_path, server=server, load=load_of("block?ms=50")),
+        tmp_path,
+        "-d",
+        "1s",
+        "-F",
+        999,
+        "--repeats",
+        2,
+    )
     assert all(run["server"]["cores"] > 0.2 for run in steps_in(tmp_path)["only"]["runs"])
     stacks = stacks_of(tmp_path / "out/steps/00-only")
-    assert sum(weight for stack, weight in stacks.items() if stack.startswith("awk;")) > 0.4 * sum(stacks.values())
+    assert sum(weight for stack, weight in stacks.items() if stack.startswith("awk;")) > 0.4 * sum(
+        stacks.values()
+    )
 
 
 def test_littles_law_is_checked_against_the_kernels_connections_and_not_the_tools_word(tmp_path):
     """The tool keeps 8 connections, and says 32 with latencies to match."""
     forged = """.connections *= 4 | .latency_us.mean *= 4"""
-    load = ["sh", "-c", f'"$@" | jq -c \'{forged}\'', "sh", *load_of("block?ms=20")]
+    load = ["sh", "-c", f"\"$@\" | jq -c '{forged}'", "sh", *load_of("block?ms=20")]
     tool("jq")
     tune(write_plan(tmp_path, load=load), tmp_path, "-d", "1s")
     check = check_of(steps_in(tmp_path)["only"], "littles-law")
@@ -86,12 +108,33 @@ def ssh(tmp_path):
     )
     # sshd insists on a directory in /run, so it gets a /run of its own.
     script = 'mount -t tmpfs none /run && mkdir -m 755 /run/sshd && exec "$@"'
-    command = ["unshare", "-m", "sh", "-c", script, "sh", tool("sshd"), "-D", "-E", tmp_path / "log", "-f", tmp_path / "sshd.conf"]
+    command = [
+        "unshare",
+        "-m",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        tool("sshd"),
+        "-D",
+        "-E",
+        tmp_path / "log",
+        "-f",
+        tmp_path / "sshd.conf",
+    ]
     with subprocess.Popen(command) as daemon:
         try:
             wait_until(lambda: (tmp_path / "log").exists() and "listening" in (tmp_path / "log").read_text())
             options = ["-F", "none", "-o", "BatchMode=yes", "-o", f"UserKnownHostsFile={tmp_path}/known"]
-            yield ["ssh", *options, "-i", str(tmp_path / "user"), "-p", str(port), f"{getpass.getuser()}@127.0.0.1"]
+            yield [
+                "ssh",
+                *options,
+                "-i",
+                str(tmp_path / "user"),
+                "-p",
+                str(port),
+                f"{getpass.getuser()}@127.0.0.1",
+            ]
         finally:
             daemon.terminate()
 
@@ -99,7 +142,9 @@ def ssh(tmp_path):
 def test_load_through_ssh_is_read_and_never_interleaved(tmp_path, ssh):
     load = [*ssh, str(BIN / "flamewright-load"), *load_of()[1:]]
     rest = '[knobs]\nio = "read-write"\n[[steps]]\nname = "one"\n[[steps]]\nname = "two"\nset = { io = "recv-send" }'
-    tune(write_plan(tmp_path, rest, [*SERVER, "--io", "{io}"], load, "interleave = true"), tmp_path, "-d", "2s")
+    tune(
+        write_plan(tmp_path, rest, [*SERVER, "--io", "{io}"], load, "interleave = true"), tmp_path, "-d", "2s"
+    )
     step = steps_in(tmp_path)["two"]
     assert [check_of(step, name)["status"] for name in ("request-count", "littles-law")] == ["passed"] * 2
     assert "runs elsewhere" in step["plain_because"]

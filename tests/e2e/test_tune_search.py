@@ -18,7 +18,9 @@ SPACE = """[search.knobs]
     batch = { min = 1, max = 64 }
     backend = ["a", "b", "c"]"""
 # Best at pool = 23, batch = 9 and backend = b, with 10,000.
-HILL = '10000 / (1 + log({pool} / 23) ^ 2) / (1 + (log({batch} / 9) / 2) ^ 2) * ("{backend}" == "b" ? 1 : 0.8)'
+HILL = (
+    '10000 / (1 + log({pool} / 23) ^ 2) / (1 + (log({batch} / 9) / 2) ^ 2) * ("{backend}" == "b" ? 1 : 0.8)'
+)
 
 
 def computed_load(rate, errors="0", p99="1", before=":"):
@@ -36,7 +38,9 @@ def test_it_comes_near_the_best_of_76_800_settings_though_some_crash_the_server(
     done = tune(search_plan(tmp_path, "trials = 30\n" + SPACE, computed_load(HILL), server), tmp_path)
     results = results_in(tmp_path)
     assert len(results["trials"]) == 30
-    assert all((trial["status"] == "failed") == (int(trial["knobs"]["batch"]) > 40) for trial in results["trials"])
+    assert all(
+        (trial["status"] == "failed") == (int(trial["knobs"]["batch"]) > 40) for trial in results["trials"]
+    )
     best, steps = results["best"], steps_in(tmp_path)
     assert best["won"] and best["against"] == "start" and best["change"]["interval"]["low"] > 10
     assert steps["best"]["requests_per_second"] > 8500 and len(steps["best"]["runs"]) == 5
@@ -48,7 +52,10 @@ def test_the_winner_keeps_to_the_constraints(tmp_path):
     rest = """trials = 20
         constraints = { p99 = "50ms" }
         knobs = { pool = { min = 1, max = 400 }, risky = [0, 1] }"""
-    tune(search_plan(tmp_path, rest, computed_load("100 * {pool} * (1 + {risky})", "{risky}", "{pool}")), tmp_path)
+    tune(
+        search_plan(tmp_path, rest, computed_load("100 * {pool} * (1 + {risky})", "{risky}", "{pool}")),
+        tmp_path,
+    )
     knobs = results_in(tmp_path)["best"]["knobs"]
     assert 35 <= int(knobs["pool"]) <= 50 and knobs["risky"] == "0"
 
@@ -69,7 +76,9 @@ def test_an_interrupted_search_resumes_and_a_finished_one_takes_more_trials(tmp_
     before = results_in(tmp_path)["trials"][:3]
     assert re.findall(r"^\[(\d)/6\] pool", tune(plan, tmp_path).stderr, re.M) == ["4", "5", "6"]
     assert re.findall(r"^\[(\d)/8\] pool", tune(plan, tmp_path, "--trials", 8).stderr, re.M) == ["7", "8"]
-    assert [trial["runs"] for trial in results_in(tmp_path)["trials"][:3]] == [trial["runs"] for trial in before]
+    assert [trial["runs"] for trial in results_in(tmp_path)["trials"][:3]] == [
+        trial["runs"] for trial in before
+    ]
 
 
 def test_on_a_real_server_the_winner_comes_with_the_diff_that_explains_it(tmp_path, browser):
@@ -110,7 +119,12 @@ def costly_start(directory):
         [[steps]]
         name = "polling"
         set = { host.busy_poll = 1 }"""
-    return write_plan(directory, rest, load=load_of("cpu?steps={steps}", "-c", "64"), top='interleave = true\nobjective = "cpu"')
+    return write_plan(
+        directory,
+        rest,
+        load=load_of("cpu?steps={steps}", "-c", "64"),
+        top='interleave = true\nobjective = "cpu"',
+    )
 
 
 def test_auto_only_proposes_what_weakens_security_or_changes_the_host(tmp_path):
@@ -118,7 +132,10 @@ def test_auto_only_proposes_what_weakens_security_or_changes_the_host(tmp_path):
     tool("nft")
     done = tune(costly_start(tmp_path), tmp_path, "--auto", "-F", 1999, "--pairs", 2)
     steps = steps_in(tmp_path)
-    assert steps["netfilter"]["status"] == "proposed" and "--allow-security-changes" in steps["netfilter"]["reason"]
+    assert (
+        steps["netfilter"]["status"] == "proposed"
+        and "--allow-security-changes" in steps["netfilter"]["reason"]
+    )
     assert steps["polling"]["status"] == "proposed" and "--allow-host-changes" in steps["polling"]["reason"]
     assert steps["slower"]["decision"] == "rejected" and "netfilter is proposed" in done.stdout
     assert results_in(tmp_path)["best"]["knobs"]["net.conntrack"] == "true"

@@ -13,8 +13,11 @@ namespace {
 const std::vector<PlannedStep>& remedies() {
   static const std::vector<PlannedStep> steps = {
       {"seccomp", "Remove the seccomp filter.", {{"process.seccomp", {"false"}}}},
-      {"netfilter", "Remove connection tracking and NAT.", {{"net.conntrack", {"false"}}, {"net.nat", {"false"}}}},
-      {"mitigations", "Switch off the process's defences against speculative execution.",
+      {"netfilter",
+       "Remove connection tracking and NAT.",
+       {{"net.conntrack", {"false"}}, {"net.nat", {"false"}}}},
+      {"mitigations",
+       "Switch off the process's defences against speculative execution.",
        {{"process.speculation", {"unmitigated"}}}},
       {"audit", "Stop auditing system calls.", {{"host.audit", {"false"}}}},
       {"packet-socket", "Close the packet socket.", {{"net.packet_socket", {"false"}}}},
@@ -32,7 +35,8 @@ std::vector<PlannedStep> listed_values(const Plan& plan) {
   std::vector<PlannedStep> steps;
   const auto add = [&](const std::string& knob, const Strings& value) {
     const std::string name = fmt::format("{}={}", knob, fmt::join(value, " "));
-    if (std::ranges::count(steps, name, &PlannedStep::name) == 0) steps.push_back({name, "", {{knob, value}}});
+    if (std::ranges::count(steps, name, &PlannedStep::name) == 0)
+      steps.push_back({name, "", {{knob, value}}});
   };
   for (const std::string& knob : plan.swept) {
     for (const PlannedStep& step : plan.steps) add(knob, step.changes.at(knob));
@@ -71,8 +75,10 @@ std::vector<PlannedStep> candidates_of(const Plan& plan) {
 
 Knobs changes_to(const Knobs& knobs, const PlannedStep& candidate) {
   // What the lab's own namespace and processes are like until a plan says otherwise.
-  static const Knobs kUnset = {{"process.seccomp", {"false"}},   {"net.conntrack", {"false"}},
-                               {"net.nat", {"false"}},           {"net.packet_socket", {"false"}},
+  static const Knobs kUnset = {{"process.seccomp", {"false"}},
+                               {"net.conntrack", {"false"}},
+                               {"net.nat", {"false"}},
+                               {"net.packet_socket", {"false"}},
                                {"net.qdisc", {"noqueue"}}};
   const Knobs present = with_changes(kUnset, knobs);
   Knobs changes = candidate.changes;
@@ -83,12 +89,15 @@ Knobs changes_to(const Knobs& knobs, const PlannedStep& candidate) {
 bool needs_finding(const Plan& plan, const PlannedStep& candidate) {
   return std::ranges::count(remedies(), candidate.description, &PlannedStep::description) > 0 &&
          std::ranges::count(plan.steps, candidate.name, &PlannedStep::name) == 0 &&
-         std::ranges::none_of(candidate.changes, [&](const auto& it) { return start_of(plan).contains(it.first); });
+         std::ranges::none_of(candidate.changes,
+                              [&](const auto& it) { return start_of(plan).contains(it.first); });
 }
 
 bool weakens_security(const PlannedStep& candidate, const Knobs& changes) {
-  static const Knobs kDefences = {{"process.seccomp", {"true"}}, {"process.speculation", {"mitigated"}},
-                                  {"net.conntrack", {"true"}},   {"net.nat", {"true"}},
+  static const Knobs kDefences = {{"process.seccomp", {"true"}},
+                                  {"process.speculation", {"mitigated"}},
+                                  {"net.conntrack", {"true"}},
+                                  {"net.nat", {"true"}},
                                   {"host.audit", {"true"}}};
   return candidate.weakens_security || std::ranges::any_of(changes, [](const auto& change) {
            return kDefences.contains(change.first) && !includes(kDefences, {change});

@@ -74,16 +74,19 @@ class Climb {
 
   bool is_open(const PlannedStep& candidate) const {
     const Knobs knobs = knobs_of(current());
-    return results_.find(candidate.name) == nullptr && std::ranges::count(proposals_, candidate.name, &Step::name) == 0 &&
+    return results_.find(candidate.name) == nullptr &&
+           std::ranges::count(proposals_, candidate.name, &Step::name) == 0 &&
            std::ranges::count(runner_.options.skipped, candidate.name) == 0 &&
-           (!candidate.manual.empty() || knob_texts(with_changes(knobs, changes_to(knobs, candidate))) != current().knobs);
+           (!candidate.manual.empty() ||
+            knob_texts(with_changes(knobs, changes_to(knobs, candidate))) != current().knobs);
   }
 
   // Its description says why it comes next.
   std::optional<PlannedStep> next_candidate() {
     predicted_saving_.reset();
     const std::optional<Profile> profile = sum_of_profiles(runner_.directory.path(), current(), observer_);
-    for (const Finding& finding : profile ? advise(*profile, load_rules()).findings : std::vector<Finding>()) {
+    for (const Finding& finding :
+         profile ? advise(*profile, load_rules()).findings : std::vector<Finding>()) {
       for (PlannedStep candidate : candidates_) {
         if (std::ranges::count(candidate.rules, finding.rule.name) == 0 || !is_open(candidate)) continue;
         predicted_saving_ = share_blamed(*profile, candidate.rules);
@@ -114,7 +117,8 @@ class Climb {
       flags.emplace_back("--allow-host-changes");
     }
     if (harms.empty()) return {};
-    return fmt::format("it {}, so it is tried only with {}", fmt::join(harms, " and "), fmt::join(flags, " and "));
+    return fmt::format("it {}, so it is tried only with {}", fmt::join(harms, " and "),
+                       fmt::join(flags, " and "));
   }
 
   void attempt(const PlannedStep& candidate) {
@@ -189,9 +193,12 @@ class Climb {
       const bool settled = std::ranges::any_of(candidate.changes, [&](const auto& change) {
         const std::string& name = change.first;
         return together.changes.contains(name) ||
-               (current().knobs.contains(name) && (!start.contains(name) || start.at(name) != current().knobs.at(name)));
+               (current().knobs.contains(name) &&
+                (!start.contains(name) || start.at(name) != current().knobs.at(name)));
       });
-      if (settled || gain_of(figure, contrast_between(results_, *results_.find(step->compared_with), *step, figure).value) <= 0)
+      if (settled ||
+          gain_of(figure,
+                  contrast_between(results_, *results_.find(step->compared_with), *step, figure).value) <= 0)
         continue;
       together.changes = with_changes(together.changes, candidate.changes);
       names.push_back(candidate.name);
@@ -214,8 +221,8 @@ class Climb {
     Step &start = steps_[0], &last = steps_.back();
     runner_.options.on_progress("Confirming against the start.");
     measure_against(start, last, plan_.timing.repeats);
-    results_.best =
-        best_against(results_, start, last, figure_gained(results_, start, last, plan_.objective).value_or(objective));
+    results_.best = best_against(results_, start, last,
+                                 figure_gained(results_, start, last, plan_.objective).value_or(objective));
   }
 
   Runner& runner_;

@@ -39,8 +39,9 @@ void refuse_to_overwrite_plan(const fs::path& directory, const std::string& plan
 std::string fingerprint_of(const Plan& plan, const LabOptions& options) {
   const Timing& timing = plan.timing;
   std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : fmt::format("{} {} {} {} {}{}", plan.text, timing.duration, timing.warm_up,
-                                              timing.frequency, fmt::join(options.overrides, " "), options.automatic ? " --auto" : "")) {
+  for (const unsigned char byte :
+       fmt::format("{} {} {} {} {}{}", plan.text, timing.duration, timing.warm_up, timing.frequency,
+                   fmt::join(options.overrides, " "), options.automatic ? " --auto" : "")) {
     hash = (hash ^ byte) * 0x100000001b3;
   }
   return fmt::format("{:016x}", hash);
@@ -59,7 +60,8 @@ tuning::Results blank_results(const Plan& plan, const LabOptions& options) {
                           .seconds_per_run = static_cast<double>(plan.timing.duration) / kNanosPerSecond};
   describe_runs(plan, results);
   results.mode = options.automatic ? "auto" : plan.search ? "search" : "";
-  for (const PlannedStep& step : results.mode.empty() ? plan.steps : std::vector{PlannedStep{tuning::kStartStep}}) {
+  for (const PlannedStep& step :
+       results.mode.empty() ? plan.steps : std::vector{PlannedStep{tuning::kStartStep}}) {
     results.steps.push_back({.position = static_cast<int>(results.steps.size()),
                              .name = step.name,
                              .description = step.description});
@@ -84,8 +86,8 @@ ResultDirectory::ResultDirectory(const Plan& plan, const LabOptions& options)
   }
   if (tuning::is_results(path_)) {
     tuning::Results earlier = tuning::read_results(path_);
-    const bool same_steps = results.mode.empty() ? earlier.steps.size() == results.steps.size()
-                                                 : !earlier.steps.empty();
+    const bool same_steps =
+        results.mode.empty() ? earlier.steps.size() == results.steps.size() : !earlier.steps.empty();
     if (options.restart) {
       for (tuning::Step& step : earlier.steps) clear(step);
       for (const char* name : {kChartFile, "report.md", "report.html"}) fs::remove(fs::path(path_) / name);

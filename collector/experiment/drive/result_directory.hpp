@@ -12,7 +12,8 @@ namespace flamewright::lab {
 // The directory that a plan's results go to. It is locked while this object lives.
 class ResultDirectory {
  public:
-  // Takes up the runs that are there, or on a restart removes them. Throws Error when they are another plan's.
+  // Takes up the runs that are there, or on a restart removes them. Throws Error when they are another
+  // plan's.
   ResultDirectory(const Plan& plan, const LabOptions& options);
 
   const std::string& path() const { return path_; }

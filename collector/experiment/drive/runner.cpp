@@ -16,7 +16,8 @@ using tuning::Step;
 
 // Empty when turns measure the two fairly. Their plain runs tell.
 std::string why_not_interleaved(const Plan& plan, const Task& base, const Task& head) {
-  if (plan.network == "host" && plan.server.port != 0) return "two servers cannot share the plan's fixed port";
+  if (plan.network == "host" && plan.server.port != 0)
+    return "two servers cannot share the plan's fixed port";
   if (plan.network == "host" && !plan.load.names("port") && !plan.load.names("folder"))
     return "the load names neither {port} nor {folder}, so it cannot tell two servers apart";
   for (const std::string& name : condition_names()) {
@@ -38,7 +39,8 @@ tuning::PairSide side_of(const tuning::Run& run) {
 }
 
 std::string time_left(double start, std::size_t done, std::size_t total) {
-  const double seconds = (steady_seconds() - start) / static_cast<double>(done) * static_cast<double>(total - done);
+  const double seconds =
+      (steady_seconds() - start) / static_cast<double>(done) * static_cast<double>(total - done);
   return seconds >= 1 ? fmt::format(" ({:.0f} s to go)", seconds) : "";
 }
 
@@ -59,7 +61,8 @@ std::size_t Runner::measure(const std::vector<Task>& tasks, bool quietly) {
   for (const Task& head : tasks) {
     Step& step = *head.step;
     if (!step.measured() || step.compared_with.empty() || head.pairs + head.plain_pairs == 0) continue;
-    const auto base = std::ranges::find(tasks, step.compared_with, [](const Task& it) { return it.step->name; });
+    const auto base =
+        std::ranges::find(tasks, step.compared_with, [](const Task& it) { return it.step->name; });
     if (base != tasks.end() && base->step->measured()) {
       made += make_pairs(*base, head, quietly);
     } else if (!step.paired()) {
@@ -91,11 +94,11 @@ std::size_t Runner::make_runs(const std::vector<Task>& tasks, bool quietly) {
       fail(task, error);
     }
     if (quietly) continue;
-    options.on_progress(fmt::format(
-        "[{}/{}] {}: {}{}", done, order.size(), step.name,
-        step.measured() ? describe_figures(step.runs.back().requests_per_second, step.runs.back().cpu_us_per_request)
-                        : step.reason,
-        time_left(start, done, order.size())));
+    options.on_progress(fmt::format("[{}/{}] {}: {}{}", done, order.size(), step.name,
+                                    step.measured() ? describe_figures(step.runs.back().requests_per_second,
+                                                                       step.runs.back().cpu_us_per_request)
+                                                    : step.reason,
+                                    time_left(start, done, order.size())));
   }
   return order.size();
 }
@@ -128,11 +131,11 @@ std::size_t Runner::make_pairs(const Task& base, const Task& head, bool quietly)
     const tuning::Pair& pair = step.pairs.back();
     ++done;
     if (quietly) continue;
-    options.on_progress(fmt::format(
-        "[pair {}/{}] {}: {:+.1f}% requests a second, {:+.1f}% CPU each{}", step.pairs.size(), wanted(), step.name,
-        100 * (pair.head.requests_per_second / pair.base.requests_per_second - 1),
-        100 * (pair.head.cpu_us_per_request / pair.base.cpu_us_per_request - 1),
-        time_left(start, done, done + wanted() - step.pairs.size())));
+    options.on_progress(fmt::format("[pair {}/{}] {}: {:+.1f}% requests a second, {:+.1f}% CPU each{}",
+                                    step.pairs.size(), wanted(), step.name,
+                                    100 * (pair.head.requests_per_second / pair.base.requests_per_second - 1),
+                                    100 * (pair.head.cpu_us_per_request / pair.base.cpu_us_per_request - 1),
+                                    time_left(start, done, done + wanted() - step.pairs.size())));
   }
   return done;
 }
@@ -140,9 +143,11 @@ std::size_t Runner::make_pairs(const Task& base, const Task& head, bool quietly)
 void Runner::add_run(const Task& task) {
   Step& step = *task.step;
   const int repeat = static_cast<int>(step.runs.size()) + 1;
-  const std::string folder = task.recorded && plan.timing.frequency > 0 ? ResultDirectory::directory_of(step) : "";
+  const std::string folder =
+      task.recorded && plan.timing.frequency > 0 ? ResultDirectory::directory_of(step) : "";
   const std::string profile = folder.empty() ? "" : fmt::format("{}/run-{}.pprof", folder, repeat);
-  tuning::Run run = bench_.run({task.knobs, step.name, profile.empty() ? "" : directory.path() + '/' + profile});
+  tuning::Run run =
+      bench_.run({task.knobs, step.name, profile.empty() ? "" : directory.path() + '/' + profile});
   if (!run.latency_us.p99 && (plan.objective == "p99" || (plan.search && plan.search->constraints.p99))) {
     throw CannotMeasure("[load]", "'latencies.p99' is missing, and the plan judges by it",
                         "Give a selector for it, or --latency to wrk.");
@@ -157,14 +162,15 @@ void Runner::add_run(const Task& task) {
 void Runner::add_pair(const Task& base, const Task& head, bool interleaved) {
   Step& step = *head.step;
   const std::size_t number = step.pairs.size() + 1;
-  if (head.recorded && plan.timing.frequency > 0) step.pair_directory = ResultDirectory::pair_directory_of(step);
+  if (head.recorded && plan.timing.frequency > 0)
+    step.pair_directory = ResultDirectory::pair_directory_of(step);
   const Pairing pairing{.experiment = fmt::format("{}-{}", directory.results.fingerprint, step.position),
                         .pair = static_cast<std::int64_t>(number),
                         .schedule = interleaved ? Schedule::interleaved : Schedule::plain};
   const auto subject = [&](const Task& task, const char* side) {
-    return Subject{task.knobs, task.step->name,
-                   step.pair_directory.empty() ? "" : directory.path() + '/' + step.pair_profile(side, number),
-                   pairing};
+    return Subject{
+        task.knobs, task.step->name,
+        step.pair_directory.empty() ? "" : directory.path() + '/' + step.pair_profile(side, number), pairing};
   };
   const std::array runs = bench_.pair({subject(base, "base"), subject(head, "head")}, interleaved);
   step.pairs.push_back({base.step->name, interleaved, side_of(runs[0]), side_of(runs[1])});
@@ -187,7 +193,8 @@ void Runner::fail(const Task& task, const Error& error) {
 
 std::map<std::string, std::string> knob_texts(const Knobs& knobs) {
   Knobs known = cpu_counts();
-  for (const std::string& name : built_in_names()) known.try_emplace(name, Strings{fmt::format("{{{}}}", name)});
+  for (const std::string& name : built_in_names())
+    known.try_emplace(name, Strings{fmt::format("{{{}}}", name)});
   std::map<std::string, std::string> texts;
   for (const auto& knob : knobs) texts[knob.first] = fill_in(knob_text(knobs, knob.first), known);
   return texts;
@@ -199,8 +206,8 @@ std::string as_reason(const Error& error) {
 }
 
 std::string describe_figures(double requests_per_second, double cpu_us_per_request) {
-  return fmt::format("{} requests a second, {:.2f} µs of CPU each", with_commas(std::llround(requests_per_second)),
-                     cpu_us_per_request);
+  return fmt::format("{} requests a second, {:.2f} µs of CPU each",
+                     with_commas(std::llround(requests_per_second)), cpu_us_per_request);
 }
 
 }  // namespace flamewright::lab

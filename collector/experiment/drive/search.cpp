@@ -32,7 +32,9 @@ class Search {
 
   void run() {
     const double start = steady_seconds();
-    const auto has_time = [&] { return search_.time == 0 || steady_seconds() - start < to_seconds(search_.time); };
+    const auto has_time = [&] {
+      return search_.time == 0 || steady_seconds() - start < to_seconds(search_.time);
+    };
     if (results_.trials.empty()) make_trial(plan_.knobs);
     // One that was interrupted before its run.
     if (results_.trials.back().status == "pending") finish_trial();
@@ -61,8 +63,10 @@ class Search {
   double score_of(const Step& trial) const {
     double value = figure_of(trial, figure_);
     if (trial.paired()) {
-      const auto member = figure_ == Figure::cpu ? &tuning::PairSide::cpu_us_per_request : &tuning::PairSide::requests_per_second;
-      value = figure_of(results_.trials[0], figure_) * trial.pairs[0].head.*member / trial.pairs[0].base.*member;
+      const auto member = figure_ == Figure::cpu ? &tuning::PairSide::cpu_us_per_request
+                                                 : &tuning::PairSide::requests_per_second;
+      value =
+          figure_of(results_.trials[0], figure_) * trial.pairs[0].head.*member / trial.pairs[0].base.*member;
     }
     return gain_of(figure_, std::log(std::max(value, 1e-9)));
   }
@@ -79,8 +83,10 @@ class Search {
       if (!trial.measured() || !why_invalid(trial, constraints).empty()) continue;
       observation.score = score_of(trial);
       if (constraints.p99)
-        observation.margins.push_back(std::log(*constraints.p99 / std::max(figure_of(trial, Figure::p99), 1e-9)));
-      if (constraints.throughput) observation.margins.push_back(std::log(trial.requests_per_second / *constraints.throughput));
+        observation.margins.push_back(
+            std::log(*constraints.p99 / std::max(figure_of(trial, Figure::p99), 1e-9)));
+      if (constraints.throughput)
+        observation.margins.push_back(std::log(trial.requests_per_second / *constraints.throughput));
     }
     return found;
   }
@@ -109,13 +115,15 @@ class Search {
     trial.reason = why_unusable(trial, search_.constraints);
     runner_.options.on_progress(fmt::format(
         "[{}/{}] {}: {}", results_.trials.size(), search_.trials, trial.description,
-        trial.reason.empty() ? describe_figures(trial.requests_per_second, trial.cpu_us_per_request) : trial.reason));
+        trial.reason.empty() ? describe_figures(trial.requests_per_second, trial.cpu_us_per_request)
+                             : trial.reason));
   }
 
   // Keeps the runs of a step that has these knobs already, as after an interruption.
   Task step_at(std::size_t position, const std::string& name, std::string description, const Knobs& knobs) {
     std::vector<Step>& steps = results_.steps;
-    if (position < steps.size() && steps[position].knobs != knob_texts(knobs)) runner_.directory.truncate(position);
+    if (position < steps.size() && steps[position].knobs != knob_texts(knobs))
+      runner_.directory.truncate(position);
     if (position == steps.size())
       steps.push_back({.position = static_cast<int>(position), .name = name, .knobs = knob_texts(knobs)});
     Step& step = steps[position];
@@ -140,7 +148,8 @@ class Search {
     const Strings changed = changed_knobs(winner);
     results_.steps.reserve(results_.steps.size() + changed.size() + 2);
     std::vector tasks{step_at(0, tuning::kStartStep, "The plan's own settings.", plan_.knobs)};
-    if (!changed.empty()) tasks.push_back(step_at(1, kBestStep, "The best settings of the search, on fresh runs.", winner));
+    if (!changed.empty())
+      tasks.push_back(step_at(1, kBestStep, "The best settings of the search, on fresh runs.", winner));
     for (const std::string& name : changed.size() > 1 ? changed : Strings{}) {
       Knobs knobs = winner;
       knobs[name] = plan_.knobs.contains(name) ? plan_.knobs.at(name) : Strings{};
@@ -200,12 +209,14 @@ class Search {
       const Step* without = results_.find("best-but-" + name);
       const tuning::Effect effect{name, knob_texts(plan_.knobs)[name], best.knobs.at(name)};
       if (without != nullptr && without->measured()) {
-        results_.effects.emplace_back(effect).change = reversed(shift_of(contrast_between(results_, best, *without, figure_)));
+        results_.effects.emplace_back(effect).change =
+            reversed(shift_of(contrast_between(results_, best, *without, figure_)));
       } else if (changed.size() == 1 && results_.best->change) {
         results_.effects.emplace_back(effect).change = *results_.best->change;
       }
     }
-    std::ranges::sort(results_.effects, std::greater(), [&](const tuning::Effect& it) { return gain_of(figure_, it.change.ratio); });
+    std::ranges::sort(results_.effects, std::greater(),
+                      [&](const tuning::Effect& it) { return gain_of(figure_, it.change.ratio); });
   }
 
   Runner& runner_;

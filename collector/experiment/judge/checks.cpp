@@ -67,7 +67,9 @@ Outcome check_littles_law(const Run& run) {
 Outcome check_count(const Run& run) {
   if (!run.server_requests) return {{}, "the plan gives no 'requests' in [server]"};
   // Those in flight when the client stops, and the lab's own request for the count.
-  const std::int64_t slack = std::max(run.concurrency, run.connections.value_or(0) * run.pipeline.value_or(1)) + 2 + run.requests / 1000;
+  const std::int64_t slack =
+      std::max(run.concurrency, run.connections.value_or(0) * run.pipeline.value_or(1)) + 2 +
+      run.requests / 1000;
   return {std::abs(*run.server_requests - run.requests) <= slack,
           fmt::format("the server counted {} requests and the client {}", with_commas(*run.server_requests),
                       with_commas(run.requests))};
@@ -128,7 +130,8 @@ constexpr CheckKind kCheckKinds[] = {
      "The load generator was saturated, so throughput may be its limit. Judge by CPU per request.", true},
     {"shared-cores", check_separate_cores,
      "The load generator shared the server's cores, so throughput is that of both. Judge by CPU per "
-     "request.", true},
+     "request.",
+     true},
     {"other-load", check_quiet_machine, "Other work ran on the machine. Repeat the plan when it is quiet."},
 };
 

@@ -9,8 +9,8 @@
 // Each check sets a figure against something that did not come down the same pipe.
 namespace flamewright::lab {
 
-// A check fails when it fails in any run. When the plan judges `by_cpu`, a fault that bears only on throughput is
-// told, and fails nothing.
+// A check fails when it fails in any run. When the plan judges `by_cpu`, a fault that bears only on
+// throughput is told, and fails nothing.
 std::vector<tuning::Check> check_runs(const std::vector<tuning::Run>& runs, bool by_cpu = false);
 
 // The most requests a second that the run's workers, or its fixed rate, allow.

@@ -40,11 +40,13 @@ bool each_profile(const std::string& directory, const Strings& files, Observer& 
 
 }  // namespace
 
-std::optional<Profile> sum_of_profiles(const std::string& directory, const tuning::Step& step, Observer& observer) {
+std::optional<Profile> sum_of_profiles(const std::string& directory, const tuning::Step& step,
+                                       Observer& observer) {
   Strings files = run_profiles(step);
   std::ranges::copy(pair_profiles(step, "head"), std::back_inserter(files));
   ProfileMerger merger(RowDetail::summed);
-  if (!each_profile(directory, files, observer, [&](const Profile& profile, const std::string&) { merger.add(profile); }))
+  if (!each_profile(directory, files, observer,
+                    [&](const Profile& profile, const std::string&) { merger.add(profile); }))
     return std::nullopt;
   return std::move(merger).build();
 }
@@ -53,8 +55,9 @@ std::optional<Comparison> compare_profiles(const std::string& directory, const t
                                            const tuning::Step& step, Observer& observer) {
   Comparer comparer;
   const auto add = [&](Side side, const Strings& files) {
-    return each_profile(directory, files, observer,
-                        [&](const Profile& profile, const std::string& file) { comparer.add(side, profile, file); });
+    return each_profile(directory, files, observer, [&](const Profile& profile, const std::string& file) {
+      comparer.add(side, profile, file);
+    });
   };
   if (!add(Side::base, step.paired() ? pair_profiles(step, "base") : run_profiles(before)) ||
       !add(Side::head, step.paired() ? pair_profiles(step, "head") : run_profiles(step)))

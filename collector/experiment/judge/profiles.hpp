@@ -11,7 +11,8 @@
 namespace flamewright::lab {
 
 // Of the step's runs and its own side of its pairs. Empty without samples.
-std::optional<Profile> sum_of_profiles(const std::string& directory, const tuning::Step& step, Observer& observer);
+std::optional<Profile> sum_of_profiles(const std::string& directory, const tuning::Step& step,
+                                       Observer& observer);
 
 // Of the same runs or pairs as the step's change in CPU per request. Empty when a side has no samples.
 std::optional<Comparison> compare_profiles(const std::string& directory, const tuning::Step& before,

@@ -60,7 +60,8 @@ std::string name_of(Figure figure) {
   return figure == Figure::cpu ? "cpu" : figure == Figure::p99 ? "p99" : "throughput";
 }
 
-Contrast contrast_between(const tuning::Results& results, const Step& before, const Step& after, Figure figure) {
+Contrast contrast_between(const tuning::Results& results, const Step& before, const Step& after,
+                          Figure figure) {
   // From `after` backwards. Steps without pairs are bridged in one piece, since their runs are shared.
   std::vector<Contrast> links;
   const Step* unlinked = &after;
@@ -86,17 +87,21 @@ Contrast contrast_between(const tuning::Results& results, const Step& before, co
 tuning::Shift shift_of(const Contrast& contrast, std::size_t among) {
   const Change change = judge_among(contrast, among);
   tuning::Shift shift{.ratio = contrast.value / 100, .significant = change.significant()};
-  if (std::isfinite(change.percent.margin())) shift.interval = {change.percent.low / 100, change.percent.high / 100};
+  if (std::isfinite(change.percent.margin()))
+    shift.interval = {change.percent.low / 100, change.percent.high / 100};
   return shift;
 }
 
-bool stands_out(const Contrast& contrast, std::size_t among) { return judge_among(contrast, among).stands_out(); }
+bool stands_out(const Contrast& contrast, std::size_t among) {
+  return judge_among(contrast, among).stands_out();
+}
 
 tuning::Shift reversed(const tuning::Shift& shift) {
   const auto reverse = [](std::optional<double> ratio) {
     return ratio && *ratio > -1 ? std::optional(1 / (1 + *ratio) - 1) : std::nullopt;
   };
-  return {reverse(shift.ratio).value_or(0), {reverse(shift.interval.high), reverse(shift.interval.low)},
+  return {reverse(shift.ratio).value_or(0),
+          {reverse(shift.interval.high), reverse(shift.interval.low)},
           shift.significant};
 }
 
@@ -106,7 +111,8 @@ Contrast in_logs(const Contrast& percent) {
 }
 
 tuning::Shift shift_of_logs(const Contrast& logs, std::size_t among) {
-  tuning::Shift shift = shift_of({100 * logs.value, 100 * logs.standard_error, logs.degrees_of_freedom}, among);
+  tuning::Shift shift =
+      shift_of({100 * logs.value, 100 * logs.standard_error, logs.degrees_of_freedom}, among);
   shift.ratio = std::expm1(shift.ratio);
   if (shift.interval.low && shift.interval.high)
     shift.interval = {std::expm1(*shift.interval.low), std::expm1(*shift.interval.high)};

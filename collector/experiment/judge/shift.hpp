@@ -15,7 +15,9 @@ Figure figure_named(const std::string& objective);
 std::string name_of(Figure figure);
 
 // Above 0 when the change is for the better.
-inline double gain_of(Figure figure, double change) { return figure == Figure::throughput ? change : -change; }
+inline double gain_of(Figure figure, double change) {
+  return figure == Figure::throughput ? change : -change;
+}
 
 // 0 for a p99 that the load tool did not give. `Record` is a Run or a Step.
 template <class Record>
@@ -25,8 +27,8 @@ double figure_of(const Record& record, Figure figure) {
 }
 
 // In per cent of `before`. It comes from pairs as far as they link the two, and else from the steps' runs.
-Contrast contrast_between(const tuning::Results& results, const tuning::Step& before, const tuning::Step& after,
-                          Figure figure);
+Contrast contrast_between(const tuning::Results& results, const tuning::Step& before,
+                          const tuning::Step& after, Figure figure);
 
 // Of a contrast in per cent, as one of `among` that were looked at together.
 tuning::Shift shift_of(const Contrast& contrast, std::size_t among = 1);

@@ -48,7 +48,8 @@ void summarise_step(Step& step, const std::string& objective) {
   step.cpu_us_per_request = cpu.value;
   step.cpu_us_per_request_interval = interval_of(cpu);
   for (const auto part : {&Latency::mean, &Latency::p50, &Latency::p90, &Latency::p99}) {
-    step.latency_us.*part = mean_over_runs(step, [&](const tuning::Run& run) { return run.latency_us.*part; });
+    step.latency_us.*part =
+        mean_over_runs(step, [&](const tuning::Run& run) { return run.latency_us.*part; });
   }
   step.errors.reset();
   const auto add_errors = [&](std::optional<std::int64_t> errors) {
@@ -94,7 +95,8 @@ class Family {
         offsets[index] = offsets[parent] + link.value;
         margins[index] = link.interval().margin();
       }
-      for (const tuning::Run& run : step->runs) levels.push_back(std::log(figure_of(run, figure)) - offsets[index]);
+      for (const tuning::Run& run : step->runs)
+        levels.push_back(std::log(figure_of(run, figure)) - offsets[index]);
     }
     const Estimate level = mean_with_interval(levels);
     if (!std::isfinite(level.value)) return;
@@ -107,7 +109,8 @@ class Family {
       }
       const double centre = level.value + offsets[index];
       members_[index].step->*value = std::exp(centre);
-      members_[index].step->*interval = interval_of({0, std::exp(centre - margin), std::exp(centre + margin)});
+      members_[index].step->*interval =
+          interval_of({0, std::exp(centre - margin), std::exp(centre + margin)});
     }
   }
 
@@ -138,7 +141,8 @@ std::vector<Line> link_lines(tuning::Results& results, const Strings& swept) {
   std::vector<Line> lines;
   for (Step& step : results.steps) {
     if (!step.measured()) continue;
-    if (lines.empty() || held_knobs(*lines.back().back(), swept) != held_knobs(step, swept)) lines.emplace_back();
+    if (lines.empty() || held_knobs(*lines.back().back(), swept) != held_knobs(step, swept))
+      lines.emplace_back();
     step.compared_with = lines.back().empty() ? "" : lines.back().back()->name;
     lines.back().push_back(&step);
   }
@@ -162,7 +166,8 @@ void summarise(tuning::Results& results, const Strings& swept, const std::string
     }
     if (step.paired()) continue;
     const Family family(results, step);
-    family.level(results, Figure::throughput, &Step::requests_per_second, &Step::requests_per_second_interval);
+    family.level(results, Figure::throughput, &Step::requests_per_second,
+                 &Step::requests_per_second_interval);
     family.level(results, Figure::cpu, &Step::cpu_us_per_request, &Step::cpu_us_per_request_interval);
   }
   if (lines.empty()) return;

@@ -76,7 +76,8 @@ bool is_ordered(const Line& line, const std::string& knob) {
   for (const Step* step : line) {
     const std::string& text = step->knobs.at(knob);
     // A number may have a unit, as in 64MB.
-    if (text.empty() || std::isdigit(static_cast<unsigned char>(text[text[0] == '-' ? 1 : 0])) == 0) return false;
+    if (text.empty() || std::isdigit(static_cast<unsigned char>(text[text[0] == '-' ? 1 : 0])) == 0)
+      return false;
     beyond_truth |= text != "0" && text != "1";
   }
   return beyond_truth;
@@ -130,7 +131,8 @@ std::optional<tuning::Effect> effect_of(const Pooled& pooled, const Line& steps,
   for (const auto& held : by_held) {
     for (const auto& [value, step] : held.second) scores[value] += pooled.score(*step);
   }
-  const auto [worst, best] = std::ranges::minmax_element(scores, {}, [](const auto& it) { return it.second; });
+  const auto [worst, best] =
+      std::ranges::minmax_element(scores, {}, [](const auto& it) { return it.second; });
   std::optional<Contrast> sum;
   for (const auto& held : by_held) {
     const Step &from = *held.second.at(worst->first), &to = *held.second.at(best->first);
@@ -140,9 +142,10 @@ std::optional<tuning::Effect> effect_of(const Pooled& pooled, const Line& steps,
     if (!pooled.are_paired(from, to)) sum->degrees_of_freedom = one.degrees_of_freedom;
   }
   const auto count = static_cast<double>(by_held.size());
-  return tuning::Effect{knob, worst->first, best->first,
-                        shift_of_logs({sum->value / count, sum->standard_error / count, sum->degrees_of_freedom},
-                                      pairs_among(scores.size()))};
+  return tuning::Effect{
+      knob, worst->first, best->first,
+      shift_of_logs({sum->value / count, sum->standard_error / count, sum->degrees_of_freedom},
+                    pairs_among(scores.size()))};
 }
 
 // Against the worst, which tells whether any combination is better than another.

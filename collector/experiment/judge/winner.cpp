@@ -45,8 +45,8 @@ std::optional<Figure> figure_gained(const tuning::Results& results, const Step& 
   return std::nullopt;
 }
 
-tuning::Best best_against(const tuning::Results& results, const Step& against, const Step& step, Figure figure,
-                          std::size_t among) {
+tuning::Best best_against(const tuning::Results& results, const Step& against, const Step& step,
+                          Figure figure, std::size_t among) {
   const tuning::Shift change = shift_of(contrast_between(results, against, step, figure), among);
   return {step.name,       step.knobs,   change.significant && gain_of(figure, change.ratio) > 0,
           name_of(figure), against.name, change};
@@ -65,8 +65,9 @@ tuning::Best winning_step(const tuning::Results& results, const Line& line, cons
   if (!figure) return first_as_best(results, line, objective);
 
   const auto gain = [&](std::size_t index) {
-    return gained[index] == figure ? gain_of(*figure, contrast_between(results, first, *line[index], *figure).value)
-                                   : 0;
+    return gained[index] == figure
+               ? gain_of(*figure, contrast_between(results, first, *line[index], *figure).value)
+               : 0;
   };
   std::size_t top = 0;
   for (std::size_t index = 1; index < line.size(); ++index) {

@@ -110,7 +110,8 @@ tuning::Run Bench::run(const Subject& subject) {
 
   const double seconds = machine_after.time - machine_before.time;
   const double idle = machine_after.idle_seconds - machine_before.idle_seconds;
-  const double ours = server_seconds + recorder_seconds + machine_after.lab_seconds - machine_before.lab_seconds;
+  const double ours =
+      server_seconds + recorder_seconds + machine_after.lab_seconds - machine_before.lab_seconds;
   run.server.cores = server_seconds / seconds;
   run.idle_share = std::min(idle / seconds / machine_after.cpus, 1.0);
   run.other_cores = std::max(machine_after.cpus - (idle + ours) / seconds, 0.0);

@@ -43,7 +43,8 @@ tuning::Run Load::report(double seconds) {
   }
   if (const std::string depth = fill_in(plan.load.pipeline, server_.knobs());
       !depth.empty() && (!absl::SimpleAtoi(depth, &run.pipeline.emplace()) || *run.pipeline < 1)) {
-    throw CannotMeasure("pipeline", fmt::format("'{}' is not a whole number above 0", depth), "Mend the plan.");
+    throw CannotMeasure("pipeline", fmt::format("'{}' is not a whole number above 0", depth),
+                        "Mend the plan.");
   }
   return run;
 }

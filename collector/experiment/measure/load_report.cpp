@@ -25,16 +25,15 @@ std::optional<double> microseconds_per(const std::string& unit) {
 tuning::Run from_our_generator(const Json& report) {
   const auto latency = [&](const char* name) { return report.at("latency_us").at(name).get<double>(); };
   const std::int64_t pipeline = report.at("pipeline");
-  return {
-      .load_tool = "flamewright-load",
-      .requests = report.at("total_requests"),
-      .errors = report.at("errors").at("total").get<std::int64_t>(),
-      .requests_per_second = report.at("requests_per_second"),
-      .latency_us = {latency("mean"), latency("p50"), latency("p90"), latency("p99"), latency("max")},
-      .concurrency = report.at("connections").get<std::int64_t>() * pipeline,
-      .pipeline = pipeline > 1 ? std::optional(pipeline) : std::nullopt,
-      .offered_rate = report.at("rate"),
-      .load = {.busiest_thread = report.at("busiest_thread").get<double>()}};
+  return {.load_tool = "flamewright-load",
+          .requests = report.at("total_requests"),
+          .errors = report.at("errors").at("total").get<std::int64_t>(),
+          .requests_per_second = report.at("requests_per_second"),
+          .latency_us = {latency("mean"), latency("p50"), latency("p90"), latency("p99"), latency("max")},
+          .concurrency = report.at("connections").get<std::int64_t>() * pipeline,
+          .pipeline = pipeline > 1 ? std::optional(pipeline) : std::nullopt,
+          .offered_rate = report.at("rate"),
+          .load = {.busiest_thread = report.at("busiest_thread").get<double>()}};
 }
 
 std::optional<double> wrk_microseconds(const std::string& output, const std::string& before) {
@@ -80,16 +79,18 @@ struct Quantity {
 // A tool may print its progress in the words of its summary, so the last match counts.
 std::optional<Quantity> select_quantity(const std::string& output, const std::string& field,
                                         const std::string& selector) {
-  const std::string text = selector.starts_with('/')
-                               ? select_value(first_match(output, R"((?s)^([{\[].*[}\]]))"), selector).value_or("")
-                               : last_match(output, selector);
+  const std::string text =
+      selector.starts_with('/')
+          ? select_value(first_match(output, R"((?s)^([{\[].*[}\]]))"), selector).value_or("")
+          : last_match(output, selector);
   if (text.empty()) return std::nullopt;
   Quantity quantity;
   if (!RE2::FullMatch(text, R"(\s*(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d*)?(?:[eE][-+]?\d+)?\s*\pL*\s*)") ||
       !RE2::FullMatch(absl::StrReplaceAll(text, {{",", ""}}), R"(\s*(.*[\d.])\s*(\pL*)\s*)", &quantity.number,
                       &quantity.unit) ||
       quantity.number > 1e15) {
-    throw CannotMeasure("[load]", fmt::format("'{}' selects '{}', which is not a number", field, last_words(text)),
+    throw CannotMeasure("[load]",
+                        fmt::format("'{}' selects '{}', which is not a number", field, last_words(text)),
                         "Mend its selector.");
   }
   return quantity;
@@ -97,7 +98,8 @@ std::optional<Quantity> select_quantity(const std::string& output, const std::st
 
 Quantity require_quantity(const std::string& output, const std::string& field, const std::string& selector) {
   if (const std::optional<Quantity> quantity = select_quantity(output, field, selector)) return *quantity;
-  throw Error("[load]", fmt::format("'{}' is missing from what the load printed: {}", field, last_words(output)),
+  throw Error("[load]",
+              fmt::format("'{}' is missing from what the load printed: {}", field, last_words(output)),
               fmt::format("See that its selector, {}, fits the output.", selector));
 }
 
@@ -109,12 +111,15 @@ double without_unit(const Quantity& quantity, const char* field) {
 
 void select_latencies(const std::string& output, const LoadPlan& load, tuning::Latency& latency) {
   using tuning::Latency;
-  static const std::map<std::string, std::optional<double> Latency::*> kParts = {
-      {"mean", &Latency::mean}, {"p50", &Latency::p50}, {"p90", &Latency::p90},
-      {"p99", &Latency::p99},   {"max", &Latency::max}};
+  static const std::map<std::string, std::optional<double> Latency::*> kParts = {{"mean", &Latency::mean},
+                                                                                 {"p50", &Latency::p50},
+                                                                                 {"p90", &Latency::p90},
+                                                                                 {"p99", &Latency::p99},
+                                                                                 {"max", &Latency::max}};
   for (const auto& [name, selector] : load.latencies) {
     const Quantity quantity = require_quantity(output, "latencies." + name, selector);
-    const std::optional<double> scale = microseconds_per(quantity.unit.empty() ? load.latency_unit : quantity.unit);
+    const std::optional<double> scale =
+        microseconds_per(quantity.unit.empty() ? load.latency_unit : quantity.unit);
     if (!scale) {
       throw CannotMeasure("[load]", fmt::format("the unit of 'latencies.{}' is not known", name),
                           R"(Select only the number, and give 'latencies.unit': "ns", "us", "ms" or "s".)");
@@ -131,9 +136,11 @@ tuning::Run read_load_report(const std::string& output, const LoadPlan& load, do
     throw Error(quote_command(load.command), "printed no result: " + last_words(output),
                 "For a tool other than wrk and flamewright-load --json, give 'requests' in [load].");
   }
-  tuning::Run run = known.value_or(tuning::Run{.load_tool = std::filesystem::path(load.command[0]).filename()});
+  tuning::Run run =
+      known.value_or(tuning::Run{.load_tool = std::filesystem::path(load.command[0]).filename()});
   if (!load.requests.empty()) {
-    run.requests = std::llround(without_unit(require_quantity(output, "requests", load.requests), "requests"));
+    run.requests =
+        std::llround(without_unit(require_quantity(output, "requests", load.requests), "requests"));
     if (!known) run.requests_per_second = static_cast<double>(run.requests) / seconds;
   }
   if (!load.rate.empty())

@@ -71,7 +71,7 @@ void Server::start() {
     return failure != 0 ? failure : process_.apply_to_server();
   };
   job_ = std::make_unique<Job>(fill_in(plan_.server.command, knobs_), slot().folder() + "/server.log",
-                                  prepare, guardian_);
+                               prepare, guardian_);
   const double deadline = steady_seconds() + to_seconds(plan_.server.ready_timeout);
   do {
     if (const std::optional<int> status = job_->wait_for(milliseconds(20))) {
@@ -110,7 +110,8 @@ std::unique_ptr<Job> Server::start_client(const Strings& command) const {
 }
 
 void Server::require_running() {
-  if (const std::optional<int> status = job_->wait_for({})) throw Error("server", job_->describe_exit(*status));
+  if (const std::optional<int> status = job_->wait_for({}))
+    throw Error("server", job_->describe_exit(*status));
 }
 
 TreeReading Server::reading() const {
@@ -122,12 +123,15 @@ TreeReading Server::reading() const {
 std::vector<pid_t> Server::threads() const {
   if (const OwnedCgroup* cgroup = slot().cgroup()) return cgroup->threads();
   std::vector<pid_t> all;
-  for (const pid_t process : process_tree(pid())) std::ranges::copy(threads_of(process), std::back_inserter(all));
+  for (const pid_t process : process_tree(pid()))
+    std::ranges::copy(threads_of(process), std::back_inserter(all));
   return all;
 }
 
 std::optional<double> Server::await_rest(double seconds) const {
-  const auto runs = [](pid_t thread) { return ProcessStat::of_thread(thread).text(ProcessStat::state) == "R"; };
+  const auto runs = [](pid_t thread) {
+    return ProcessStat::of_thread(thread).text(ProcessStat::state) == "R";
+  };
   const double deadline = steady_seconds() + seconds;
   for (;;) {
     const double time = steady_seconds();

@@ -22,9 +22,10 @@ auto or_cannot_record(const Work& work) {
     return work();
   } catch (const Error& error) {
     throw_if_interrupted();
-    throw CannotMeasure({}, "the server could not be recorded",
-                        error.problem().remedy +
-                            "\n--sudo runs the recorder alone through sudo; -F 0 measures without recording.");
+    throw CannotMeasure(
+        {}, "the server could not be recorded",
+        error.problem().remedy +
+            "\n--sudo runs the recorder alone through sudo; -F 0 measures without recording.");
   }
 }
 

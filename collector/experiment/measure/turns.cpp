@@ -14,7 +14,8 @@ constexpr double kLongestDrain = 0.1;
 
 }  // namespace
 
-std::array<tuning::Run, 2> load_in_turns(const std::array<Server*, 2>& servers, std::int64_t duration, bool must_rest) {
+std::array<tuning::Run, 2> load_in_turns(const std::array<Server*, 2>& servers, std::int64_t duration,
+                                         bool must_rest) {
   std::array<std::optional<Load>, 2> loads;
   for (std::size_t side = 0; side < 2; ++side) loads[side].emplace(*servers[side], duration).pause();
   std::array<double, 2> own_seconds{};

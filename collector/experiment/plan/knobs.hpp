@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-namespace flamewright::lab {
+#include "analyzer/base/text.hpp"
 
-using Strings = std::vector<std::string>;
+namespace flamewright::lab {
 
 // Values by name. A number or a truth is one word, and a list is several. A name with a dot, such as
 // net.qdisc, is a condition that the lab applies; the others fill the {placeholders} of a plan's commands.

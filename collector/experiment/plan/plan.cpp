@@ -29,7 +29,8 @@ class PlanReader {
       : plan_(plan),
         top_(root, "the plan",
              {"version", "name", "description", "duration", "warm_up", "repeats", "frequency", "network",
-              "interleave", "pairs", "objective", "server", "load", "ceiling", "knobs", "steps", "sweep", "search"}) {}
+              "interleave", "pairs", "objective", "server", "load", "ceiling", "knobs", "steps", "sweep",
+              "search"}) {}
 
   void read(const Strings& overrides, bool for_auto) {
     read_heading();
@@ -227,7 +228,8 @@ class PlanReader {
   void read_steps(const toml::node& node) {
     if (!node.is_array_of_tables()) throw error_at(node, "each step must stand under a [[steps]] of its own");
     for (const toml::node& element : *node.as_array()) {
-      const Section section(element, "a step", {"name", "description", "set", "manual", "rules", "weakens_security"});
+      const Section section(element, "a step",
+                            {"name", "description", "set", "manual", "rules", "weakens_security"});
       PlannedStep step{.name = scalar_text(section.require("name"))};
       section.read("description", step.description);
       section.read("manual", step.manual);

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "collector/experiment/plan/knob_entries.hpp"
 #include "collector/experiment/plan/plan.hpp"
-#include "collector/experiment/plan/section.hpp"
 
 // Readers of single tables of a plan. They throw Error, with the line.
 namespace flamewright::lab {

@@ -87,8 +87,9 @@ Json table_values(const ReportTable& table) {
 }  // namespace
 
 std::string text_report(const tuning::Results& results) {
-  std::string text = fmt::format("{}\n\n{}\n{}\n", printable(results.plan),
-                                 each_as("{}\n", headline(results), printable), printable(checks_sentence(results)));
+  std::string text =
+      fmt::format("{}\n\n{}\n{}\n", printable(results.plan), each_as("{}\n", headline(results), printable),
+                  printable(checks_sentence(results)));
   for (const FailedCheck& failure : failed_checks(results)) {
     text += fmt::format("  {}: {}\n{}", printable(failure.name), failure.meaning,
                         each_as("    {}\n", failure.details, printable));
@@ -101,9 +102,10 @@ std::string text_report(const tuning::Results& results) {
 
 std::string markdown_report(const tuning::Results& results) {
   const Strings opening = headline(results);
-  std::string text = fmt::format("# {}\n\n**{}**\n\n{}{}\n\n", markdown_text(results.plan), markdown_text(opening[0]),
-                                 each_as("{}\n\n", {opening.begin() + 1, opening.end()}, markdown_text),
-                                 markdown_text(checks_sentence(results)));
+  std::string text =
+      fmt::format("# {}\n\n**{}**\n\n{}{}\n\n", markdown_text(results.plan), markdown_text(opening[0]),
+                  each_as("{}\n\n", {opening.begin() + 1, opening.end()}, markdown_text),
+                  markdown_text(checks_sentence(results)));
   for (const FailedCheck& failure : failed_checks(results)) {
     text += fmt::format("- {}: {}\n{}", markdown_code(failure.name), failure.meaning,
                         each_as("  - {}\n", failure.details, markdown_text));
@@ -120,7 +122,8 @@ std::string markdown_report(const tuning::Results& results) {
     text += fmt::format("## {}\n\n{}", markdown_text(step.name),
                         each_as("{}\n\n", step_story(results, step), markdown_text));
     if (!step.flame_graph.empty()) text += fmt::format("[Flame graph]({})\n", step.flame_graph);
-    if (!step.diff_graph.empty()) text += fmt::format("· [Diff with {}]({})\n", markdown_text(step.compared_with), step.diff_graph);
+    if (!step.diff_graph.empty())
+      text += fmt::format("· [Diff with {}]({})\n", markdown_text(step.compared_with), step.diff_graph);
     text += '\n';
   }
   return text;
@@ -131,7 +134,9 @@ std::string html_report(const tuning::Results& results, const std::map<std::stri
   const Strings unmeasured = unmeasured_steps(results), opening = headline(results);
   Json page{{"page_title", results.plan},
             {"page_style", ".picture { margin-top: 12px; } ul { margin: 0 0 8px; }\n"},
-            {"verdict_class", !failures.empty() ? "bad" : results.best && results.best->won ? "good" : ""},
+            {"verdict_class", !failures.empty()                   ? "bad"
+                              : results.best && results.best->won ? "good"
+                                                                  : ""},
             {"winner", opening[0]},
             {"winner_details", Strings(opening.begin() + 1, opening.end())},
             {"checks", checks_sentence(results)},

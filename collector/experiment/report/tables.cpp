@@ -31,8 +31,8 @@ ReportTable without_empty_columns(ReportTable table) {
 }  // namespace
 
 ReportTable step_table(const Results& results, bool narrow) {
-  ReportTable table{{"Step", "Requests/s", "Change", "Of ceiling", "CPU µs/request", "Change", "Mean", "p50", "p99",
-                     "Errors", "Decision", "Bound by", "Failed checks"},
+  ReportTable table{{"Step", "Requests/s", "Change", "Of ceiling", "CPU µs/request", "Change", "Mean", "p50",
+                     "p99", "Errors", "Decision", "Bound by", "Failed checks"},
                     "lrrrrrrrrrlll"};
   for (const Step& step : results.steps) {
     if (!step.measured()) continue;
@@ -46,11 +46,12 @@ ReportTable step_table(const Results& results, bool narrow) {
          shift_text(step.throughput_change),
          step.ceiling ? fmt::format("{:.1f}%", 100 * rate / *step.ceiling) : "",
          fmt::format("{:.2f}{}", cpu, margin_text(step.cpu_us_per_request_interval, cpu)),
-         shift_text(step.cpu_change), step.latency_us.p50 ? "" : latency_text(step.latency_us.mean), latency_text(step.latency_us.p50), latency_text(step.latency_us.p99),
+         shift_text(step.cpu_change), step.latency_us.p50 ? "" : latency_text(step.latency_us.mean),
+         latency_text(step.latency_us.p50), latency_text(step.latency_us.p99),
          step.errors > 0 ? with_commas(*step.errors) : "", step.decision,
-         narrow                    ? ""
+         narrow                   ? ""
          : step.bound_by == "cpu" ? "CPU"
-                                   : "waiting",
+                                  : "waiting",
          narrow ? "" : fmt::to_string(fmt::join(failed, ", "))});
   }
   return without_empty_columns(std::move(table));
@@ -67,15 +68,17 @@ ReportTable prediction_table(const Results& results) {
 }
 
 ReportTable effect_table(const Results& results) {
-  ReportTable table{{"Knob", "From", "To", "Change in " + figure_words(results.best ? results.best->objective : "")},
-                    "lllr"};
+  ReportTable table{
+      {"Knob", "From", "To", "Change in " + figure_words(results.best ? results.best->objective : "")},
+      "lllr"};
   for (const tuning::Effect& effect : results.effects)
     table.rows.push_back({effect.knob, effect.from, effect.to, shift_text(effect.change)});
   return table;
 }
 
 ReportTable trial_table(const Results& results) {
-  ReportTable table{{"Trial", "Settings", "Requests/s", "CPU µs/request", "p99", "Not usable because"}, "rlrrrl"};
+  ReportTable table{{"Trial", "Settings", "Requests/s", "CPU µs/request", "p99", "Not usable because"},
+                    "rlrrrl"};
   for (const Step& trial : results.trials) {
     table.rows.push_back({std::to_string(trial.position + 1), trial.description,
                           trial.measured() ? whole_number(trial.requests_per_second) : "",

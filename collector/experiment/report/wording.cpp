@@ -19,7 +19,9 @@ using tuning::Step;
 
 constexpr std::size_t kDetailsShown = 2;
 
-std::string percent_text(double share) { return fmt::format("{:.{}f}%", 100 * share, share < 0.0995 ? 1 : 0); }
+std::string percent_text(double share) {
+  return fmt::format("{:.{}f}%", 100 * share, share < 0.0995 ? 1 : 0);
+}
 
 // As a margin where it reaches about as far each way.
 std::string interval_text(const tuning::Shift& shift) {
@@ -46,9 +48,11 @@ std::vector<const Step*> measured_steps(const Results& results) {
 }
 
 Strings end_to_end(const Results& results, const Step& first, const Step& last) {
-  const auto change = [&](Figure figure) { return shift_phrase(shift_of(contrast_between(results, first, last, figure))); };
-  return {fmt::format("From {} to {}, CPU per request went from {:.2f} to {:.2f} µs: {}.", first.name, last.name,
-                      first.cpu_us_per_request, last.cpu_us_per_request, change(Figure::cpu)),
+  const auto change = [&](Figure figure) {
+    return shift_phrase(shift_of(contrast_between(results, first, last, figure)));
+  };
+  return {fmt::format("From {} to {}, CPU per request went from {:.2f} to {:.2f} µs: {}.", first.name,
+                      last.name, first.cpu_us_per_request, last.cpu_us_per_request, change(Figure::cpu)),
           fmt::format("Requests a second went from {} to {}: {}.", whole_number(first.requests_per_second),
                       whole_number(last.requests_per_second), change(Figure::throughput))};
 }
@@ -58,10 +62,10 @@ std::string curve_sentence(const Results& results, const tuning::Curve& curve) {
       curve.held.empty() ? "Throughput" : fmt::format("With {}, throughput", curve.held);
   if (curve.shape == "flat") return fmt::format("{} is flat along {}.", subject, curve.knob);
   const Step& best = *results.find(curve.best);
-  const char* verb = curve.shape == "peak"   ? "peaks"
-                     : curve.shape == "knee" ? "has its knee"
+  const char* verb = curve.shape == "peak"     ? "peaks"
+                     : curve.shape == "knee"   ? "has its knee"
                      : curve.shape == "choice" ? "is highest"
-                                             : "is still rising";
+                                               : "is still rising";
   return fmt::format("{} {} at {}={}, with {} requests a second.", subject, verb, curve.knob,
                      best.knobs.at(curve.knob), whole_number(best.requests_per_second));
 }
@@ -98,15 +102,17 @@ std::string winner_sentence(const Results& results) {
                            : results.mode == "auto" ? "The steps that were kept"
                                                     : step.name;
   if (!best.change) {
-    if (!results.steps[0].measured() && results.mode == "search") return name + " works, and the start does not.";
+    if (!results.steps[0].measured() && results.mode == "search")
+      return name + " works, and the start does not.";
     if (results.mode.empty() && measured_steps(results).size() == 1)
       return fmt::format("No step won: only {} was measured.", step.name);
     return fmt::format("No step won: none is better than {} by more than noise.", step.name);
   }
-  std::string change =
-      fmt::format("{} against {}: {}", figure_words(best.objective), best.against, shift_phrase(*best.change));
+  std::string change = fmt::format("{} against {}: {}", figure_words(best.objective), best.against,
+                                   shift_phrase(*best.change));
   const std::size_t steps = measured_steps(results).size();
-  if (results.mode.empty() && steps > 2 && best.change->interval.low && (step.position > 0 || !results.curves.empty()))
+  if (results.mode.empty() && steps > 2 && best.change->interval.low &&
+      (step.position > 0 || !results.curves.empty()))
     change += fmt::format(", with the interval widened for a choice among {} steps", steps);
   return best.won ? fmt::format("{} won, in {}.", name, change)
                   : fmt::format("No step won for certain. {} did best, in {}.", name, change);
@@ -134,7 +140,8 @@ std::string margin_text(const tuning::Interval& interval, double of) {
 std::string shift_text(const std::optional<tuning::Shift>& shift) {
   if (!shift) return {};
   if (!shift->interval.low) return fmt::format("{:+.1f}% (one run)", 100 * shift->ratio);
-  return fmt::format("{:+.1f}%{}", 100 * shift->ratio, shift->significant ? interval_text(*shift) : kNoiseMark);
+  return fmt::format("{:+.1f}%{}", 100 * shift->ratio,
+                     shift->significant ? interval_text(*shift) : kNoiseMark);
 }
 
 std::string figure_words(const std::string& objective) {
@@ -145,7 +152,8 @@ Strings headline(const Results& results) {
   Strings lines{winner_sentence(results)};
   if (!results.best || results.best->step == results.steps[0].name) return lines;
   const Step& step = *results.find(results.best->step);
-  if (const Strings settings = changed_settings(&results.steps[0], step); results.curves.empty() && !settings.empty())
+  if (const Strings settings = changed_settings(&results.steps[0], step);
+      results.curves.empty() && !settings.empty())
     lines.push_back(fmt::format("Settings: {}.", fmt::join(settings, ", ")));
   if (results.best->won && step.compared_with == results.best->against && !step.diff_graph.empty()) {
     lines.push_back(fmt::format("Its diff: {}", step.explanation));
@@ -200,11 +208,14 @@ Strings conclusions(const Results& results) {
   const std::vector<const Step*> steps = measured_steps(results);
   if (steps.empty()) return {};
   Strings sentences;
-  const Step* last = results.mode.empty() ? steps.back() : results.best ? results.find(results.best->step) : nullptr;
+  const Step* last = results.mode.empty() ? steps.back()
+                     : results.best       ? results.find(results.best->step)
+                                          : nullptr;
   if (results.curves.empty() && last != nullptr && last != steps.front())
     sentences = end_to_end(results, *steps.front(), *last);
   if (!results.trials.empty()) {
-    const auto unusable = std::ranges::count_if(results.trials, [](const Step& it) { return !it.reason.empty(); });
+    const auto unusable =
+        std::ranges::count_if(results.trials, [](const Step& it) { return !it.reason.empty(); });
     sentences.push_back(fmt::format("The search made {}, of which {} failed or broke a constraint.",
                                     counted(std::ssize(results.trials), "trial"), unusable));
   }
@@ -219,8 +230,8 @@ Strings unmeasured_steps(const Results& results) {
   Strings lines;
   for (const Step& step : results.steps) {
     if (step.measured()) continue;
-    lines.push_back(
-        fmt::format("{} {} {}{}{}", step.name, step.status == "failed" ? "has" : "is", step.status, step.reason.empty() ? "" : ": ", step.reason));
+    lines.push_back(fmt::format("{} {} {}{}{}", step.name, step.status == "failed" ? "has" : "is",
+                                step.status, step.reason.empty() ? "" : ": ", step.reason));
   }
   return lines;
 }
@@ -232,8 +243,8 @@ std::string method_note(const Results& results) {
     if (step.paired()) pairs = std::max(pairs, step.pairs.size());
   }
   std::string note = fmt::format("Up to {} of {} s a step, in shuffled order, on Linux {} with {}. ",
-                                 counted(static_cast<std::int64_t>(runs), "plain run"), results.seconds_per_run,
-                                 results.kernel, counted(results.cpus, "CPU"));
+                                 counted(static_cast<std::int64_t>(runs), "plain run"),
+                                 results.seconds_per_run, results.kernel, counted(results.cpus, "CPU"));
   if (pairs > 0) {
     note += fmt::format(
         "Changes come from up to {} of fresh servers. The plain runs give the latencies, the checks, and the "
@@ -241,7 +252,8 @@ std::string method_note(const Results& results) {
         counted(static_cast<std::int64_t>(pairs), "pair"));
   }
   return note +
-         "± is a 95% interval, which for a change holds for throughput and CPU together. A change is called noise "
+         "± is a 95% interval, which for a change holds for throughput and CPU together. A change is called "
+         "noise "
          "exactly when its interval includes 0.";
 }
 

@@ -15,7 +15,8 @@ constexpr double kFirstWarp = 0.7;
 double normal_below(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 
 bool is_feasible(const Observation& observation) {
-  return observation.score && std::ranges::all_of(observation.margins, [](double margin) { return margin >= 0; });
+  return observation.score &&
+         std::ranges::all_of(observation.margins, [](double margin) { return margin >= 0; });
 }
 
 double squared_distance(const Space& space, const Point& one, const Point& other) {
@@ -32,12 +33,14 @@ double squared_distance(const Space& space, const Point& one, const Point& other
 }
 
 // The farthest from all trials of a few random points. Of many, it would always be a corner.
-Point unexplored_point(const Space& space, const std::vector<Observation>& observations, std::mt19937& random) {
+Point unexplored_point(const Space& space, const std::vector<Observation>& observations,
+                       std::mt19937& random) {
   std::vector<Point> points(8);
   for (Point& point : points) point = space.random_point(random, kFirstWarp);
   return std::ranges::max(points, {}, [&](const Point& point) {
     double nearest = 1e9;
-    for (const Observation& seen : observations) nearest = std::min(nearest, squared_distance(space, point, seen.point));
+    for (const Observation& seen : observations)
+      nearest = std::min(nearest, squared_distance(space, point, seen.point));
     return nearest;
   });
 }
@@ -56,12 +59,14 @@ class Model {
       scored.push_back(observation.point);
       scores.push_back(*observation.score);
       margins.resize(observation.margins.size());
-      for (std::size_t index = 0; index < margins.size(); ++index) margins[index].push_back(observation.margins[index]);
+      for (std::size_t index = 0; index < margins.size(); ++index)
+        margins[index].push_back(observation.margins[index]);
     }
     const double top = std::ranges::max(scores);
     for (double& score : scores) score -= top;
     objective.emplace(space, scored, scores, true, random);
-    for (const std::vector<double>& values : margins) limits_.emplace_back(space, scored, values, false, random);
+    for (const std::vector<double>& values : margins)
+      limits_.emplace_back(space, scored, values, false, random);
     if (scored.size() < all.size()) limits_.emplace_back(space, all, runs, false, random);
   }
 
@@ -72,7 +77,8 @@ class Model {
       const auto draws = limit.predict(points);
       for (std::size_t at = 0; at < points.size(); ++at) {
         double sum = 0;
-        for (const auto& draw : draws) sum += normal_below(draw[at].mean / std::hypot(draw[at].deviation, draw[at].noise));
+        for (const auto& draw : draws)
+          sum += normal_below(draw[at].mean / std::hypot(draw[at].deviation, draw[at].noise));
         product[at] *= sum / static_cast<double>(draws.size());
       }
     }
@@ -91,7 +97,8 @@ class Model {
     for (const auto& draw : objective->predict(points)) {
       for (std::size_t at = 0; at < points.size(); ++at) means[at] += draw[at].mean;
     }
-    std::ranges::stable_sort(order, std::greater(), [&](std::size_t at) { return std::pair(chance[at] >= 0.5, means[at]); });
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](std::size_t at) { return std::pair(chance[at] >= 0.5, means[at]); });
     return order;
   }
 
@@ -102,7 +109,8 @@ class Model {
 };
 
 // Over `leader`. A point that is known as well as a run could tell gains nothing from another.
-std::vector<double> expected_improvements(const Surrogate& objective, std::vector<Point> points, const Point& leader) {
+std::vector<double> expected_improvements(const Surrogate& objective, std::vector<Point> points,
+                                          const Point& leader) {
   std::vector<double> sums(points.size());
   points.push_back(leader);
   for (const auto& draw : objective.predict(points)) {
@@ -117,7 +125,8 @@ std::vector<double> expected_improvements(const Surrogate& objective, std::vecto
 }
 
 // Points anywhere, and points that differ from a leading one in a few knobs.
-std::vector<Point> candidate_points(const Space& space, const std::vector<Point>& leaders, std::mt19937& random) {
+std::vector<Point> candidate_points(const Space& space, const std::vector<Point>& leaders,
+                                    std::mt19937& random) {
   constexpr std::size_t kAnywhere = 400, kNearby = 600;
   std::uniform_real_distribution<> uniform;
   std::vector<Point> points;
@@ -130,8 +139,9 @@ std::vector<Point> candidate_points(const Space& space, const std::vector<Point>
       const Dimension& dimension = space.dimensions[index];
       const double warp = dimension.wide() ? kFirstWarp : 0;
       point[index] = dimension.value_at(
-          dimension.ordered() ? std::normal_distribution<>(dimension.place_of(point[index], warp), reach)(random)
-                              : uniform(random),
+          dimension.ordered()
+              ? std::normal_distribution<>(dimension.place_of(point[index], warp), reach)(random)
+              : uniform(random),
           warp);
     }
   }
@@ -143,7 +153,8 @@ std::vector<Point> candidate_points(const Space& space, const std::vector<Point>
 Point next_trial(const Space& space, const std::vector<Observation>& observations, std::uint32_t seed) {
   constexpr std::size_t kLeaders = 3;
   std::mt19937 random(seed + observations.size());
-  const auto scored = std::ranges::count_if(observations, [](const Observation& it) { return it.score.has_value(); });
+  const auto scored =
+      std::ranges::count_if(observations, [](const Observation& it) { return it.score.has_value(); });
   if (observations.size() < space.dimensions.size() + 4 || scored < 3)
     return unexplored_point(space, observations, random);
 
@@ -157,7 +168,8 @@ Point next_trial(const Space& space, const std::vector<Observation>& observation
   // Until a setting has kept the constraints, finding one is all that counts.
   if (!leaders.empty()) {
     const std::vector<double> gains = expected_improvements(*model.objective, points, leaders[0]);
-    // Squared, since a failed trial teaches nothing of the objective, which keeps its region looking promising.
+    // Squared, since a failed trial teaches nothing of the objective, which keeps its region looking
+    // promising.
     for (std::size_t at = 0; at < worth.size(); ++at) worth[at] *= worth[at] * gains[at];
   }
   for (const Observation& seen : observations) {

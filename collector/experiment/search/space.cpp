@@ -41,13 +41,15 @@ double Dimension::value_at(double place, double warp) const {
   const auto choices = static_cast<double>(knob_.choices.size());
   if (!ordered_) return std::min(std::floor(place * choices), choices - 1);
   if (!numbers_.empty())
-    return std::ranges::min(numbers_, {}, [&](double number) { return std::abs(place_of(number, warp) - place); });
+    return std::ranges::min(numbers_, {},
+                            [&](double number) { return std::abs(place_of(number, warp) - place); });
   const double factor = stretch(warp), span = knob_.max - knob_.min;
   const double offset = span * std::expm1(place * std::log1p(factor)) / factor;
   // Four digits are as fine as a measurement can tell, and read well.
   if (knob_.step == 0)
     return std::clamp(std::stod(fmt::format("{:.4g}", knob_.min + offset)), knob_.min, knob_.max);
-  return knob_.min + knob_.step * std::min(std::round(offset / knob_.step), std::floor(span / knob_.step + 1e-9));
+  return knob_.min +
+         knob_.step * std::min(std::round(offset / knob_.step), std::floor(span / knob_.step + 1e-9));
 }
 
 Strings Dimension::words_of(double value) const {

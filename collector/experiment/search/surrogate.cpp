@@ -39,8 +39,8 @@ double correlation(double distance) {
 
 class Surrogate::Process {
  public:
-  Process(const Space& space, const std::vector<Point>& points, const std::vector<double>& values, bool ratios,
-          std::vector<double> hyperparameters)
+  Process(const Space& space, const std::vector<Point>& points, const std::vector<double>& values,
+          bool ratios, std::vector<double> hyperparameters)
       : parameters(std::move(hyperparameters)), space_(&space), inputs_(placed(points)) {
     // Box and Cox's transform. Noise is a share of the ratio, so it shrinks with the slope.
     const double power = ratios ? std::max(logistic(parameters[kPower]), 1e-6) : 1e-9;
@@ -65,7 +65,8 @@ class Surrogate::Process {
     std::vector<Prediction> predictions;
     predictions.reserve(points.size());
     for (Index at = 0; at < means.size(); ++at)
-      predictions.push_back({mean_ + means[at], std::sqrt(std::max(variance_ - explained[at], 1e-12)), noise()});
+      predictions.push_back(
+          {mean_ + means[at], std::sqrt(std::max(variance_ - explained[at], 1e-12)), noise()});
     return predictions;
   }
 
@@ -94,7 +95,8 @@ class Surrogate::Process {
     const double additive = logistic(parameters[kAdditive]);
     MatrixXd squares = MatrixXd::Zero(inputs_.cols(), places.cols()), alone = squares;
     for (Index row = 0; row < places.rows(); ++row) {
-      MatrixXd apart = (inputs_.row(row).transpose().replicate(1, places.cols()).rowwise() - places.row(row)).cwiseAbs();
+      MatrixXd apart =
+          (inputs_.row(row).transpose().replicate(1, places.cols()).rowwise() - places.row(row)).cwiseAbs();
       if (!space_->dimensions[row].ordered()) apart = apart.cwiseMin(1);
       apart /= std::exp(parameters[kSharedCount + 2 * row]);
       squares += apart.cwiseAbs2();
@@ -129,7 +131,8 @@ Surrogate::Surrogate(const Space& space, const std::vector<Point>& points, const
       const auto log_posterior = [&](const Process& process) {
         return process.log_likelihood - std::pow((process.parameters[index] - mean) / deviation, 2) / 2;
       };
-      if (std::log(std::uniform_real_distribution<>()(random)) < log_posterior(proposed) - log_posterior(current))
+      if (std::log(std::uniform_real_distribution<>()(random)) <
+          log_posterior(proposed) - log_posterior(current))
         current = std::move(proposed);
     }
     if (sweep > burn_in && sweep % sweeps_per_draw == 0) draws_.push_back(current);

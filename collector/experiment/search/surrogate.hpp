@@ -16,8 +16,8 @@ class Surrogate {
  public:
   // With `ratios`, the values are logarithms of ratios near or below 1. They are then modelled on a scale
   // between that and the ratios' own, so that the worst settings need not dominate. Near 0 the scales agree.
-  Surrogate(const Space& space, const std::vector<Point>& points, const std::vector<double>& values, bool ratios,
-            std::mt19937& random);
+  Surrogate(const Space& space, const std::vector<Point>& points, const std::vector<double>& values,
+            bool ratios, std::mt19937& random);
   Surrogate(Surrogate&&) noexcept;
   ~Surrogate();
 

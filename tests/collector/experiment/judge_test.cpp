@@ -86,7 +86,8 @@ TEST(Checks, OneBusyThreadMakesAServerBoundByCpu) {
   EXPECT_TRUE(bound_by_cpu(run));
 }
 
-void add_step(Results& results, const std::map<std::string, std::string>& knobs, const std::vector<double>& rates) {
+void add_step(Results& results, const std::map<std::string, std::string>& knobs,
+              const std::vector<double>& rates) {
   Strings settings;
   for (const auto& [name, value] : knobs) settings.push_back(fmt::format("{}={}", name, value));
   tuning::Step step{.position = static_cast<int>(results.steps.size()),
@@ -149,7 +150,9 @@ TEST(Steps, AnIntervalAndItsVerdictAlwaysAgree) {
 }
 
 TEST(Steps, TheHeadlineNamesTheWinnerOrThatThereIsNone) {
-  const auto opening = [](const std::vector<double>& rates) { return headline(summary_of(rates, 20, {}))[0]; };
+  const auto opening = [](const std::vector<double>& rates) {
+    return headline(summary_of(rates, 20, {}))[0];
+  };
   EXPECT_THAT(opening({1000, 1500, 1200}), StartsWith("n=1 won, in requests a second against n=0: +50.0%"));
   EXPECT_THAT(opening({1000, 1500, 1510}), StartsWith("n=1 won"));
   EXPECT_THAT(opening({1000, 500, 800}), StartsWith("n=0 won, in requests a second against n=2: +25.0%"));
@@ -181,7 +184,8 @@ TEST(Sweep, GivesEachKnobsEffectAndTheBestCombination) {
     for (const std::string cache : {"false", "true"}) {
       for (const int pool : {1, 2, 4}) {
         const double rate = 100 * pool * (cache == "true" ? 1.5 : 1) + (idle == "a" ? 1 : 0);
-        add_step(results, {{"pool", std::to_string(pool)}, {"cache", cache}, {"idle", idle}}, {rate * 0.97, rate * 1.03});
+        add_step(results, {{"pool", std::to_string(pool)}, {"cache", cache}, {"idle", idle}},
+                 {rate * 0.97, rate * 1.03});
       }
     }
   }
@@ -199,7 +203,8 @@ TEST(Sweep, NoiseSeldomHasAShape) {
   int shaped = 0;
   for (int round = 0; round < 200; ++round) {
     Results results;
-    for (int value = 1; value <= 7; ++value) add_step(results, {{"n", std::to_string(value)}}, {rate(random), rate(random)});
+    for (int value = 1; value <= 7; ++value)
+      add_step(results, {{"n", std::to_string(value)}}, {rate(random), rate(random)});
     summarise(results, {"n"});
     shaped += static_cast<int>(results.curves[0].shape != "flat");
   }

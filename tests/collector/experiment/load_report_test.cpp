@@ -24,7 +24,8 @@ TEST(LoadReport, ReadsWrkAmongOtherLines) {
   Socket errors: connect 1, read 2, write 3, timeout 4
   Non-2xx or 3xx responses: 10
 Requests/sec:  40000.50
-)", {{"wrk"}}, 2);
+)",
+                                           {{"wrk"}}, 2);
   EXPECT_EQ(std::tuple(run.requests, run.requests_per_second, run.errors, run.concurrency),
             std::tuple(80000, 40000.5, 20, 9));
   const tuning::Latency& latency = run.latency_us;
@@ -34,16 +35,17 @@ Requests/sec:  40000.50
 }
 
 TEST(LoadReport, WhatAToolDoesNotGiveIsAbsent) {
-  const tuning::Run run = read_load_report(
-      "done 10\rdone 900\rdone 12,000\n", {{"/opt/tool"}, R"(done ([\d,]+))", "", R"(failed (\d+))"}, 4);
-  EXPECT_EQ(std::tuple(run.load_tool, run.requests, run.requests_per_second), std::tuple("tool", 12000, 3000));
+  const tuning::Run run = read_load_report("done 10\rdone 900\rdone 12,000\n",
+                                           {{"/opt/tool"}, R"(done ([\d,]+))", "", R"(failed (\d+))"}, 4);
+  EXPECT_EQ(std::tuple(run.load_tool, run.requests, run.requests_per_second),
+            std::tuple("tool", 12000, 3000));
   EXPECT_FALSE(run.errors || run.latency_us.mean || run.latency_us.p99);
 }
 
 TEST(LoadReport, PointersReadJsonAfterAWarning) {
-  const tuning::Run run =
-      read_load_report("warning: slow\n{\n \"ok\": 50, \"bad\": 2, \"times\": {\"p99\": 0.25, \"avg\": \"3 ms\"}\n}\n",
-                       {{"tool"}, "/ok", "", "/bad", {{"p99", "/times/p99"}, {"mean", "/times/avg"}}, "s"}, 1);
+  const tuning::Run run = read_load_report(
+      "warning: slow\n{\n \"ok\": 50, \"bad\": 2, \"times\": {\"p99\": 0.25, \"avg\": \"3 ms\"}\n}\n",
+      {{"tool"}, "/ok", "", "/bad", {{"p99", "/times/p99"}, {"mean", "/times/avg"}}, "s"}, 1);
   EXPECT_EQ(std::tuple(run.requests, run.errors, run.latency_us.p99, run.latency_us.mean),
             std::tuple(50, 2, 250'000, 3000));
 }
@@ -54,7 +56,8 @@ TEST(LoadReport, AnErrorNamesTheField) {
   EXPECT_THAT(report_error("n 5", {{"tool"}, R"(n (\d+))", R"(tps (\d+))"}), HasSubstr("'rate' is missing"));
   for (const char* output : {"n 1,5", "n nan", "n -3", "n 1e99", "n ."})
     EXPECT_THAT(report_error(output, {{"tool"}, R"(n (\S+))"}), HasSubstr("which is not a number")) << output;
-  EXPECT_THAT(report_error("n 5k", {{"tool"}, R"(n (\S+))"}), HasSubstr("'requests' selects a number in 'k'"));
+  EXPECT_THAT(report_error("n 5k", {{"tool"}, R"(n (\S+))"}),
+              HasSubstr("'requests' selects a number in 'k'"));
   EXPECT_THAT(report_error("n 5", {{"tool"}, R"(n (\d+))", "", "", {{"p99", R"(n (\d+))"}}}),
               HasSubstr("the unit of 'latencies.p99' is not known"));
 }

@@ -63,16 +63,20 @@ TEST(Optimiser, GoesToTheEdgeOfSettingsThatCrash) {
 
 TEST(Optimiser, StopsAtAConstraint) {
   const Space space({{"clients", {}, 1, 500, 1}, {"workers", {}, 1, 16, 1}});
-  const Throughput throughput = [](const Point& at) { return std::sqrt(at[0] / 100) * hill((at[1] - 6) / 8); };
+  const Throughput throughput = [](const Point& at) {
+    return std::sqrt(at[0] / 100) * hill((at[1] - 6) / 8);
+  };
   const auto share = [&](auto seed) {
-    const double found = winner_of(space, throughput, seed, [](const Point& at) { return std::log(100 / at[0]); });
+    const double found =
+        winner_of(space, throughput, seed, [](const Point& at) { return std::log(100 / at[0]); });
     return found < 1.03 ? found : 0;
   };
   EXPECT_GE(searches_within_5_percent(share), 2);
 }
 
 TEST(Space, ValuesKeepToTheirStepAndSurviveBeingWritten) {
-  const Space space({{"a", {}, 8, 100, 8}, {"b", {}, -1, 0.5, 0}, {"c", {{"1"}, {"10"}, {"5"}}}, {"d", {{"x", "y"}, {}}}});
+  const Space space(
+      {{"a", {}, 8, 100, 8}, {"b", {}, -1, 0.5, 0}, {"c", {{"1"}, {"10"}, {"5"}}}, {"d", {{"x", "y"}, {}}}});
   std::mt19937 random(1);
   for (int round = 0; round < 500; ++round) {
     const Point point = space.random_point(random, round / 500.0);

@@ -1,29 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "analyzer/base/text.hpp"
 #include "analyzer/settings/toml.hpp"
-#include "collector/experiment/plan/knobs.hpp"
 
-namespace flamewright::lab {
+namespace flamewright {
 
 // A string, a number or a truth, or a list of them, as text.
 Strings value_words(const toml::node& node);
 
 const toml::table& as_table(const toml::node& node, std::string_view name);
 
-struct KnobEntry {
-  std::string name;
-  const toml::node* node;
-};
-
-// In the order written, with `net.qdisc = …` under that whole name. With `ranges`, a table that is not a
-// group of conditions is one entry.
-std::vector<KnobEntry> knob_entries(const toml::node& node, std::string_view table_name, bool ranges = false);
-
-// A table of a plan that may hold only `keys`. Each reader leaves its target alone when the key is absent.
+// A table that may hold only `keys`. Each reader leaves its target alone when the key is absent.
 class Section {
  public:
   Section(const toml::node& node, std::string name, const Strings& keys);
@@ -35,6 +27,7 @@ class Section {
   void read(std::string_view key, Strings& target) const;
   void read(std::string_view key, std::int64_t& target, std::int64_t least, std::int64_t most) const;
   void read(std::string_view key, bool& target) const;
+  void read(std::string_view key, std::optional<double>& target, double least, double most) const;
   void read_choice(std::string_view key, std::string& target, const Strings& choices) const;
   void read_duration(std::string_view key, std::int64_t& target) const;
 
@@ -43,4 +36,4 @@ class Section {
   std::string name_;
 };
 
-}  // namespace flamewright::lab
+}  // namespace flamewright

@@ -1,4 +1,4 @@
-#include "collector/experiment/plan/section.hpp"
+#include "analyzer/settings/section.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "analyzer/base/time.hpp"
 
-namespace flamewright::lab {
+namespace flamewright {
 
 Strings value_words(const toml::node& node) {
   if (!node.is_array()) return {scalar_text(node)};
@@ -20,24 +20,6 @@ const toml::table& as_table(const toml::node& node, std::string_view name) {
   return *node.as_table();
 }
 
-std::vector<KnobEntry> knob_entries(const toml::node& node, std::string_view table_name, bool ranges) {
-  std::vector<KnobEntry> entries;
-  for (const auto& [key, value] : as_table(node, table_name)) {
-    const bool conditions = key == "net" || key == "process" || key == "host";
-    if (!value.is_table() || (ranges && !conditions)) {
-      entries.push_back({std::string(key.str()), &value});
-      continue;
-    }
-    for (const auto& [inner, setting] : *value.as_table()) {
-      entries.push_back({fmt::format("{}.{}", key.str(), inner.str()), &setting});
-    }
-  }
-  std::ranges::sort(entries, [](const KnobEntry& left, const KnobEntry& right) {
-    return left.node->source().begin < right.node->source().begin;
-  });
-  return entries;
-}
-
 Section::Section(const toml::node& node, std::string name, const Strings& keys)
     : table_(as_table(node, name)), name_(std::move(name)) {
   check_keys(table_, name_, keys);
@@ -45,8 +27,7 @@ Section::Section(const toml::node& node, std::string name, const Strings& keys)
 
 const toml::node& Section::require(std::string_view key) const {
   if (const toml::node* node = find(key)) return *node;
-  throw error_at(table_, fmt::format("{} lacks '{}'", name_, key),
-                 "The bundled plans show what a plan needs.");
+  throw error_at(table_, fmt::format("{} lacks '{}'", name_, key), "The manual shows what it needs.");
 }
 
 void Section::read(std::string_view key, std::string& target) const {
@@ -79,12 +60,20 @@ void Section::read(std::string_view key, bool& target) const {
   target = node->as_boolean()->get();
 }
 
+void Section::read(std::string_view key, std::optional<double>& target, double least, double most) const {
+  const toml::node* node = find(key);
+  if (node == nullptr) return;
+  target = node->value<double>();
+  if (!(target >= least && target <= most))
+    throw error_at(*node, fmt::format("'{}' must be a number from {} to {}", key, least, most));
+}
+
 void Section::read_choice(std::string_view key, std::string& target, const Strings& choices) const {
   read(key, target);
   if (find(key) != nullptr && std::ranges::count(choices, target) == 0) {
-    throw error_at(require(key), fmt::format(R"('{}' must be "{}" or "{}")", key,
-                                             fmt::join(choices.begin(), choices.end() - 1, R"(", ")"),
-                                             choices.back()));
+    throw error_at(require(key),
+                   fmt::format(R"('{}' must be "{}" or "{}")", key,
+                               fmt::join(choices.begin(), choices.end() - 1, R"(", ")"), choices.back()));
   }
 }
 
@@ -93,4 +82,4 @@ void Section::read_duration(std::string_view key, std::int64_t& target) const {
     target = at_line_of(*node, [&] { return parse_duration(scalar_text(*node)); });
 }
 
-}  // namespace flamewright::lab
+}  // namespace flamewright

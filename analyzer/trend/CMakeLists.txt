@@ -1,0 +1,1 @@
+flamewright_library(fw_trend PUBLIC fw_diff)
