@@ -32,4 +32,11 @@ if(FLAMEWRIGHT_COLLECTOR)
   install(FILES agent.toml sys-admin.conf DESTINATION share/flamewright COMPONENT recorder)
 endif()
 
+# For scripts/dist.sh.
+add_executable(launcher launcher.c)
+target_compile_definitions(launcher PRIVATE _GNU_SOURCE)
+target_link_options(launcher PRIVATE -static)
+set_target_properties(launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD OFF
+                      EXCLUDE_FROM_ALL ON)
+
 include(debian/Packages.cmake)

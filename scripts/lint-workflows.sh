@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: lint-workflows.sh BUILD_DIR
-# Checks the GitHub Action and the example workflow with actionlint, which Debian does not package.
+# Checks the GitHub Actions and the workflows with actionlint, which Debian does not package.
 set -euo pipefail
 build_dir=$(realpath "$1")
 cd "$(dirname "$0")/.."
@@ -20,5 +20,7 @@ project=$(mktemp -d)
 trap 'rm -rf "$project"' EXIT
 mkdir -p "$project/.git" "$project/.github/workflows"
 cp -r actions "$project"
-sed 's|OWNER/flamewright/\(.*\)@.*|./\1|' docs/examples/github-workflow.yml >"$project/.github/workflows/example.yml"
+for workflow in docs/examples/github-*.yml .github/workflows/*.yml; do
+  sed 's|OWNER/flamewright/\(.*\)@.*|./\1|' "$workflow" >"$project/.github/workflows/${workflow##*/}"
+done
 (cd "$project" && "$actionlint")

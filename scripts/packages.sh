@@ -14,20 +14,40 @@ as_root() {
   fi
 }
 
-# need_packages GROUP...
+# first_known PACKAGE...: prints the first that apt can install.
+first_known() {
+  local package
+  for package; do
+    if LC_ALL=C apt-cache policy "$package" | grep 'Candidate: [^(]' >/dev/null; then
+      echo "$package"
+      return
+    fi
+  done
+  return 1
+}
+
+# need_packages GROUP...: what this system does not offer is named, and the task goes on without it.
 need_packages() {
-  if ! command -v dpkg-query >/dev/null; then
-    echo "run: not a Debian system; assuming the equivalents of scripts/packages.txt are installed" >&2
+  local group choices package installed="" lacking=() wanted=() unknown=()
+  if command -v dpkg-query >/dev/null; then
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p')
+  fi
+  while read -r group choices; do
+    [[ -n $group && " $* " == *" $group "* ]] || continue
+    grep -qxF "${choices// /$'\n'}" <<<"$installed" || lacking+=("$choices")
+  done <scripts/packages.txt
+  ((${#lacking[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "run: this system has no apt. It needs what Debian calls: ${lacking[*]%% *}" >&2
     return
   fi
-  local group package rest installed missing=()
-  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n')
-  while read -r group package rest; do
-    [[ -n $group && " $* " == *" $group "* ]] || continue
-    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
-  done <scripts/packages.txt
-  ((${#missing[@]})) || return 0
-  echo "run: installing ${missing[*]}" >&2
   as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  for choices in "${lacking[@]}"; do
+    # shellcheck disable=SC2086 # one word for each choice
+    if package=$(first_known $choices); then wanted+=("$package"); else unknown+=("${choices%% *}"); fi
+  done
+  if ((${#unknown[@]})); then echo "run: apt does not have these Debian packages. Install their like: ${unknown[*]}" >&2; fi
+  ((${#wanted[@]})) || return 0
+  echo "run: installing ${wanted[*]}" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${wanted[@]}"
 }

@@ -4,6 +4,8 @@
 # of a clone of this repository, without Qt, installed under /opt.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+# shellcheck source=scripts/bootstrap.sh
+source scripts/bootstrap.sh
 build_dir=$1
 # Mounts are made in a namespace of our own, so none can outlive this script.
 if [[ ${2:-} != --isolated ]]; then exec unshare --mount "$PWD/scripts/test-packages.sh" "$build_dir" --isolated; fi
@@ -32,20 +34,8 @@ apt_inside() {
 }
 
 make_root() {
-  if [[ ! -d $cache/base ]]; then
-    local suite mirror
-    # shellcheck source=/dev/null
-    suite=$(source /etc/os-release && echo "$VERSION_CODENAME")
-    # shellcheck disable=SC2016 # apt expands it
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' "Codename: $suite" | sed -n 1p)
-    [[ -n $mirror ]] || fail "apt knows no mirror of Debian $suite; run apt-get update"
-    step "bootstrapping Debian $suite"
-    mkdir -p "$cache"
-    rm -rf --one-file-system "$cache/partial"
-    debootstrap --variant=minbase "$suite" "$cache/partial" "$mirror" >"$cache/debootstrap.log"
-    mv "$cache/partial" "$cache/base"
-  fi
-  cp -a "$cache/base" "$root"
+  bootstrap "$(own_suite)" "$cache"
+  cp -a "$cache/$(own_suite)" "$root"
   cp --remove-destination /etc/hosts /etc/resolv.conf "$root/etc/"
   apt-config dump | { grep -i '^Acquire::.*proxy' || true; } >"$root/etc/apt/apt.conf.d/proxy"
   mkdir -p "$cache/archives/partial" "$root/packages"

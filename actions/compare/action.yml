@@ -24,7 +24,10 @@ inputs:
     description: Names the artifact and the comment. Give each comparison in a workflow its own.
     default: flamewright
   program:
-    description: The flamewright program. By default the one on PATH, else this action's own source is built.
+    description: The flamewright program. By default the one on PATH, else a release or a cached build.
+    default: ""
+  version:
+    description: The release to download. By default the one that this action is pinned to, if it is.
     default: ""
   sudo:
     description: Whether to record through sudo. The commands still run as the job's user.
@@ -51,6 +54,40 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: locate
+      name: Find Flamewright
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/../common/locate.sh"'
+      env:
+        INPUT_PROGRAM: ${{ inputs.program }}
+        INPUT_VERSION: ${{ inputs.version }}
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+
+    - id: restore
+      name: Restore its build
+      if: steps.locate.outputs.key != ''
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.locate.outputs.cache }}
+        key: ${{ steps.locate.outputs.key }}
+
+    - id: build
+      name: Build it
+      if: steps.locate.outputs.key != '' && steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/../common/build.sh"'
+      env:
+        CACHE: ${{ steps.locate.outputs.cache }}
+
+    # At once, since a job whose gate fails would save nothing at its end.
+    - name: Save its build
+      if: steps.build.outcome == 'success'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.locate.outputs.cache }}
+        key: ${{ steps.locate.outputs.key }}
+
     - id: compare
       name: Record and compare
       shell: bash
@@ -62,11 +99,12 @@ runs:
         INPUT_FAIL_ABOVE: ${{ inputs.fail-above }}
         INPUT_INTERLEAVE: ${{ inputs.interleave }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
-        INPUT_PROGRAM: ${{ inputs.program }}
+        PROGRAM: ${{ steps.locate.outputs.program }}
         INPUT_SUDO: ${{ inputs.sudo }}
 
     - name: Upload the reports
-      uses: actions/upload-artifact@v4
+      continue-on-error: true
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}
         path: ${{ steps.compare.outputs.reports }}
@@ -74,7 +112,7 @@ runs:
 
     - name: Publish the report
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/publish.sh"'
+      run: '"$GITHUB_ACTION_PATH/../common/publish.sh"'
       env:
         REPORT: ${{ steps.compare.outputs.reports }}/report.md
         PULL_REQUEST: ${{ github.event.pull_request.number }}

@@ -11,8 +11,9 @@ inline constexpr double kResolution = 0.1;
 // benchmark on a shared virtual machine does.
 inline constexpr double kAssumedVariation = 0.08;
 
-// A tuning step is tested on throughput and on CPU per request, which share kAlpha.
-inline constexpr double kTuningStepAlpha = kAlpha / 2;
+// For each of a tuning step's two tests, on throughput and on CPU per request. A plan has many steps, so
+// together they stay well under kAlpha.
+inline constexpr double kTuningStepAlpha = 0.01;
 
 // Tests at the level `alpha`, which is this cost's part of kAlpha. The shares are left at 0. A contrast with
 // a known variance is that of one run a side: it has no interval, and is at most unconfirmed.

@@ -15,7 +15,7 @@ struct HistoryBenchmark {
   FunctionChanges functions;  // of their self cost
 };
 
-// One check. docs/formats.md describes its file.
+// One check, which is one file.
 struct HistoryEntry {
   Commit base, head;
   std::int64_t recorded = 0;  // a timestamp

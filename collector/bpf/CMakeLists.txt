@@ -1,6 +1,8 @@
 # The BPF programs, as a skeleton header that holds their bytecode.
 find_program(BPF_CLANG NAMES clang-19 clang REQUIRED)
-find_program(BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
+# Ubuntu's /usr/sbin/bpftool is a wrapper that works only with the running kernel's package. Any version will do.
+file(GLOB kernel_tools /usr/lib/linux-tools/*)
+find_program(BPFTOOL bpftool HINTS ${kernel_tools} PATHS /usr/sbin /sbin REQUIRED)
 pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET libbpf>=1.1)
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/analyzer/runtimes/*.h
@@ -9,7 +11,8 @@ set(skeleton ${CMAKE_CURRENT_BINARY_DIR}/generated/sampler.skel.h)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${skeleton}
-  COMMAND ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -Wall -Werror -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+  COMMAND ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -Wall $<$<BOOL:${CMAKE_COMPILE_WARNING_AS_ERROR}>:-Werror>
+          -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
           -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
           -I ${PROJECT_SOURCE_DIR} $<$<BOOL:${FLAMEWRIGHT_RUNTIMES}>:-DFLAMEWRIGHT_RUNTIMES>
           -c ${CMAKE_CURRENT_SOURCE_DIR}/sampler.bpf.c -o with_dwarf.o

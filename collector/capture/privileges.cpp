@@ -31,6 +31,8 @@ std::string missing_capabilities() {
 std::string capability_remedy() {
   std::error_code unknown;
   std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", unknown);
+  // In the archive this is the dynamic loader, which would pass its capabilities to any program.
+  if (program.filename() == "flamewright-loader") return "Run it with sudo.";
   if (unknown || program.filename() == "flamewright-doctor") program.replace_filename("flamewright-record");
   return fmt::format("Run it with sudo, or once run 'sudo setcap cap_bpf,cap_perfmon+ep {}'.",
                      program.string());

@@ -13,6 +13,13 @@
 #include "collector/heap/sampled_blocks.h"
 #include "collector/heap/strata.h"
 
+// The versions from before glibc 2.34, so that one build can be preloaded on older systems too.
+#if defined(__GLIBC__) && defined(__x86_64__)
+__asm__(
+    ".symver dladdr, dladdr@GLIBC_2.2.5\n.symver dlopen, dlopen@GLIBC_2.2.5\n.symver dlsym, "
+    "dlsym@GLIBC_2.2.5");
+#endif
+
 #define SLOW_PATH __attribute__((noinline)) static
 
 static void *cache_malloc, *cache_realloc, *cache_posix_memalign, *cache_mmap, *cache_munmap, *cache_mremap;

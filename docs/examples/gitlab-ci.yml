@@ -5,11 +5,12 @@ profile:
   variables:
     GIT_DEPTH: 0
   script:
-    - git worktree add --force base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
-    - make -C base bench && make bench
-    - >-
-      flamewright compare --base 'base/bench --iterations 100000' --head './bench --iterations 100000'
-      --interleave --fail-above 2 -o - -o report.html
+    # A merged-results pipeline runs on a merge into the target, whose first parent is the target. Any other
+    # runs on the branch, and is compared with where that left the target.
+    - |
+      base=$CI_MERGE_REQUEST_DIFF_BASE_SHA
+      if [ "$CI_MERGE_REQUEST_EVENT_TYPE" != detached ]; then base=HEAD^1; fi
+    - flamewright check --base "$base" --source-url "$CI_PROJECT_URL/-/blob" -o - -o report.html
   artifacts:
     when: always
     expose_as: Flamewright report

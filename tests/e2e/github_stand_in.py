@@ -11,6 +11,10 @@ PERSON = {"login": "maintainer", "type": "User"}
 # Each token's user, and whether it may write.
 TOKENS = {"workflow": (BOT, True), "fork": (BOT, False), "personal": (PERSON, True)}
 COMMENTS = f"/repos/{REPOSITORY}/issues/{PULL_REQUEST}/comments"
+FORKED = {
+    "number": PULL_REQUEST,
+    "head": {"label": "guest:fix&more", "sha": "abc", "repo": {"full_name": "guest/fork"}},
+}
 REFUSED = 403, {"message": "Resource not accessible by integration"}
 
 
@@ -39,6 +43,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.write(url.path, user, json.loads(sent)["body"]) if writes else REFUSED
         if url.path == "/user":
             return REFUSED if user is BOT else (200, user)
+        if url.path == f"/repos/{REPOSITORY}/pulls":
+            return 200, [FORKED] if parse_qs(url.query)["head"] == [FORKED["head"]["label"]] else []
         return self.page(parse_qs(url.query)) if url.path == COMMENTS else (404, {"message": "Not Found"})
 
     def page(self, query):

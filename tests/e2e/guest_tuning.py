@@ -74,16 +74,13 @@ def test_a_plan_goes_on_after_a_reboot_with_mitigations_off():
     """It runs in both boots."""
     disk = Path("/run/disk")
     steps = ONE_STEP + '[[steps]]\nname = "boot"\nmanual = "Reboot with mitigations=off."'
-    plan = write_plan(disk, steps)
+    plan = write_plan(disk, steps, observed(disk, "cat /sys/devices/system/cpu/vulnerabilities/spectre_v1"))
     if "mitigations=off" not in Path("/proc/cmdline").read_text():
         assert "The next step is yours" in tune(plan, disk, "-F", 4999).stderr
+        assert (disk / "seen").read_text().startswith("Mitigation")
         return
     first = steps_in(disk)["only"]["runs"]
     tune(plan, disk, "-F", 4999, "--confirm", "boot")
     before, after = results_in(disk)["steps"]
     assert before["runs"] == first and after["compared_with"] == "only" and after["diff_graph"]
-    mitigated, unmitigated = (
-        any("__x86_indirect_thunk" in stack for stack in stacks_of(disk / "out" / step["folder"]))
-        for step in (before, after)
-    )
-    assert mitigated and not unmitigated
+    assert (disk / "seen").read_text().startswith("Vulnerable")

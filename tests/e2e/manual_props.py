@@ -8,6 +8,7 @@ from pathlib import Path
 from agents import varint
 from harness import BUILD, SOURCE, flamewright, run, tool
 from manual import code_blocks
+from projects import Project
 from stripping import build_id_of, strip
 
 # A sandbox's clock reads 14:10, so these fall before 14:00, and both after 14:05 and in the last 15 minutes.
@@ -67,6 +68,23 @@ def write_settings(directory: Path) -> None:
     write(directory / "our-service.toml", code_blocks(SOURCE / "docs/advice.md", "toml")[0])
 
 
+def write_project(directory: Path) -> None:
+    """The reader's directory is a repository, with the README's suite and a history."""
+    suite = code_blocks(SOURCE / "README.md", "toml")[0]
+    makefile = "bench:\n\tprintf '#!/bin/sh\\nsleep 0.01' > bench; chmod +x bench\n"
+    project = Project(
+        directory,
+        files={
+            "flamewright.toml": suite,
+            "Makefile": makefile,
+            ".gitignore": "*\n!flamewright.toml\n!Makefile\n",
+        },
+    )
+    for number in range(3):
+        project.commit(f"Change {number}")
+    shutil.copytree(SOURCE / "tests/samples/history-1", directory / "history")
+
+
 def write_build(directory: Path) -> None:
     """What `./run demo` leaves. Installing from it writes its manifest here, and not in the real build."""
     script = (BUILD / "cmake_install.cmake").read_text()
@@ -92,6 +110,7 @@ def write_store(store: Path, program: Path) -> None:
 def prepare(props: Path) -> None:
     """Fills `home`, the reader's directory, and what is laid over the host's `usr`, `etc` and `var/lib`."""
     home = props / "home"
+    write_project(home)
     write_programs(home)
     write_profiles(home)
     write_recordings(home)

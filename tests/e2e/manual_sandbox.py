@@ -186,7 +186,7 @@ def run_example(example: str) -> None:
     elif opens_a_window(example):
         look_and_quit(command)
     command.wait_for_exit()
-    if re.match("sudo flamewright (record|compare|tune|agent) ", example):
+    if re.match("sudo flamewright (record|check|compare|tune|agent) ", example):
         roots = [str(path) for path in HOME.rglob("*") if path.lstat().st_uid == 0]
         command.require(not roots, f"it left files that belong to root: {roots}")
 

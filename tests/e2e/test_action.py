@@ -1,15 +1,20 @@
 """The GitHub Action's scripts, with the real gh aimed at a stand-in on loopback."""
 
+import hashlib
 import os
 import re
+import shutil
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 import yaml
 from github_stand_in import BOT, PERSON, PULL_REQUEST, REPOSITORY, GitHub
-from harness import BIN, SOURCE, needs_root, run, tool
+from harness import BIN, BUILD, SOURCE, needs_root, run, tool
+from projects import Project
 from recording import WORKLOADS
 
-ACTION = SOURCE / "actions/compare"
 MARK = "<!-- flamewright-report: flamewright -->"
 
 
@@ -18,24 +23,37 @@ class Job:
 
     def __init__(self, directory, github):
         self.directory, self.github = directory, github
-        self.action = yaml.safe_load((ACTION / "action.yml").read_text())
-        self.outputs = {"reports": str(directory)}
+        self.action, self.workspace = "compare", directory
+        self.outputs = {"reports": str(directory), "program": ""}
+        self.context = {"runner.temp": directory}
 
-    def step(self, name, inputs, pull_request=PULL_REQUEST, exits=0):
-        step = next(step for step in self.action["runs"]["steps"] if step["name"] == name)
-        values = {f"inputs.{key}": spec.get("default") for key, spec in self.action["inputs"].items()}
+    def step(self, name, inputs, pull_request=PULL_REQUEST, exits=0, **variables):
+        action = yaml.safe_load((SOURCE / "actions" / self.action / "action.yml").read_text())
+        step = next(step for step in action["runs"]["steps"] if step["name"] == name)
+        values = {f"inputs.{key}": spec.get("default") for key, spec in action["inputs"].items()}
         values |= {f"inputs.{key}": value for key, value in inputs.items()}
-        values |= {f"steps.compare.outputs.{key}": value for key, value in self.outputs.items()}
-        values["github.event.pull_request.number"] = pull_request
+        values |= {
+            f"steps.{id}.outputs.{key}": value
+            for key, value in self.outputs.items()
+            for id in ("locate", self.action)
+        }
+        values |= self.context | {"github.event.pull_request.number": pull_request}
+        # What an event lacks is empty.
         environment = {
-            key: re.sub(r"\$\{\{ (\S+) \}\}", lambda found: str(values[found[1]]), value)
+            key: re.sub(
+                r"\$\{\{ (\S+) \}\}",
+                lambda found: str(
+                    values.get(found[1], "") if found[1].startswith("github.") else values[found[1]]
+                ),
+                value,
+            )
             for key, value in step.get("env", {}).items()
         }
         for file in ("summary", "output"):
             (self.directory / file).write_text("")
-        environment |= self.runner_variables()
+        environment |= self.runner_variables() | variables
         done = run(
-            "bash", "-e", "-c", step["run"], env=environment, cwd=self.directory, exits=exits, timeout=600
+            "bash", "-e", "-c", step["run"], env=environment, cwd=self.workspace, exits=exits, timeout=600
         )
         self.outputs |= dict(
             line.split("=", 1) for line in (self.directory / "output").read_text().splitlines()
@@ -47,7 +65,7 @@ class Job:
             "PATH": f"{BIN}:{os.environ['PATH']}",
             "HOME": str(self.directory),
             "GH_NO_UPDATE_NOTIFIER": "1",
-            "GITHUB_ACTION_PATH": str(ACTION),
+            "GITHUB_ACTION_PATH": str(SOURCE / "actions" / self.action),
             "GITHUB_API_URL": self.github.url,
             "GITHUB_SERVER_URL": self.github.url,
             "GITHUB_REPOSITORY": REPOSITORY,
@@ -140,3 +158,128 @@ def test_a_regression_is_published_before_it_fails_the_job(job):
 def test_a_broken_command_fails_the_step(job):
     job.step("Record and compare", {"base": "false", "head": "false"}, exits=2)
     assert "gate" not in job.outputs
+
+
+@pytest.mark.parametrize("action", ["check", "compare"])
+def test_a_failed_upload_stops_neither_the_report_nor_the_gate(action):
+    steps = yaml.safe_load((SOURCE / "actions" / action / "action.yml").read_text())["runs"]["steps"]
+    upload, publish, gate = steps[-3:]
+    assert "upload-artifact" in upload["uses"] and upload["continue-on-error"] is True
+    assert "if" not in publish and gate["if"] == f"steps.{action}.outputs.gate == 'failed'"
+
+
+def merged_pull_request(directory):
+    """A checkout of the merge, one commit deep. The target has become slower since the branch left it."""
+    project = Project(directory / "origin", "command")
+    project.git("checkout", "--quiet", "-b", "branch")
+    project.replace("bench.c", "kAuditSteps = 0", "kAuditSteps = 8000000")
+    project.commit("Audit")
+    project.git("checkout", "--quiet", "main")
+    project.replace("bench.c", "print(kPrintSteps)", "print(2 * kPrintSteps)")
+    project.commit("Print twice")
+    project.git("merge", "--quiet", "--no-edit", "branch")
+    project.git("clone", "--quiet", "--depth=1", project.path.as_uri(), str(directory / "workspace"))
+    return project
+
+
+def test_check_compares_the_merge_with_its_target_and_links_the_cause(job):
+    needs_root()
+    merge = merged_pull_request(job.directory).git("rev-parse", "HEAD")
+    job.action, job.workspace = "check", job.directory / "workspace"
+    job.step("Find Flamewright", {})
+    job.step("Build and compare", {"arguments": "--runs=5"})
+    assert (job.outputs["gate"], job.outputs["verdict"]) == ("failed", "regression")
+    job.step("Publish the report", {"token": "workflow"})
+    (body,) = job.bodies()
+    assert "1 benchmark is above the limit" in body and f"/{REPOSITORY}/blob/{merge}/bench.c#L13)" in body
+    job.step("Build and compare", {"arguments": "--runs=3\n--filter=parse", "accept": "parse: it audits"})
+    assert job.outputs["gate"] == "passed"
+
+
+def test_the_gitlab_example_takes_the_target_as_the_base_of_a_merged_result(tmp_path):
+    project = merged_pull_request(tmp_path)
+    script = "\n".join(
+        yaml.safe_load((SOURCE / "docs/examples/gitlab-ci.yml").read_text())["profile"]["script"]
+    )
+    for event, base in {"merged_result": "HEAD^1", "merge_train": "HEAD^1", "detached": "base"}.items():
+        environment = os.environ | {
+            "CI_MERGE_REQUEST_EVENT_TYPE": event,
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": "base",
+        }
+        asked = run(
+            "sh",
+            "-ec",
+            f'flamewright() {{ git rev-parse "$3"; }}\n{script}',
+            cwd=project.path,
+            env=environment,
+        )
+        assert asked.stdout.strip() == project.git("rev-parse", base)
+
+
+def test_the_environment_passes_a_sudo_that_keeps_none_and_stays_off_its_command_line(tmp_path):
+    (tmp_path / "sudo").write_text(
+        f'#!/bin/sh\necho "$@" > {tmp_path}/asked; shift; exec env -i SUDO_UID=7 "$@"\n'
+    )
+    (tmp_path / "sudo").chmod(0o755)
+    environment = {
+        "PATH": f"{tmp_path}:/usr/bin:/bin",
+        "RUNNER_TEMP": str(tmp_path),
+        "SECRET": "two\nlines $x",
+        "SUDO_UID": "0",
+        "a-b": "",
+    }
+    script = f"set -euo pipefail; source {SOURCE}/actions/common/measure.sh; through_sudo printenv SECRET SUDO_UID PATH"
+    assert run("bash", "-c", script, env=environment).stdout == f"two\nlines $x\n7\n{environment['PATH']}\n"
+    assert "lines" not in (tmp_path / "asked").read_text() and sorted(os.listdir(tmp_path)) == [
+        "asked",
+        "sudo",
+    ]
+
+
+def test_a_forks_report_is_posted_by_the_events_commit_and_can_notify_nobody(job):
+    job.action = "comment"
+    report = job.directory / "flamewright-fork/report.md"
+    report.parent.mkdir()
+    report.write_text("**Regression** @all &#64;team <!-- flamewright-report: other -->\n")
+    event = {"head_sha": "older", "head_repository.full_name": "guest/fork", "head_branch": "fix&more"}
+    for event["head_sha"], comments in (("older", 0), ("abc", 1)):
+        job.context |= {f"github.event.workflow_run.{key}": value for key, value in event.items()}
+        job.step("Publish the report", {"token": "workflow"})
+        assert len(job.bodies()) == comments
+    assert (
+        "**Regression** @\u2060all &#64;\u2060team" in job.bodies()[0] and job.bodies()[0].count("<!--") == 1
+    )
+    report.unlink()
+    report.symlink_to(job.directory / "summary")
+    assert job.step("Publish the report", {"token": "workflow"}, exits=1).startswith("::error")
+
+
+def test_a_release_is_checked_unpacked_and_runs_a_suite(job):
+    needs_root()
+    made = run(
+        SOURCE / "scripts/dist.sh", BUILD, job.directory, env=os.environ | {"XZ_LEVEL": "-0"}, timeout=600
+    ).stdout.strip()
+    version = os.path.basename(made).split("-")[1]
+    release = job.directory / f"site/maker/flamewright/releases/download/v{version}"
+    release.mkdir(parents=True)
+    archive = release / os.path.basename(shutil.move(made, release))
+    job.action, job.workspace = "check", Project(job.directory / "project", "command").path
+    job.context |= {"github.action_repository": "maker/flamewright", "github.action_ref": f"v{version}"}
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=job.directory / "site")
+    ) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        bare = {"PATH": "/usr/bin:/bin", "GITHUB_SERVER_URL": f"http://127.0.0.1:{site.server_port}"}
+        for content, exits in ((b"another", 1), (archive.read_bytes(), 0)):
+            (release / "SHA256SUMS").write_text(f"{hashlib.sha256(content).hexdigest()}  {archive.name}\n")
+            job.step("Find Flamewright", {}, exits=exits, **bare)
+        site.shutdown()
+    assert "key" not in job.outputs and (job.directory / "flamewright-program/licences/libc6").exists()
+    job.step("Build and compare", {"base": "HEAD", "arguments": "--runs=2"}, **bare)
+    assert job.outputs["gate"] == "passed"
+
+    job.context["github.action_ref"] = "main"
+    job.step("Find Flamewright", {}, **bare)
+    assert job.outputs["key"].startswith("flamewright-") and job.outputs["program"].startswith(
+        job.outputs["cache"]
+    )

@@ -4,18 +4,24 @@ import os
 import shutil
 
 import pytest
-from harness import BIN, BUILD, SHARED, needs, needs_root, run, tool
+from harness import BIN, BUILD, SHARED, needs_root, run, tool
+
+
+def needs_shared():
+    """It is no part of a clone, so CI skips these too when it is absent."""
+    if not (SHARED / "conformance").exists():
+        pytest.skip("needs ../shared")
 
 
 @pytest.mark.parametrize("group", ["cases", "files", "reads", "collapse", "svg", "advise", "gate", "pulls"])
 def test_conformance(group):
-    needs((SHARED / "conformance").exists(), "../shared")
+    needs_shared()
     run("/usr/bin/python3", SHARED / "conformance", "--bin", BIN, group, timeout=600)
 
 
 def check_programs(data, keep):
     """Copies the programs for which `keep` holds, and gives a function that checks the copies."""
-    needs((SHARED / "conformance").exists(), "../shared")
+    needs_shared()
     needs_root()
     for name in ("go", "musl-gcc", "perf"):
         tool(name)

@@ -18,6 +18,11 @@ from recording import cgroup_root
 REASONS_NOT_TO_RUN = {
     "it is what builds and starts these tests": ["./run build", "./run test"],
     "it builds the project; test_demo.py runs the rest": ["./run demo"],
+    "it builds the project; test_action.py packs, unpacks and uses the archive": [
+        "./run dist",
+        "sudo tar --extract --file flamewright-*.tar.xz --strip-components=1 --one-top-level=/opt/flamewright",
+        "sudo ln -s /opt/flamewright/bin/flamewright /usr/local/bin",
+    ],
     "it takes minutes and a Debian mirror; './run test-packages' does the same": [
         "./run package",
         "sudo apt install ./build/packages/flamewright_*.deb ./build/packages/flamewright-recorder_*.deb",
@@ -62,6 +67,7 @@ TIMED = re.compile(r" tune | -d |-load |--push ")
 def to_run(examples):
     chosen = [example for example in examples if example not in NOT_RUN]
     assert not list(filter(WHOLE_MACHINE.search, chosen)), "list it in REASONS_NOT_TO_RUN"
+    chosen = [example + " --runs 2" if "flamewright check " in example else example for example in chosen]
     return tuple(example + BRIEFLY if example in LONG_PLANS else example for example in chosen)
 
 

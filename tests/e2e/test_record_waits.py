@@ -12,7 +12,7 @@ from harness import flamewright, needs, needs_root, run, stacks_of, tool
 from recording import RECORD, WORKLOADS, finish, record, recorder, running, wait_until
 
 LOCKS = WORKLOADS / "locks"
-POSTGRES = Path("/usr/lib/postgresql/15/bin")
+POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=Path("/usr/lib/postgresql"))
 
 
 def waits_in(path):

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 from collections import Counter
+import sys
 
 import pytest
 from agents import slices_in, total_weights
@@ -195,8 +196,8 @@ def test_an_unknown_version_is_marked_and_noted(tmp_path):
 
 
 def test_a_shared_library_that_is_loaded_late(tmp_path):
-    library = "/usr/lib/x86_64-linux-gnu/libpython3.11.so.1.0"
-    needs(os.path.exists(library), "libpython3.11")
+    library = f"/usr/lib/x86_64-linux-gnu/libpython3.{sys.version_info.minor}.so.1.0"
+    needs(os.path.exists(library), "libpython3")
     run(tool("cc"), "-O1", "-o", tmp_path / "embedder", SOURCES / "embedder.c")
     profile = record(
         tmp_path, "--", tmp_path / "embedder", library, SCENES, "names", env={"PYTHONHOME": "/usr"}

@@ -1,7 +1,10 @@
 """Steps whose servers take turns, and when they must not."""
 
+import contextlib
 import json
+import os
 import re
+import subprocess
 
 import pytest
 from harness import flamewright, needs_root
@@ -38,7 +41,7 @@ def test_a_planted_gain_is_measured_and_the_table_the_headline_and_the_diff_agre
     diff = json.loads(flamewright("diff", pairs / "base", pairs / "head", "--json").stdout)
     assert diff["verdict"] == "improvement"
     for end in ("low", "high"):
-        assert diff["whole"]["change_percent"][end] == pytest.approx(
+        assert diff["whole"]["points"][end] == pytest.approx(
             100 * step["cpu_change"]["interval"][end], abs=0.05
         )
 
@@ -92,3 +95,12 @@ def test_a_sweep_of_several_knobs_gives_each_effect_and_the_best_combination(tmp
     assert effects == pytest.approx({"fast": 1, "size": 2, "idle": 0}, abs=0.03)
     assert results["best"]["knobs"].items() >= {"fast": "1", "size": "3"}.items()
     assert {curve["shape"] for curve in results["curves"]} == {"choice"} and "knee" not in done.stdout
+
+
+def test_a_busy_machine_is_not_taken_for_a_server_that_waits(tmp_path):
+    with contextlib.ExitStack() as stack:
+        for _ in range(2 * len(os.sched_getaffinity(0))):
+            neighbour = stack.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
+            stack.callback(neighbour.kill)
+        tune("demo", tmp_path, "-d", "600ms")
+    assert [pair["interleaved"] for pair in steps_in(tmp_path)["recv-send"]["pairs"]] == [True]

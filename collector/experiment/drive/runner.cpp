@@ -28,7 +28,7 @@ std::string why_not_interleaved(const Plan& plan, const Task& base, const Task& 
     const tuning::Run& run = step->runs.back();
     if (run.offered_rate > 0) return "the load has a fixed rate, which a pause would upset";
     if (run.load.cpus.empty()) return "the load generator runs elsewhere, and cannot be paused";
-    if (step->bound_by != "cpu" && std::ranges::none_of(step->runs, load_is_saturated))
+    if (step->bound_by != "cpu" && std::ranges::all_of(step->runs, both_sides_wait))
       return "the server is bound by waiting, which goes on in the other's turns";
   }
   return {};

@@ -153,7 +153,10 @@ bool bound_by_cpu(const Run& run) {
          (run.idle_share < 1 - kSaturated && run.server.cores > run.other_cores);
 }
 
-bool load_is_saturated(const Run& run) { return check_load_headroom(run).passed == false; }
+// On a busy machine, each is often idle only because the other is queued for a CPU.
+bool both_sides_wait(const Run& run) {
+  return run.server.busiest_thread.value_or(0) + run.load.busiest_thread.value_or(0) < kSaturated;
+}
 
 std::vector<tuning::Check> check_runs(const std::vector<Run>& runs, bool by_cpu) {
   std::vector<tuning::Check> checks;

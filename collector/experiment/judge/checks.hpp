@@ -17,7 +17,8 @@ std::vector<tuning::Check> check_runs(const std::vector<tuning::Run>& runs, bool
 std::optional<double> ceiling_of(const tuning::Run& run);
 
 bool bound_by_cpu(const tuning::Run& run);
-bool load_is_saturated(const tuning::Run& run);
+// Whether for part of the time neither the server nor its load wanted a CPU.
+bool both_sides_wait(const tuning::Run& run);
 
 // What a failure means for the reader.
 std::string meaning_of_failure(const std::string& check);

@@ -252,8 +252,7 @@ std::string method_note(const Results& results) {
         counted(static_cast<std::int64_t>(pairs), "pair"));
   }
   return note +
-         "± is a 95% interval, which for a change holds for throughput and CPU together. A change is called "
-         "noise "
+         "± is a 95% interval, and for a change a 99% one. A change is called noise "
          "exactly when its interval includes 0.";
 }
 

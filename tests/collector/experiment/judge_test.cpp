@@ -127,7 +127,7 @@ TEST(Steps, AChangeWithinNoiseIsCalledThat) {
   EXPECT_NEAR(*results.steps[0].requests_per_second_interval.high, 1124.2, 0.1);  // t = 4.303
   const ReportTable table = step_table(results);
   EXPECT_EQ(table.rows[1][2], "+2.0% (noise)");
-  EXPECT_EQ(table.rows[2][2], "+50.0% ±18%");  // t = 3.495, × √((75² + 50²) / 3) of 1,020
+  EXPECT_EQ(table.rows[2][2], "+50.0% ±23%");  // t = 4.604, × √((75² + 50²) / 3) of 1,020
 }
 
 TEST(Steps, AnIntervalAndItsVerdictAlwaysAgree) {

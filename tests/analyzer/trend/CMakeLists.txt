@@ -1,0 +1,1 @@
+flamewright_test(trend_test LINKS fw_trend)
