@@ -1,6 +1,7 @@
 #include "analyzer/report/trend_report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -46,7 +47,7 @@ std::string change_sentence(const Trend& trend, const TrendChange& change, const
               ? fmt::format(" crept in from {} to {}", quote(point_label(from)), quote(point_label(to)))
               : " at " + quote(point_label(to));
   if (!change.creep && !to.description.empty())
-    text += fmt::format(" ({})", quote(brief_name(to.description)));
+    text += fmt::format(" ({})", quote(elide(printable(to.description), 60)));
   Strings functions;
   for (const auto& [name, percent] : change.functions)
     functions.push_back(quote(brief_name(name)) + ' ' + format_signed(percent));

@@ -10,7 +10,7 @@ std::vector<std::pair<std::string, double>> largest_changes(const FunctionChange
   std::vector<std::pair<std::string, double>> largest(changes.begin(), changes.end());
   std::ranges::sort(largest, std::greater(), [](const auto& it) { return std::abs(it.second); });
   largest.resize(std::min(largest.size(), kMostFunctions));
-  while (!largest.empty() && 4 * std::abs(largest.back().second) <= std::abs(largest.front().second))
+  while (!largest.empty() && 3 * std::abs(largest.back().second) <= std::abs(largest.front().second))
     largest.pop_back();
   return largest;
 }

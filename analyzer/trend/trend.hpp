@@ -34,7 +34,7 @@ struct Trend {
   std::vector<std::string> warnings;
 };
 
-// The few that changed most, in either direction. None is under a quarter of the first.
+// The few that changed most, in either direction. None is under a third of the first.
 std::vector<std::pair<std::string, double>> largest_changes(const FunctionChanges& changes);
 
 }  // namespace flamewright
