@@ -25,7 +25,7 @@ endfunction()
 
 set(FLAMEWRIGHT_COMMON_HEADERS
     <algorithm> <array> <atomic> <chrono> <filesystem> <functional> <map> <memory> <mutex> <optional> <span>
-    <string> <thread> <variant> <vector> <fmt/format.h> <absl/container/flat_hash_map.h>
+    <string> <thread> <variant> <vector> <fmt/format.h> <fmt/ranges.h> <absl/container/flat_hash_map.h>
     <absl/container/flat_hash_set.h>)
 flamewright_precompiled_headers(pch_common HEADERS ${FLAMEWRIGHT_COMMON_HEADERS} LINKS fmt::fmt)
 

@@ -1,6 +1,7 @@
 #include "analyzer/advise/rules.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <capstone/capstone.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 

@@ -1,6 +1,7 @@
 #include "analyzer/formats/events.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "analyzer/render/flame_graph.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "analyzer/report/diff_places.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "analyzer/report/info_report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analyzer/base/time.hpp"
 #include "analyzer/query/costs.hpp"

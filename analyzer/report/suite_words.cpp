@@ -1,6 +1,7 @@
 #include "analyzer/report/suite_words.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "analyzer/report/waits_report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

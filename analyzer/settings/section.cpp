@@ -1,6 +1,7 @@
 #include "analyzer/settings/section.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "collector/agent/agent.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <malloc.h>
 
 #include <array>

@@ -5,6 +5,7 @@
 #include <bcc/bcc_syms.h>
 #include <elf.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

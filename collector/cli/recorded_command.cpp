@@ -1,6 +1,7 @@
 #include "collector/cli/recorded_command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>

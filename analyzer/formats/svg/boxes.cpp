@@ -141,7 +141,8 @@ XmlDocument parse_xml(Reading& reading) {
       xmlCtxtReadMemory(parser.get(), start, static_cast<int>(std::min<std::size_t>(text.size(), INT32_MAX)),
                         nullptr, encoding, kOptions),
       xmlFreeDoc);
-  if (parser->lastError.message != nullptr && scan::contains(parser->lastError.message, "Excessive depth")) {
+  if (const xmlError* error = xmlCtxtGetLastError(parser.get());
+      error != nullptr && error->message != nullptr && scan::contains(error->message, "Excessive depth")) {
     throw nested_too_deeply(limits::kXmlNestingDepth);
   }
   const xmlNode* root = document ? xmlDocGetRootElement(document.get()) : nullptr;

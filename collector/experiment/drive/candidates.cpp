@@ -1,6 +1,7 @@
 #include "collector/experiment/drive/candidates.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

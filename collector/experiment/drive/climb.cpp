@@ -1,6 +1,7 @@
 #include "collector/experiment/drive/climb.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "collector/experiment/judge/checks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "collector/experiment/plan/plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "collector/experiment/report/tables.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
