@@ -17,6 +17,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wimplicit-fallthrough -Wn
                     $<$<COMPILE_LANGUAGE:CXX>:-Wnon-virtual-dtor>)
 # g++ 12 sees overlapping copies in `"text" + std::string` where there are none (GCC bug 105329).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+# As on x86-64. The readers of bytes rely on it.
+add_compile_options(-fsigned-char)
 add_link_options(LINKER:--as-needed LINKER:--build-id)
 
 if(FLAMEWRIGHT_SANITIZE)
@@ -28,7 +30,7 @@ if(FLAMEWRIGHT_SANITIZE)
 endif()
 
 find_program(MOLD_PROGRAM mold)
-if(MOLD_PROGRAM)
+if(MOLD_PROGRAM AND NOT CMAKE_CROSSCOMPILING)
   add_link_options($<$<LINK_LANGUAGE:CXX>:-fuse-ld=mold>)
 endif()
 

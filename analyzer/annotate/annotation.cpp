@@ -195,7 +195,8 @@ std::vector<AnnotatedInstruction> Listing::list(std::map<std::uint64_t, SampledA
   std::map<std::uint64_t, std::pair<DecodedInstruction, bool>> decoded;
   for (const auto& [host, only_inlined] : hosts_of(costs)) {
     const auto [start, size] = host;
-    for (DecodedInstruction& instruction : disassemble(elf_.read_loaded(start, size), start, syntax_)) {
+    for (DecodedInstruction& instruction :
+         disassemble(elf_.machine(), elf_.read_loaded(start, size), start, syntax_)) {
       instruction.text = with_target_name(instruction, start, size);
       const std::uint64_t address = instruction.address;
       decoded.try_emplace(address, std::move(instruction), only_inlined);
@@ -263,8 +264,8 @@ Annotation annotate(FunctionId function, const WeightedStacks& stacks, const Fun
                                       ? ""
                                       : " Give --symbols the binary that ran, or set DEBUGINFOD_URLS."));
   }
-  if (binary.elf->machine() != EM_X86_64)
-    throw Error({}, fmt::format("{} is not for x86-64, so it can't be disassembled", recorded_path),
+  if (binary.elf->machine() != EM_X86_64 && binary.elf->machine() != EM_AARCH64)
+    throw Error({}, fmt::format("{} is not for x86-64 or arm64, so it can't be disassembled", recorded_path),
                 "'flamewright top --by line' shows its lines.");
   annotation.binary = binary.path;
   if (!binary.trouble.empty()) annotation.caveats.push_back(binary.trouble);

@@ -19,7 +19,8 @@ struct DecodedInstruction {
   bool is_known = true;  // if not, `text` only lists its bytes
 };
 
-// x86-64 code that is loaded at `address`. Every byte is in one instruction.
-std::vector<DecodedInstruction> disassemble(std::string_view code, std::uint64_t address, Syntax syntax);
+// Code that is loaded at `address`, for EM_X86_64 or EM_AARCH64. Every byte is in one instruction.
+std::vector<DecodedInstruction> disassemble(int machine, std::string_view code, std::uint64_t address,
+                                            Syntax syntax);
 
 }  // namespace flamewright

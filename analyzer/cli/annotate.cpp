@@ -72,7 +72,7 @@ Command annotate_command() {
                  arguments->symbols);
   command.option("--source", "DIR", "Look for source files here; may be repeated",
                  arguments->report.source_directories);
-  command.option("--syntax", "NAME", "Of the instructions", arguments->syntax).one_of({"att", "intel"});
+  command.option("--syntax", "NAME", "Of x86-64 instructions", arguments->syntax).one_of({"att", "intel"});
   command.flag("--all", "In a long function, also list what is far from any sample", arguments->report.all);
   command.flag("--json", "Write JSON", arguments->json);
   command.option("-o,--output", "FILE", "Write here instead of to standard output", arguments->output);

@@ -6,8 +6,9 @@
 #include <algorithm>
 
 #include "analyzer/diff/stable_name.hpp"
+#include "analyzer/resolve/architecture.hpp"
+#include "analyzer/resolve/architectures.hpp"
 #include "analyzer/resolve/symbols/symbol_table.hpp"
-#include "analyzer/resolve/x86_64/relocatable_code.hpp"
 
 namespace flamewright {
 
@@ -20,7 +21,8 @@ class CodeDigests::Binary {
   // Of all the parts and clones that the compiler made of it. Empty when it has no symbol.
   std::string digest(const std::string& name) {
     const auto found = functions_.find(name);
-    if (found == functions_.end()) return {};
+    const Architecture* architecture = architecture_of(elf_->machine());
+    if (found == functions_.end() || architecture == nullptr) return {};
     Function& function = found->second;
     if (!function.digest.empty()) return function.digest;
     // Its own name is left out, so that a renamed function keeps its digest.
@@ -30,7 +32,7 @@ class CodeDigests::Binary {
     };
     std::size_t sum = 0;
     for (const auto& [address, size] : function.ranges)
-      sum += std::hash<std::string>()(x86_64::relocatable_code(*elf_, address, size, target_name));
+      sum += std::hash<std::string>()(architecture->relocatable_code(*elf_, address, size, target_name));
     return function.digest = fmt::format("{:016x}", sum);
   }
 

@@ -19,10 +19,14 @@ Pattern::Pattern(const std::string& expression) {
   }
 }
 
-std::string Pattern::containing(std::string_view text) { return re2::RE2::QuoteMeta({text.data(), text.size()}); }
+std::string Pattern::containing(std::string_view text) {
+  return re2::RE2::QuoteMeta({text.data(), text.size()});
+}
 
 std::string Pattern::exactly(std::string_view text) { return fmt::format("^{}$", containing(text)); }
 
-bool Pattern::matches(std::string_view name) const { return re2::RE2::PartialMatch({name.data(), name.size()}, *compiled_); }
+bool Pattern::matches(std::string_view name) const {
+  return re2::RE2::PartialMatch({name.data(), name.size()}, *compiled_);
+}
 
 }  // namespace flamewright

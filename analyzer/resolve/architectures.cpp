@@ -2,6 +2,7 @@
 
 #include <sys/auxv.h>
 
+#include "analyzer/resolve/arm64/conventions.hpp"
 #include "analyzer/resolve/x86_64/conventions.hpp"
 
 namespace flamewright {
@@ -9,7 +10,7 @@ namespace {
 
 template <class Key>
 const Architecture* architecture_with(const Key Architecture::* field, Key key) {
-  for (const Architecture* architecture : {&x86_64::architecture()}) {
+  for (const Architecture* architecture : {&x86_64::architecture(), &arm64::architecture()}) {
     if (architecture->*field == key) return architecture;
   }
   return nullptr;

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "analyzer/resolve/x86_64/registers.hpp"
+#include "analyzer/resolve/unwind/registers.hpp"
 
 // What a sampler or a perf.data file says happened. Views need last only for the call that takes them.
 namespace flamewright {
@@ -57,8 +57,9 @@ struct GoStacks {
   std::uint64_t system_sp = 0;  // where the system stack resumes
   std::uint64_t goroutine_low = 0;
   std::uint64_t goroutine_high = 0;
-  std::uint64_t goroutine_sp = 0;  // this and the next are as the goroutine last saved them
+  std::uint64_t goroutine_sp = 0;  // this and the rest are as the goroutine last saved them
   std::uint64_t goroutine_pc = 0;
+  std::uint64_t goroutine_lr = 0;
 };
 
 // Where one thread was. Call chains are innermost first, without perf's PERF_CONTEXT_ entries.

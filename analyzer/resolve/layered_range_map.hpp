@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "analyzer/resolve/range_map.hpp"
@@ -37,6 +38,9 @@ class LayeredRangeMap {
     return *this;
   }
 
+  std::uint64_t highest_end() const {
+    return std::max(own_.highest_end(), shared_ ? shared_->highest_end() : 0);
+  }
   bool empty() const { return !shared_ && own_.size() == 0; }
 
  private:

@@ -37,6 +37,7 @@ class RangeMap {
     for (const auto& [start, range] : other.ranges_) assign(start, range.end, range.value);
   }
 
+  std::uint64_t highest_end() const { return ranges_.empty() ? 0 : ranges_.rbegin()->second.end; }
   std::size_t size() const { return ranges_.size(); }
   void clear() { ranges_.clear(); }
 

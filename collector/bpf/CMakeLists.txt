@@ -13,7 +13,7 @@ add_custom_command(
   OUTPUT ${skeleton}
   COMMAND ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -Wall $<$<BOOL:${CMAKE_COMPILE_WARNING_AS_ERROR}>:-Werror>
           -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
-          -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+          -D__${CMAKE_SYSTEM_PROCESSOR}__ -idirafter ${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
           -I ${PROJECT_SOURCE_DIR} $<$<BOOL:${FLAMEWRIGHT_RUNTIMES}>:-DFLAMEWRIGHT_RUNTIMES>
           -c ${CMAKE_CURRENT_SOURCE_DIR}/sampler.bpf.c -o with_dwarf.o
   COMMAND ${BPFTOOL} gen object sampler.o with_dwarf.o

@@ -89,7 +89,8 @@ static __always_inline struct cpython_cached_thread* cpython_cache_entry(const s
 static __always_inline int cpython_enter(struct task_struct* other, struct fw_scratch* scratch, __u64 state) {
   const struct cpython_settings* settings = (void*)scratch->walk.settings;
   struct cpython_walk* walk = (void*)scratch->walk.state;
-  if (user_word(other, state + settings->offsets.thread_id) != scratch->walk.thread_pointer) return 0;
+  if (!is_pthread(user_word(other, state + settings->offsets.thread_id), scratch->walk.thread_pointer))
+    return 0;
   walk->checkpoint = walk->frames = 0;
   walk->frame = walk->c_frame = user_word(other, state + settings->offsets.current_frame);
   if (settings->minor == 11 || settings->minor == 12)

@@ -48,9 +48,9 @@ static __always_inline void send_heap_action(void* context, struct fw_header* he
 // On flamewright_heap_action().
 SEC("uprobe")
 int on_heap_action(__u64* registers) {
-  if (registers[REGISTER_DI] != heap_token) return 0;
-  struct fw_header header = heap_header(registers[REGISTER_SI], registers[REGISTER_DX],
-                                        registers[REGISTER_CX], registers[REGISTER_R8]);
+  if (registers[REGISTER_ARGUMENT_0] != heap_token) return 0;
+  struct fw_header header = heap_header(registers[REGISTER_ARGUMENT_1], registers[REGISTER_ARGUMENT_2],
+                                        registers[REGISTER_ARGUMENT_3], registers[REGISTER_ARGUMENT_4]);
   send_heap_action(registers, &header);
   return 0;
 }
@@ -62,8 +62,9 @@ int on_allocator_entry(__u64* registers) {
   const struct heap_call* outer = bpf_map_lookup_elem(&heap_calls, &thread);
   if (outer && outer->sp - sp < (64 << 10)) return 0;
 
-  const __u64 first = registers[REGISTER_DI], second = registers[REGISTER_SI], third = registers[REGISTER_DX],
-              fourth = registers[REGISTER_CX], function = bpf_get_attach_cookie(registers);
+  const __u64 first = registers[REGISTER_ARGUMENT_0], second = registers[REGISTER_ARGUMENT_1],
+              third = registers[REGISTER_ARGUMENT_2], fourth = registers[REGISTER_ARGUMENT_3],
+              function = bpf_get_attach_cookie(registers);
   struct heap_call call = {.sp = sp, .function = function, .bytes = second, .pointer = first};
   if (function == FW_MALLOC) call.bytes = first;
   if (function == FW_CALLOC) call.bytes = first * second;
@@ -102,9 +103,10 @@ SEC("uretprobe")
 int on_allocator_return(__u64* registers) {
   const __u64 thread = bpf_get_current_pid_tgid();
   struct heap_call* call = bpf_map_lookup_elem(&heap_calls, &thread);
-  if (!call || !call->sp || registers[REGISTER_SP] <= call->sp) return 0;
+  if (!call || !call->sp || registers[REGISTER_SP] < call->sp + CALL_PUSHES_BYTES) return 0;
   call->sp = 0;
-  struct fw_header header = heap_header(FW_HEAP_ALLOCATED, registers[REGISTER_AX], call->bytes, call->bytes);
+  struct fw_header header =
+      heap_header(FW_HEAP_ALLOCATED, registers[REGISTER_RESULT], call->bytes, call->bytes);
   header.flags = FW_AFTER_CALL;
   const int map_failed = header.subject == (__u64)-1;
   if (call->function == FW_MMAP) {

@@ -39,7 +39,10 @@ struct mm_struct {
 };
 
 struct thread_struct {
-  unsigned long fsbase;
+  unsigned long fsbase;  // x86-64
+  struct {
+    unsigned long tp_value;
+  } uw;  // arm64
 };
 
 struct task_struct {
@@ -51,6 +54,7 @@ struct task_struct {
   struct mm_struct* mm;
   struct task_struct* group_leader;
   struct pid* thread_pid;
+  int* clear_child_tid;
   unsigned long sas_ss_sp;
   unsigned long sas_ss_size;
   struct thread_struct thread;

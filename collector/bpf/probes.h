@@ -107,7 +107,7 @@ int on_probe_return(__u64* registers) {
   header.source = bpf_get_attach_cookie(registers) & (FW_SOURCES - 1);
   const __u64 key = call_key(header.source);
   const struct timed_call* call = bpf_map_lookup_elem(&timed_calls, &key);
-  if (!call || registers[REGISTER_SP] <= call->sp) return 0;
+  if (!call || registers[REGISTER_SP] < call->sp + CALL_PUSHES_BYTES) return 0;
   header.amount = header.time - call->since;
   if (call->since) send_header(&header);
   bpf_map_delete_elem(&timed_calls, &key);

@@ -4,9 +4,10 @@
 
 #include <linux/types.h>
 
+#include "pt_regs.h"
+
 enum {
   FW_PAGE_BYTES = 4096,
-  FW_REGISTER_WORDS = 21,  // struct pt_regs
   FW_CHAIN_FRAMES = 127,
   FW_CHAIN_BYTES = FW_CHAIN_FRAMES * 8,
   FW_RUNTIME_BYTES = 32 << 10,  // the most that a walker adds to a sample
@@ -89,6 +90,7 @@ struct fw_go_stacks {
   __u64 goroutine_high;
   __u64 goroutine_sp;
   __u64 goroutine_pc;
+  __u64 goroutine_lr;
 };
 
 // Followed by the kernel's call chain, the user's, the bytes of each stack, and the runtime data.

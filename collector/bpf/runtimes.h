@@ -7,7 +7,9 @@
 #ifdef FLAMEWRIGHT_RUNTIMES
 #include "analyzer/runtimes/walkers.h"
 #include "cpython_walker.h"
+#ifdef __x86_64__
 #include "v8_walker.h"
+#endif
 #endif
 
 const volatile __u8 walk_runtimes = 0;
@@ -24,8 +26,10 @@ static __always_inline int step_walker(struct task_struct* other, struct fw_scra
 #ifdef FLAMEWRIGHT_RUNTIMES
     case FW_CPYTHON_WALKER:
       return cpython_step(other, scratch);
+#ifdef __x86_64__
     case FW_V8_WALKER:
       return v8_step(other, scratch);
+#endif
 #endif
     default:
       return 1;

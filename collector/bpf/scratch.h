@@ -2,7 +2,7 @@
 // The memory in which a sample is put together.
 #pragma once
 
-#include "x86_64.h"
+#include "cpu.h"
 
 // Set by the recorder before loading.
 const volatile __u32 stack_limit = 0;  // 0 takes frame pointers only

@@ -55,7 +55,7 @@ static __always_inline int v8_is_link(__u64 fp, __u64 caller) { return caller - 
 static __always_inline int v8_start(struct task_struct* other, struct fw_scratch* scratch,
                                     struct v8_walk* walk) {
   const __u64* registers = scratch->sample.registers;
-  const __u64 sp = registers[REGISTER_SP], bp = registers[REGISTER_BP];
+  const __u64 sp = registers[REGISTER_SP], bp = registers[REGISTER_FP];
   read_user(other, walk->words, 3 * sizeof(__u64) + sizeof(struct v8_stack_top), sp - 3 * sizeof(__u64));
   walk->function = registers[V8_REGISTER_DI];
   walk->next_function = bp == sp ? walk->words[1] : walk->words[2] == bp ? walk->words[0] : 0;

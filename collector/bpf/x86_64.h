@@ -7,41 +7,28 @@
 #include "user_memory.h"
 
 enum {
-  REGISTER_R14 = 1,
-  REGISTER_BP = 4,
-  REGISTER_R8 = 9,
-  REGISTER_AX = 10,
-  REGISTER_CX = 11,
-  REGISTER_DX = 12,
-  REGISTER_SI = 13,
-  REGISTER_DI = 14,
-  REGISTER_CS = 17,
-  REGISTER_SP = 19,
   COMPAT_CODE_SEGMENT = 0x23,
   RED_ZONE_BYTES = 128,
-};
-
-// What a program on a perf event is given.
-struct event_context {
-  __u64 registers[FW_REGISTER_WORDS];
-  __u64 sample_period;
+  CALL_PUSHES_BYTES = 8,
+  USER_ADDRESS_BITS = 47,
+  TLS_STEP = -8,  // from the thread pointer towards the thread's variables
+  HAS_LINK_REGISTER = 0,
 };
 
 static __always_inline int is_compat(const __u64* registers) {
   return (registers[REGISTER_CS] & 0xffff) == COMPAT_CODE_SEGMENT;
 }
 
-// Interrupt handlers, and the softirqs that follow them, run on a stack of the CPU's and not on the task's.
-// The task's own ends with its saved registers.
-static __always_inline int is_on_interrupt_stack(struct task_struct* task, __u64 sp) {
-  const void* saved = (void*)bpf_task_pt_regs(task);
-  __u64 top;
-  bpf_probe_read_kernel(&top, sizeof top, &saved);
-  return sp < (__u64)BPF_CORE_READ(task, stack) || sp > top;
-}
-
 // C libraries put a thread's control block just above its stack.
 static __always_inline __u64 thread_pointer(struct task_struct* task) { return task->thread.fsbase; }
+
+static __always_inline int is_pthread(__u64 pthread, __u64 pointer) { return pthread == pointer; }
+
+// Without cgo, Go points the thread pointer into its `m`.
+static __always_inline int is_go_without_libc(struct task_struct* task, __u64 m) {
+  enum { M_BYTES = 1024 };
+  return thread_pointer(task) - m < M_BYTES;
+}
 
 // The stack pointer saved in the signal frame at the top of an alternate stack, or 0. The frame lies under
 // the saved vector state, whose size depends on the CPU, and is known by its pointer to that state.

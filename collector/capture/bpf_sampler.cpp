@@ -18,6 +18,8 @@
 
 #include "analyzer/base/process_stat.hpp"
 #include "analyzer/base/unique_fd.hpp"
+#include "analyzer/resolve/architecture.hpp"
+#include "analyzer/resolve/architectures.hpp"
 #include "collector/bpf/records.h"
 #include "collector/capture/privileges.hpp"
 #include "collector/machine/machine.hpp"
@@ -70,11 +72,17 @@ SampleEvent decode_sample(const fw_header& record) {
   SampleEvent event{.pid = static_cast<std::int32_t>(sample.header.pid),
                     .tid = static_cast<std::int32_t>(sample.header.tid)};
   if ((flags & FW_HAS_REGISTERS) != 0) {
-    event.registers = Registers::from_pt_regs(
+    static const Architecture* const architecture = host_architecture();
+    event.registers = architecture->registers_from_pt_regs(
         std::bit_cast<std::array<std::uint64_t, FW_REGISTER_WORDS>>(sample.registers));
     if ((flags & FW_AFTER_CALL) != 0) event.registers.set(Register::ip, event.registers[Register::ip] - 1);
   }
   event.kernel_chain = take_chain(sample.kernel_chain_bytes);
+#ifdef __aarch64__
+  // For an event that is no interrupt, the kernel starts the chain with the same return address twice.
+  if (event.kernel_chain.size() > 1 && event.kernel_chain[0] == event.kernel_chain[1])
+    event.kernel_chain = event.kernel_chain.subspan(1);
+#endif
   event.user_chain = take_chain(sample.user_chain_bytes);
   const auto take_stack = [&](fw_stack_role role) {
     const fw_stack& stack = sample.stacks[role];
@@ -86,18 +94,17 @@ SampleEvent decode_sample(const fw_header& record) {
   event.runtime_walker = sample.runtime_walker;
   event.runtime_data = take(sample.runtime_bytes);
   event.time = static_cast<std::int64_t>(sample.header.time);
-  event.go = {sample.go.system_sp, sample.go.goroutine_low, sample.go.goroutine_high, sample.go.goroutine_sp,
-              sample.go.goroutine_pc};
+  event.go = {sample.go.system_sp,    sample.go.goroutine_low, sample.go.goroutine_high,
+              sample.go.goroutine_sp, sample.go.goroutine_pc,  sample.go.goroutine_lr};
   return event;
 }
 
 std::optional<FutexWait> futex_wait_in(const fw_header& record) {
-  constexpr std::size_t kSystemCallWord = 15;  // orig_ax
   const auto& words = reinterpret_cast<const fw_sample&>(record).registers;
-  if ((record.flags & FW_HAS_REGISTERS) == 0 || words[kSystemCallWord] != SYS_futex) return std::nullopt;
-  const auto registers =
-      Registers::from_pt_regs(std::bit_cast<std::array<std::uint64_t, FW_REGISTER_WORDS>>(words));
-  return FutexWait{registers[Register::di], (registers[Register::si] & FUTEX_PRIVATE_FLAG) != 0};
+  if ((record.flags & FW_HAS_REGISTERS) == 0 ||
+      static_cast<std::uint32_t>(words[REGISTER_SYSTEM_CALL]) != SYS_futex)
+    return std::nullopt;
+  return FutexWait{words[REGISTER_ARGUMENT_0], (words[REGISTER_ARGUMENT_1] & FUTEX_PRIVATE_FLAG) != 0};
 }
 
 NameEvent name_without_pid(const fw_header& record) {

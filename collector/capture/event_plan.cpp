@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analyzer/resolve/architecture.hpp"
+#include "analyzer/resolve/architectures.hpp"
 #include "collector/capture/perf_buffer.hpp"
 
 namespace flamewright {
@@ -22,7 +24,7 @@ void add_side_band(perf_event_attr& attributes) {
 void add_plain_stacks(perf_event_attr& attributes, const CaptureOptions& options, std::size_t buffer_bytes) {
   attributes.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
   attributes.exclude_callchain_kernel = attributes.exclude_kernel;
-  attributes.sample_regs_user = Registers::kPerfMask;
+  attributes.sample_regs_user = host_architecture()->perf_registers;
   if (options.unwind == UnwindMode::fp) return;
   attributes.sample_type |= PERF_SAMPLE_STACK_USER;
   attributes.exclude_callchain_user = 1;

@@ -18,6 +18,7 @@ LiveKernelSymbolizer::LiveKernelSymbolizer()
     : table_(std::async(std::launch::async, [] {
         auto table = std::make_shared<Table>();
         if (kernel_addresses_visible()) table->symbols = Kallsyms(std::ifstream("/proc/kallsyms"));
+        table->core_start = table->symbols.address_of("_stext").value_or(0);
         table->core_end = table->symbols.address_of("_etext").value_or(0);
         return table;
       })) {}
@@ -29,7 +30,9 @@ std::string LiveKernelSymbolizer::remedy() const {
 
 std::optional<KernelSymbol> LiveKernelSymbolizer::find(std::uint64_t address) {
   Table& table = *table_.get();
-  return address >= table.core_end && bpf_ != nullptr ? bpf_->name_of(address) : table.symbols.find(address);
+  // Modules and BPF programs are above the kernel on x86-64, and may be below it on arm64.
+  const bool is_in_core = address >= table.core_start && address < table.core_end;
+  return !is_in_core && bpf_ != nullptr ? bpf_->name_of(address) : table.symbols.find(address);
 }
 
 }  // namespace flamewright

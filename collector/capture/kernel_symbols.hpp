@@ -29,6 +29,7 @@ class LiveKernelSymbolizer final : public KernelSymbolizer {
  private:
   struct Table {
     Kallsyms symbols;
+    std::uint64_t core_start = 0;
     std::uint64_t core_end = 0;
   };
 

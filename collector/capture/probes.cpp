@@ -16,10 +16,9 @@
 #include <set>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/resolve/architecture.hpp"
+#include "analyzer/resolve/architectures.hpp"
 #include "analyzer/resolve/symbols/demangle.hpp"
-#include "analyzer/resolve/x86_64/ifunc.hpp"
-#include "analyzer/resolve/x86_64/probe_point.hpp"
-#include "collector/capture/kernel_probes.hpp"
 
 namespace flamewright {
 namespace {
@@ -118,8 +117,16 @@ std::optional<std::uint64_t> file_offset_of(std::uint64_t address, const std::ve
 
 std::set<std::uint64_t> implementations_of(const OfferedProbe& ifunc,
                                            const std::shared_ptr<const ElfFile>& elf) {
-  return elf ? x86_64::ifunc_implementations(*elf, ifunc.address, *ifunc.resolver_size)
-             : std::set<std::uint64_t>();
+  if (!elf) return {};
+  auto addresses = host_architecture()->addresses_taken(*elf, ifunc.address, *ifunc.resolver_size);
+  std::erase_if(addresses, [&](std::uint64_t address) {
+    const auto has_code_there = [&](const ElfSection& section) {
+      return (section.header.sh_flags & SHF_EXECINSTR) != 0 && section.holds(address);
+    };
+    return address - ifunc.address < *ifunc.resolver_size ||
+           std::ranges::none_of(elf->sections(), has_code_there);
+  });
+  return addresses;
 }
 
 // glibc's memcpy and memmove, for one, are the same code.
@@ -169,7 +176,7 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
       caveat = caveat_on_sharing(probe, offered, elf);
     }
     for (const std::uint64_t address : addresses) {
-      const auto point = elf ? x86_64::probe_point(*elf, address) : address;
+      const auto point = elf ? host_architecture()->probe_point(*elf, address) : address;
       if (!point) {
         throw Error(event, "begins with AVX instructions, which the kernel can't probe, and then a loop",
                     "Probe its caller.");

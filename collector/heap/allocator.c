@@ -14,10 +14,15 @@
 #include "collector/heap/strata.h"
 
 // The versions from before glibc 2.34, so that one build can be preloaded on older systems too.
-#if defined(__GLIBC__) && defined(__x86_64__)
-__asm__(
-    ".symver dladdr, dladdr@GLIBC_2.2.5\n.symver dlopen, dlopen@GLIBC_2.2.5\n.symver dlsym, "
-    "dlsym@GLIBC_2.2.5");
+#ifdef __GLIBC__
+#ifdef __x86_64__
+#define OLDEST(name) __asm__(".symver " #name ", " #name "@GLIBC_2.2.5")
+#else
+#define OLDEST(name) __asm__(".symver " #name ", " #name "@GLIBC_2.17")
+#endif
+OLDEST(dladdr);
+OLDEST(dlopen);
+OLDEST(dlsym);
 #endif
 
 #define SLOW_PATH __attribute__((noinline)) static

@@ -41,19 +41,11 @@ def build(go, program, source, *flags):
     return program
 
 
-@pytest.mark.parametrize("go, flags", BUILDS, indirect=["go"], ids=BUILD_NAMES)
-def test_every_switch_of_stack_is_followed(tmp_path, go, flags):
-    profile = record(
-        tmp_path,
-        "-F",
-        1999,
-        "--",
-        build(go, tmp_path / "program", WORKLOAD_SOURCES / "stack_switches", *flags),
-    )
+def assert_switches_are_followed(profile):
     assert profile.samples["whole_share"] > 0.98
     call_back = rf"main\._Cfunc_call_back;{TO_C}{BACK_TO_GO}"
     nested = rf"{MAIN}main\.callThroughC;({call_back}){{2}}"
-    from_thread = rf"^[^;]+;[^;]*clone3?;start_thread;[^;]+;{BACK_TO_GO}"
+    from_thread = rf"^[^;]+;[^;]*(clone3?|thread_start);start_thread;[^;]+;{BACK_TO_GO}"
     for within, wanted in {
         r"main\.callC;": rf"{MAIN}main\.callC;main\._Cfunc_spin_in_c;{TO_C}",
         r"main\.crunch": rf"({nested}|{from_thread})main\.crunch",
@@ -66,6 +58,12 @@ def test_every_switch_of_stack_is_followed(tmp_path, go, flags):
         assert profile.share(wanted, within) > 0.9, f"{within} in\n{profile}"
     for caller in (r"main\.callC;", nested, from_thread):
         assert profile.weight(caller) > 40e6, f"{caller} in\n{profile}"
+
+
+@pytest.mark.parametrize("go, flags", BUILDS, indirect=["go"], ids=BUILD_NAMES)
+def test_every_switch_of_stack_is_followed(tmp_path, go, flags):
+    program = build(go, tmp_path / "program", WORKLOAD_SOURCES / "stack_switches", *flags)
+    assert_switches_are_followed(record(tmp_path, "-F", 1999, "--", program))
 
 
 @pytest.mark.parametrize("go, flags", BUILDS[::2], indirect=["go"], ids=BUILD_NAMES[::2])

@@ -107,7 +107,7 @@ def test_an_untouched_frame_past_the_limit_is_truncated_until_that_is_raised(tmp
 
 def test_stacks_on_fibers_are_whole(tmp_path):
     profile = record(tmp_path, "--", WORKLOADS / "fibers")
-    for start in ("__start_context;on_ucontext", r"[^\[].*fiber_entry.*;on_boost", "on_bare_stack"):
+    for start in ("__start_?context;on_ucontext", r"[^\[].*fiber_entry.*;on_boost", "on_bare_stack"):
         assert profile.share(f"^fibers;{start};fiber_work", within="fiber_work") == pytest.approx(
             1 / 3, abs=0.1
         )

@@ -123,7 +123,7 @@ def costly_start(directory):
         directory,
         rest,
         load=load_of("cpu?steps={steps}", "-c", "64"),
-        top='interleave = true\nobjective = "cpu"',
+        top="interleave = true",
     )
 
 
@@ -149,4 +149,4 @@ def test_auto_removes_the_cost_that_advise_finds_and_confirms_the_gain(tmp_path)
     step, best = steps_in(tmp_path)["netfilter"], results_in(tmp_path)["best"]
     assert step["decision"] == "kept" and step["description"].startswith("'advise' blames")
     assert best["step"] == "all-that-was-kept" and best["knobs"]["net.conntrack"] == "false"
-    assert best["change"]["ratio"] < 0
+    assert best["won"] and (best["change"]["ratio"] < 0) == (best["objective"] == "cpu")

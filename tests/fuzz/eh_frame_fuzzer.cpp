@@ -1,5 +1,5 @@
 // Unwinds a stack by a table that any bytes stand for: .eh_frame, .debug_frame or Go's.
-// The input is a byte that chooses the section, the stack, the code, and then the section.
+// The input is a byte that chooses the CPU and the section, the stack, the code, and then the section.
 
 #include <elf.h>
 
@@ -23,6 +23,8 @@ std::string bytes_of(const Plain& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
+Elf64_Half machine_for(std::uint8_t choice) { return choice < 0x80 ? EM_X86_64 : EM_AARCH64; }
+
 std::string binary_around(std::string_view code_and_table, std::uint8_t choice) {
   constexpr auto kNames = "\0.eh_frame\0.debug_frame\0.gopclntab\0"sv;
   constexpr std::array<Elf64_Word, 3> kNameOffsets{1, 11, 24};
@@ -30,7 +32,7 @@ std::string binary_around(std::string_view code_and_table, std::uint8_t choice) 
   constexpr std::uint64_t kTableAddress = kCodeAddress + kCodeBytes;
   const Elf64_Ehdr header{.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                           .e_type = ET_DYN,
-                          .e_machine = EM_X86_64,
+                          .e_machine = machine_for(choice),
                           .e_phoff = sizeof(Elf64_Ehdr),
                           .e_shoff = sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr),
                           .e_phentsize = sizeof(Elf64_Phdr),
@@ -67,11 +69,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       kCodeAddress, kCodeAddress + kCodeBytes,
       {std::make_shared<Binary>("/fuzzed", elf, DebugSearch{.root = std::make_shared<TargetRoot>()}, false)});
 
+  const ResolverOptions options{.max_depth = 8, .architecture = architecture_of(machine_for(data[0]))};
   SampleEvent sample{.stack = {kStackAddress, std::as_bytes(std::span(input.substr(1, kStackBytes)))}};
   for (std::size_t number = 0; number < kRegisterCount; ++number) {
-    sample.registers.set(static_cast<Register>(number), kStackAddress + 16);
+    if (const auto name = options.architecture->register_numbered(number))
+      sample.registers.set(*name, kStackAddress + 16);
   }
-  const ResolverOptions options{.max_depth = 8};
   Unwinder unwinder(options);
   UserStack stack;
   for (std::uint64_t offset = 0; offset < kCodeBytes; offset += 9) {

@@ -4,6 +4,7 @@
 /bin/busybox --install -s /bin
 while read -r module; do insmod "/$module.ko"; done </modules
 mount -t 9p -o ro,trans=virtio,version=9p2000.L,cache=loose,msize=512000 host /host
+[ "$(cat /system)" = / ] || mount --bind "/host$(cat /system)/usr" /host/usr
 mount -t proc proc /host/proc
 mount -t sysfs sysfs /host/sys
 mount -t cgroup2 cgroup2 /host/sys/fs/cgroup
@@ -11,6 +12,10 @@ mount -t cgroup2 cgroup2 /host/sys/fs/cgroup
 echo +pids >/host/sys/fs/cgroup/cgroup.subtree_control
 mount -t devtmpfs devtmpfs /host/dev
 mount -t tmpfs -o mode=1777 tmpfs /host/run
+if [ "$(cat /system)" != / ]; then
+  chroot /host /usr/sbin/ldconfig -X -C /run/ld.so.cache
+  mount --bind /host/run/ld.so.cache /host/etc/ld.so.cache
+fi
 mkdir /host/run/disk
 mount -t 9p -o trans=virtio,version=9p2000.L disk /host/run/disk
 # The kernel's own default. Debian's is stricter, and has tests of its own.

@@ -7,6 +7,12 @@
 
 #include "workload.h"
 
+#ifdef __aarch64__
+#define START_ON_BARE_STACK "mov sp, %0; mov x30, #0; b on_bare_stack"
+#else
+#define START_ON_BARE_STACK "mov %0, %%rsp; push $0; jmp on_bare_stack"
+#endif
+
 namespace {
 
 constexpr std::size_t kStackBytes = 128 << 10;
@@ -54,8 +60,5 @@ int main() {
 
   // As libco and Ruby start a fiber: with a return address of 0.
   if (setjmp(back_in_main) == 0)
-    __asm__ volatile("mov %0, %%rsp; push $0; jmp on_bare_stack"
-                     :
-                     : "r"(new_stack() + kStackBytes)
-                     : "memory");
+    __asm__ volatile(START_ON_BARE_STACK : : "r"(new_stack() + kStackBytes) : "memory");
 }

@@ -6,7 +6,12 @@
 static char from[64] = "text", to[64];
 static volatile size_t size = sizeof from, sink;
 
-__attribute__((target_clones("avx2", "sse4.2", "default"))) void cloned(void) { ++sink; }
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "sse4.2", "default")))
+#endif
+void cloned(void) {
+  ++sink;
+}
 
 FRAME void use_cloned(void) { cloned(); }
 FRAME void use_memcpy(void) { memcpy(to, from, size); }

@@ -13,6 +13,7 @@ constexpr std::uint32_t kGo118Magic = 0xfffffff0;
 constexpr std::uint32_t kGo120Magic = 0xfffffff1;
 constexpr std::uint8_t kGoTopFrame = 1;
 constexpr std::uint8_t kGoWritesStackPointer = 2;
+constexpr std::uint8_t kGoAssembly = 4;
 
 struct GoHeader {
   std::uint32_t magic;
@@ -41,7 +42,8 @@ struct GoTablePlace {
 std::optional<GoTablePlace> table_at(const ElfFile& elf, std::uint64_t offset) {
   const auto header = ByteCursor(elf.file().read(offset, sizeof(GoHeader))).read<GoHeader>();
   const bool is_known = (header.magic == kGo118Magic || header.magic == kGo120Magic) &&
-                        header.instruction_size == 1 && header.function_count < elf.file().size() / 8;
+                        header.instruction_size == (elf.machine() == EM_AARCH64 ? 4 : 1) &&
+                        header.function_count < elf.file().size() / 8;
   return is_known ? std::optional(GoTablePlace{offset, header}) : std::nullopt;
 }
 
@@ -78,6 +80,7 @@ GoTable::GoTable(const ElfFile& elf) : elf_(elf) {
   if (!table) return;
   const auto& [base, header] = *table;
   text_ = header.text;
+  instruction_size_ = header.instruction_size;
   names_ = base + header.names;
   value_tables_ = base + header.value_tables;
   records_ = base + header.records;
@@ -101,10 +104,11 @@ std::optional<GoFunction> GoTable::find(std::uint64_t address) const {
                     .size = after->start - entry.start,
                     .is_top_frame = (flags & kGoTopFrame) != 0,
                     .switches_stack = (flags & kGoWritesStackPointer) != 0,
+                    .is_assembly = (flags & kGoAssembly) != 0,
                     .frame_size = value_at(record.frame_sizes, offset - entry.start)};
 }
 
-// A table is pairs of varints: a zigzag change of the value, then for how many bytes of code it holds.
+// A table is pairs of varints: a zigzag change of the value, then for how much code it holds.
 std::optional<std::int32_t> GoTable::value_at(std::uint32_t table, std::uint64_t offset_in_function) const {
   if (table == 0) return std::nullopt;
   const std::string bytes = elf_.file().read(value_tables_ + table, 4096);
@@ -114,7 +118,7 @@ std::optional<std::int32_t> GoTable::value_at(std::uint32_t table, std::uint64_t
     const std::uint64_t change = cursor.uleb();
     if (!cursor.ok() || (change == 0 && end != 0)) return std::nullopt;
     value += (change >> 1) ^ -(change & 1);
-    end += cursor.uleb();
+    end += cursor.uleb() * instruction_size_;
   }
   return static_cast<std::int32_t>(value);
 }

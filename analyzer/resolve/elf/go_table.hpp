@@ -14,6 +14,7 @@ struct GoFunction {
   std::uint64_t size = 0;
   bool is_top_frame = false;    // the runtime's own tracebacks end here
   bool switches_stack = false;  // so its frame size says nothing of where its caller is
+  bool is_assembly = false;
   // How far the stack pointer is below its value on entry. Empty in the padding after the function.
   std::optional<std::int32_t> frame_size;
 };
@@ -38,6 +39,7 @@ class GoTable {
   const ElfFile& elf_;
   std::vector<Entry> index_;  // the last one marks the end of the code
   std::uint64_t text_ = 0;
+  std::uint64_t instruction_size_ = 1;  // the unit in which tables measure code
   // Places in the file.
   std::uint64_t names_ = 0;
   std::uint64_t value_tables_ = 0;

@@ -28,7 +28,9 @@ bool KernelCode::is_leaving_program(std::span<const std::uint64_t> chain) const 
 std::size_t KernelCode::interrupt_frames(std::span<const std::uint64_t> chain) const {
   for (std::size_t depth = 0; symbolizer_ != nullptr && depth < chain.size(); ++depth) {
     const auto symbol = symbolizer_->find(chain[depth] - 1);
-    if (symbol && (symbol->function.starts_with("asm_sysvec_") || symbol->function == "asm_common_interrupt"))
+    if (symbol &&
+        (symbol->function.starts_with("asm_sysvec_") || symbol->function == "asm_common_interrupt" ||
+         symbol->function == "el1h_64_irq" || symbol->function == "el0t_64_irq"))
       return depth + 1;
   }
   return 0;

@@ -88,7 +88,12 @@ void SymbolTable::settle_labels() {
           static_cast<std::uint32_t>(std::min<std::uint64_t>(symbol.size, next->address - symbol.address));
     }
   }
-  std::erase_if(symbols_, [](const Symbol& symbol) { return symbol.size == 0; });
+  // arm64's "$x" and "$d" only mark where code and data begin.
+  std::erase_if(symbols_, [&](const Symbol& symbol) {
+    const ElfFile& elf = *files_[symbol.file];
+    return symbol.size == 0 || (symbol.is_label && elf.machine() == EM_AARCH64 &&
+                                elf.string_at(symbol.name_offset).starts_with('$'));
+  });
 }
 
 void SymbolTable::add_stubs() {

@@ -12,6 +12,8 @@ namespace flamewright {
 namespace {
 
 constexpr std::size_t kMostRememberedRows = 64;
+// These say where arm64 code signs its return address. The unwinder strips every one, so it need not know.
+constexpr std::uint8_t kNegateSignState = 0x2d, kNegateSignStateWithPc = 0x2c;
 
 // One row of DWARF's table.
 struct FrameRow {
@@ -22,11 +24,14 @@ struct FrameRow {
     bool is_complex = false;
   };
   std::array<Column, kRegisterCount> columns;
+
+  Column& operator[](Register name) { return columns[static_cast<std::size_t>(name)]; }
 };
 
 class CfiProgram {
  public:
-  CfiProgram(const Fde& fde, std::uint64_t address) : fde_(fde), distance_(address - fde.start) {}
+  CfiProgram(const Architecture& architecture, const Fde& fde, std::uint64_t address)
+      : architecture_(architecture), fde_(fde), distance_(address - fde.start) {}
 
   UnwindRule evaluate() {
     if (!run(fde_.cie.instructions)) return {};
@@ -62,6 +67,8 @@ class CfiProgram {
   bool change_row(std::uint8_t opcode, ByteCursor& cursor) {
     switch (opcode) {
       case DW_CFA_nop:
+      case kNegateSignState:
+      case kNegateSignStateWithPc:
         break;
       case DW_CFA_advance_loc1:
         advance(cursor.u8());
@@ -111,7 +118,7 @@ class CfiProgram {
         set_frame_base(cursor);
         break;
       case DW_CFA_def_cfa_expression: {
-        const auto simple = simple_expression(take_expression(cursor));
+        const auto simple = simple_expression(architecture_, take_expression(cursor));
         row_.frame_is_complex = !simple;
         if (simple) row_.frame = *simple;
         break;
@@ -150,13 +157,13 @@ class CfiProgram {
         set_column(number, {});
         break;
       case DW_CFA_register:
-        save(number, Where::in_register, 0, cursor.uleb());
+        save(number, Where::in_register, 0, architecture_.register_numbered(cursor.uleb()));
         break;
       case DW_CFA_expression:
       case DW_CFA_val_expression: {
-        const auto simple = simple_expression(take_expression(cursor));
+        const auto simple = simple_expression(architecture_, take_expression(cursor));
         if (opcode == DW_CFA_expression && simple && !simple->indirect) {
-          save(number, Where::at_register, simple->offset, static_cast<std::uint64_t>(simple->base));
+          save(number, Where::at_register, simple->offset, simple->base);
         } else {
           set_column(number, {.is_complex = true});
         }
@@ -183,32 +190,39 @@ class CfiProgram {
   }
 
   void set_frame_base(ByteCursor& cursor) {
-    const std::uint64_t number = cursor.uleb();
-    row_.frame_is_complex = number >= kRegisterCount;
-    fit_for_libunwind_ = fit_for_libunwind_ && number < kRegisterCount;
-    row_.frame = {.base = row_.frame_is_complex ? Register::sp : static_cast<Register>(number),
-                  .offset = row_.frame.offset};
+    const auto base = architecture_.register_numbered(cursor.uleb());
+    row_.frame_is_complex = !base;
+    fit_for_libunwind_ = fit_for_libunwind_ && base;
+    row_.frame = {.base = base.value_or(Register::sp), .offset = row_.frame.offset};
   }
 
   // Vector registers have columns too, which unwinding does not need.
   void set_column(std::uint64_t number, const FrameRow::Column& column) {
-    if (number < kRegisterCount) row_.columns[number] = column;
+    if (const auto name = architecture_.register_numbered(number)) row_[*name] = column;
   }
   void restore(std::uint64_t number) {
-    if (number < kRegisterCount) row_.columns[number] = initial_.columns[number];
+    if (const auto name = architecture_.register_numbered(number)) row_[*name] = initial_[*name];
   }
-  void save(std::uint64_t number, Where where, std::int32_t offset, std::uint64_t base = 0) {
-    if (base >= kRegisterCount) {
+  void save(std::uint64_t number, Where where, std::int32_t offset,
+            std::optional<Register> base = Register::sp) {
+    if (!base) {
       fit_for_libunwind_ = false;
       set_column(number, {.is_complex = true});
-    } else {
-      set_column(number,
-                 {SavedRegister{static_cast<Register>(number), where, static_cast<Register>(base), offset}});
+    } else if (const auto name = architecture_.register_numbered(number)) {
+      row_[*name] = {SavedRegister{*name, where, *base, offset}};
     }
   }
 
-  UnwindRule to_rule() const {
-    const FrameRow::Column& return_address = row_.columns[static_cast<std::size_t>(Register::ip)];
+  UnwindRule to_rule() {
+    const auto link = architecture_.register_numbered(fde_.cie.return_column);
+    if (!link) return {};
+    FrameRow::Column& return_address = row_[Register::ip];
+    if (*link != Register::ip) {
+      // Until a link register is saved, the return address is still in it.
+      return_address = std::exchange(row_[*link], {});
+      if (!return_address.saved) return_address.saved = {.where = Where::in_register, .base = *link};
+      return_address.saved->name = Register::ip;
+    }
     if (!return_address.saved && !return_address.is_complex) return {};
     if (return_address.saved && return_address.saved->where == Where::lost)
       return {UnwindRule::Kind::outermost};
@@ -224,6 +238,7 @@ class CfiProgram {
     return rule;
   }
 
+  const Architecture& architecture_;
   const Fde& fde_;
   std::uint64_t distance_;  // of the address from the function's start, as is location_
   std::uint64_t location_ = 0;
@@ -235,8 +250,8 @@ class CfiProgram {
 
 }  // namespace
 
-UnwindRule rule_from_fde(const Fde& fde, std::uint64_t address) {
-  return CfiProgram(fde, address).evaluate();
+UnwindRule rule_from_fde(const Architecture& architecture, const Fde& fde, std::uint64_t address) {
+  return CfiProgram(architecture, fde, address).evaluate();
 }
 
 }  // namespace flamewright

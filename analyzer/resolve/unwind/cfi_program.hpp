@@ -1,11 +1,10 @@
 #pragma once
 
-#include "analyzer/resolve/unwind/frame_section.hpp"
-#include "analyzer/resolve/unwind/rule.hpp"
+#include "analyzer/resolve/architecture.hpp"
 
 namespace flamewright {
 
 // Runs a function's call frame instructions as far as `address`. Malformed ones give an unknown rule.
-UnwindRule rule_from_fde(const Fde& fde, std::uint64_t address);
+UnwindRule rule_from_fde(const Architecture& architecture, const Fde& fde, std::uint64_t address);
 
 }  // namespace flamewright

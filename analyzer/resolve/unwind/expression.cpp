@@ -9,11 +9,13 @@
 
 namespace flamewright {
 
-std::optional<UnwindRule> simple_expression(std::string_view expression) {
+std::optional<UnwindRule> simple_expression(const Architecture& architecture, std::string_view expression) {
   ByteCursor cursor(expression);
   const unsigned number = cursor.u8() - unsigned{DW_OP_breg0};
-  if (number >= static_cast<unsigned>(Register::ip)) return std::nullopt;
-  UnwindRule rule{.base = static_cast<Register>(number), .offset = static_cast<std::int32_t>(cursor.sleb())};
+  const auto base =
+      number <= DW_OP_breg31 - DW_OP_breg0 ? architecture.register_numbered(number) : std::nullopt;
+  if (!base || base == Register::ip) return std::nullopt;
+  UnwindRule rule{.base = *base, .offset = static_cast<std::int32_t>(cursor.sleb())};
   if (!cursor.at_end()) {
     if (cursor.u8() != DW_OP_deref) return std::nullopt;
     rule.indirect = true;
@@ -36,7 +38,7 @@ bool is_safe_to_evaluate(std::string_view expression) {
     if (opcode >= DW_OP_const1u && opcode <= DW_OP_const8s) {
       cursor.skip(1U << (opcode - DW_OP_const1u) / 2);
     } else if (opcode == DW_OP_constu || opcode == DW_OP_consts || opcode == DW_OP_plus_uconst ||
-               opcode - DW_OP_breg0 < kRegisterCount) {
+               opcode - DW_OP_breg0 <= static_cast<unsigned>(Register::ip)) {
       cursor.uleb();
     } else if ((opcode < DW_OP_lit0 || opcode > DW_OP_lit31) &&
                std::ranges::find(kWithoutOperands, opcode) == kWithoutOperands.end()) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "analyzer/resolve/byte_cursor.hpp"
-#include "analyzer/resolve/x86_64/registers.hpp"
 
 namespace flamewright {
 namespace {
@@ -116,7 +115,7 @@ std::optional<Cie> FrameSection::cie_at(std::uint64_t position) const {
   const std::string_view augmentation = cursor.c_string();
   if (version >= 4) cursor.skip(2);  // the sizes of an address and of a segment selector
   Cie cie{.code_alignment = cursor.uleb(), .data_alignment = cursor.sleb()};
-  const std::uint64_t return_column = version == 1 ? cursor.u8() : cursor.uleb();
+  cie.return_column = version == 1 ? cursor.u8() : cursor.uleb();
   cie.has_augmentation_data = augmentation.starts_with('z');
   if (cie.has_augmentation_data) {
     read_augmentation(augmentation, cursor.take(cursor.uleb()), cie);
@@ -126,7 +125,7 @@ std::optional<Cie> FrameSection::cie_at(std::uint64_t position) const {
     return std::nullopt;
   }
   cie.instructions = cursor.rest();
-  if (!cursor.ok() || return_column != static_cast<std::uint64_t>(Register::ip)) return std::nullopt;
+  if (!cursor.ok()) return std::nullopt;
   return last_cie_.emplace(position, std::move(cie)).second;
 }
 

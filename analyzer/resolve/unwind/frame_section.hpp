@@ -12,6 +12,7 @@ namespace flamewright {
 struct Cie {
   std::uint64_t code_alignment = 1;
   std::int64_t data_alignment = 1;
+  std::uint64_t return_column = 0;  // the number of the register whose rule gives the return address
   std::uint8_t pointer_encoding = 0;
   bool has_augmentation_data = false;
   bool is_signal_frame = false;

@@ -22,13 +22,14 @@ UnwindRule rule_for_go(const Architecture& architecture, const GoFunction& funct
   if (name.starts_with("runtime.sigreturn")) return architecture.signal_frame_rule();
   // Stands in for the frames on the system stack, so it is met only when those are missing.
   if (name == "runtime.systemstack_switch") return {planted};
-  if (name == "_rt0_amd64" || name == "_rt0_amd64_linux" || (name == "runtime.clone" && is_caller) ||
+  if ((name.starts_with("_rt0_") && !name.ends_with("_lib")) || (name == "runtime.clone" && is_caller) ||
       (function.is_top_frame && name != "runtime.sigtramp")) {
     return {outermost};
   }
-  UnwindRule rule = architecture.go_frame_rule(*function.frame_size);
   // A signal handler makes it seem that the interrupted instruction called these.
-  rule.interrupts_caller = name == "runtime.asyncPreempt" || name == "runtime.sigpanic";
+  const bool interrupts_caller = name == "runtime.asyncPreempt" || name == "runtime.sigpanic";
+  UnwindRule rule = architecture.go_frame_rule(*function.frame_size, interrupts_caller);
+  rule.interrupts_caller = interrupts_caller;
   if (name == "runtime.schedule") {
     rule.go_switch = GoSwitch::schedule;
   } else if (name == "runtime.clone" && function.switches_stack) {
@@ -54,12 +55,13 @@ bool GoStackSwitches::is_root(GoSwitch kind, std::uint64_t sp, bool is_caller) {
 }
 
 // Called on the system stack, asmcgocall only aligns it, and saves the old pointer with a null goroutine
-// after it. The room that it takes for them depends on the version of Go.
+// after it; on arm64, before it. The room that it takes for them depends on the version of Go.
 std::optional<std::uint64_t> GoStackSwitches::sp_before_aligning(std::uint64_t sp) const {
   constexpr std::array<std::pair<std::uint64_t, std::uint64_t>, 2> kRoomAndSlot{{{16, 0}, {64, 40}}};
   for (const auto& [room, slot] : kRoomAndSlot) {
-    const auto saved = memory_.word_at(sp + slot);
-    if (saved && *saved - room - sp < 16 && memory_.word_at(sp + slot + 8) == 0U) return saved;
+    const auto saved = memory_.word_at(sp + slot + (is_arm_ ? 8 : 0));
+    if (saved && *saved - room - sp < 16 && memory_.word_at(sp + slot + (is_arm_ ? 0 : 8)) == 0U)
+      return saved;
   }
   return std::nullopt;
 }
@@ -72,7 +74,8 @@ std::optional<std::uint64_t> GoStackSwitches::sp_before_switch(const UnwindRule&
     // It has a frame of the same size on both stacks: here just under the call to C, and there holding the
     // system stack pointer of the callback before.
     stacks_.goroutine_sp = sp + static_cast<std::uint64_t>(rule.offset);
-    return std::exchange(stacks_.system_sp, memory_.word_at(stacks_.system_sp).value_or(0));
+    return std::exchange(stacks_.system_sp,
+                         memory_.word_at(stacks_.system_sp + (is_arm_ ? 16 : 0)).value_or(0));
   }
   if (on_goroutine) return sp;
   if (rule.go_switch == GoSwitch::asmcgocall) {
@@ -99,6 +102,7 @@ std::optional<Registers> GoStackSwitches::growing_function() const {
   Registers function;
   function.set(Register::sp, stacks_.goroutine_sp);
   function.set(Register::ip, stacks_.goroutine_pc);
+  if (stacks_.goroutine_lr != 0) function.set(Register::lr, stacks_.goroutine_lr);
   return function;
 }
 

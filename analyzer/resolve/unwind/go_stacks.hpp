@@ -13,7 +13,10 @@ UnwindRule rule_for_go(const Architecture& architecture, const GoFunction& funct
 // Undoes the switches of stack in one sample. Its frames must be given innermost first.
 class GoStackSwitches {
  public:
-  GoStackSwitches(const GoStacks& stacks, const StackMemory& memory) : stacks_(stacks), memory_(memory) {}
+  GoStackSwitches(const GoStacks& stacks, const StackMemory& memory, const Architecture* architecture)
+      : stacks_(stacks),
+        memory_(memory),
+        is_arm_(architecture != nullptr && architecture->machine == EM_AARCH64) {}
 
   // Whether a frame is the outermost, as what runs above it works for no goroutine.
   bool is_root(GoSwitch kind, std::uint64_t sp, bool is_caller);
@@ -32,6 +35,7 @@ class GoStackSwitches {
 
   GoStacks stacks_;  // its stack pointers are those of the next switch outwards
   const StackMemory& memory_;
+  bool is_arm_;
 };
 
 }  // namespace flamewright

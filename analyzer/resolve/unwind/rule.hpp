@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "analyzer/resolve/x86_64/registers.hpp"
+#include "analyzer/resolve/unwind/registers.hpp"
 
 namespace flamewright {
 
@@ -57,10 +57,11 @@ struct UnwindRule {
   };
 
   Kind kind = Kind::unknown;
-  bool is_signal_frame = false;    // returned to without having called, and its caller was interrupted
-  bool interrupts_caller = false;  // only the latter
+  bool is_signal_frame = false;     // returned to without having called, and its caller was interrupted
+  bool interrupts_caller = false;   // only the latter
+  bool cfa_is_lower_bound = false;  // the frame may go on above it
   GoSwitch go_switch = GoSwitch::none;
-  // The CFA (canonical CFA) is `base` + `offset`; or, when indirect, the word there plus `addend`.
+  // The CFA is `base` + `offset`; or, when indirect, the word there plus `addend`.
   Register base = Register::sp;
   bool indirect = false;
   std::int32_t offset = 0;

@@ -19,8 +19,17 @@ UnwindRule UnwindTable::compute_rule(std::uint64_t next, std::uint64_t address) 
   const bool is_caller = next != address;
   const bool was_not_called = is_caller && architecture_->follows_call(elf_, next) == false;
   // Go's return addresses that follow no call are the start of a function, or just inside it.
-  if (const auto function = go_.find(was_not_called ? next : address); function && function->frame_size)
-    return rule_for_go(*architecture_, *function, is_caller);
+  if (const auto function = go_.find(was_not_called ? next : address); function && function->frame_size) {
+    const UnwindRule rule = rule_for_go(*architecture_, *function, is_caller);
+    // Assembly, such as the entry from C, may save the link register anywhere in its frame.
+    if (function->is_assembly && architecture_->has_link_register() && rule.kind == UnwindRule::Kind::table &&
+        !rule.is_signal_frame && !rule.interrupts_caller) {
+      if (UnwindRule read = architecture_->rule_from_code(elf_, next, is_caller);
+          read.kind != UnwindRule::Kind::unknown)
+        return read;
+    }
+    return rule;
+  }
   UnwindRule rule = native_rule(next, address);
   if (!was_not_called || rule.is_signal_frame) return rule;
   return {UnwindRule::Kind::planted};
@@ -28,11 +37,12 @@ UnwindRule UnwindTable::compute_rule(std::uint64_t next, std::uint64_t address) 
 
 UnwindRule UnwindTable::native_rule(std::uint64_t next, std::uint64_t address) {
   using enum UnwindRule::Kind;
+  if (auto rule = architecture_->rule_over_table(elf_, next, next != address)) return *rule;
   if (is_in_plt(address)) return {plt_entry};
-  if (const auto fde = eh_frame_.find(address)) return rule_from_fde(*fde, address);
+  if (const auto fde = eh_frame_.find(address)) return rule_from_fde(*architecture_, *fde, address);
   if (!debug_frame_) debug_frame_.emplace(elf_, FrameSection::Format::debug_frame);
   if (const auto fde = debug_frame_->find(address)) {
-    UnwindRule rule = rule_from_fde(*fde, address);
+    UnwindRule rule = rule_from_fde(*architecture_, *fde, address);
     if (rule.kind != for_libunwind) return rule;
   }
   if (architecture_->is_in_entry_code(elf_, address)) return {outermost};

@@ -1,9 +1,19 @@
 #include "analyzer/resolve/unwind/unwinder.hpp"
 
+#include <bit>
+
 #include "analyzer/resolve/unwind/go_stacks.hpp"
 
 namespace flamewright {
 namespace {
+
+// A signature takes the bits above the address space, whose size the kernel's build chooses. No mapping has
+// them.
+std::uint64_t return_address_mask(const Architecture* architecture, const AddressSpace& space) {
+  constexpr std::uint64_t kSmallestSpace = std::uint64_t{1} << 36;
+  if (architecture == nullptr || !architecture->signs_return_addresses()) return UINT64_MAX;
+  return UINT64_MAX >> std::countl_zero(std::max(space.mappings.highest_end(), kSmallestSpace) - 1);
+}
 
 class StackWalk {
  public:
@@ -18,8 +28,9 @@ class StackWalk {
         stack_(stack),
         frames_(stack.frames),
         memory_(sample),
-        go_(sample.go, memory_),
-        registers_(sample.registers) {}
+        go_(sample.go, memory_, architecture_),
+        registers_(sample.registers),
+        return_address_mask_(return_address_mask(architecture_, space)) {}
 
   StackQuality follow_tables() {
     const UnwindRule* callee = nullptr;
@@ -41,6 +52,7 @@ class StackWalk {
       const UnwindRule& rule = rule_for(mapping, next, is_return_address);
       const bool has_called = is_return_address && !rule.is_signal_frame && rule.kind != Kind::planted;
       const std::uint64_t address = has_called ? next - 1 : next;
+      const bool knows_sp = !std::exchange(sp_is_lower_bound_, false) || recover_sp(rule);
       add_frame(mapping, address, registers_[Register::sp]);
       if (rule.kind == Kind::planted) return quality_at_fiber_start(callee != nullptr ? *callee : rule);
       if (rule.kind == Kind::outermost ||
@@ -55,7 +67,7 @@ class StackWalk {
           !mapping->binary->keeps_frame_pointers())
         return StackQuality::incomplete;
       missed_.reset();
-      if (!step(rule, mapping, address, is_return_address)) return after_last_step(rule);
+      if (!knows_sp || !step(rule, mapping, address, is_return_address)) return after_last_step(rule);
       is_return_address = !rule.is_signal_frame && !rule.interrupts_caller;
       callee = &rule;
     }
@@ -69,6 +81,7 @@ class StackWalk {
       const Mapping* mapping = space_.mappings.find(address);
       if (mapping == nullptr && index != 0 && options_.mark_short_stacks) return quality_at_end(index);
       add_frame(mapping, address, 0);
+      if (index == 0) add_caller_of_leaf(rule_for(mapping, address, false));
     }
     const StackQuality quality = quality_at_end(chain.size());
     const bool at_limit = chain.size() + sample_.kernel_chain.size() >= options_.chain_limit;
@@ -95,6 +108,32 @@ class StackWalk {
                              : mapping->binary  ? CodeAddress{mapping->binary.get(), address - mapping->bias}
                                                 : CodeAddress{space_.jit.get(), address};
     frames_.push_back({code, address, sp});
+  }
+
+  // While the return address is only in the link register, the chain of frame pointers skips the caller.
+  void add_caller_of_leaf(const UnwindRule& rule) {
+    const auto saved = std::ranges::find(rule.saved, Register::ip, &SavedRegister::name);
+    const bool is_leaf = rule.kind == Kind::plt_entry ||
+                         (saved != rule.saved.end() && saved->where == SavedRegister::Where::in_register &&
+                          saved->base == Register::lr);
+    if (!is_leaf || !registers_.has(Register::lr) || frames_.size() == options_.max_depth) return;
+    const std::uint64_t address = (registers_[Register::lr] & return_address_mask_) - 1;
+    if (const Mapping* mapping = space_.mappings.find(address)) add_frame(mapping, address, 0);
+  }
+
+  // After a step that gave only a lower bound. The frame pointer points to where this function saved its
+  // caller's.
+  bool recover_sp(const UnwindRule& rule) {
+    if (rule.kind == Kind::unknown || rule.base != Register::sp) return true;
+    const auto saved = std::ranges::find(rule.saved, kFramePointer, &SavedRegister::name);
+    if (rule.is_signal_frame || saved == rule.saved.end() || saved->where != SavedRegister::Where::at_cfa ||
+        !registers_.has(kFramePointer))
+      return false;
+    const std::uint64_t sp =
+        registers_[kFramePointer] - static_cast<std::uint64_t>(std::int64_t{saved->offset} + rule.offset);
+    if (sp < registers_[Register::sp]) return false;
+    registers_.set(Register::sp, sp);
+    return true;
   }
 
   std::optional<RuntimeStep> ask_runtimes(const Mapping* mapping, bool is_return_address) {
@@ -132,7 +171,9 @@ class StackWalk {
         // Assembly such as OpenSSL's keeps its CFA in a scratch register over calls that it knows to preserve
         // it.
         const auto caller = caller_by(rule);
-        return (!is_caller || is_callee_saved(rule.base) || was_called_from(caller)) && move_to(caller, rule);
+        const bool has_base =
+            !is_caller || rule.base == Register::sp || architecture_->is_callee_saved(rule.base);
+        return (has_base || was_called_from(caller)) && move_to(caller, rule);
       }
       case Kind::go_switch:
         return step_out_of_go_switch(rule, is_caller);
@@ -187,7 +228,12 @@ class StackWalk {
     // Stacks grow down. Only a signal, Go's runtime or a switch of context under way leads to another stack.
     const bool may_jump = rule.is_signal_frame || rule.kind == Kind::go_switch ||
                           (frames_.size() == 1 && rule.kind == Kind::table);
-    if (!may_jump && (*caller)[Register::sp] <= registers_[Register::sp]) return false;
+    if (!may_jump && (*caller)[Register::sp] <= registers_[Register::sp]) {
+      const bool is_leaf = architecture_->has_link_register() &&
+                           (*caller)[Register::sp] == registers_[Register::sp] &&
+                           (*caller)[Register::ip] != registers_[Register::ip];
+      if (!is_leaf) return false;
+    }
     registers_ = *caller;
     return true;
   }
@@ -200,14 +246,19 @@ class StackWalk {
 
   std::optional<Registers> caller_by(const UnwindRule& rule) {
     if (!registers_.has(rule.base)) return std::nullopt;
-    std::uint64_t frame = registers_[rule.base] + static_cast<std::uint64_t>(rule.offset);
-    if (rule.indirect) {
-      const auto word = read(frame);
-      if (!word) return std::nullopt;
-      frame = *word + static_cast<std::uint64_t>(rule.addend);
-    }
-    Registers caller = registers_;
+    const std::uint64_t frame = registers_[rule.base] + static_cast<std::uint64_t>(rule.offset);
+    if (!rule.indirect) return caller_at(frame, rule);
+    const auto word = read(frame);
+    return word ? caller_at(*word + static_cast<std::uint64_t>(rule.addend), rule) : std::nullopt;
+  }
+
+  // Has one return, so that the registers are copied only once.
+  std::optional<Registers> caller_at(std::uint64_t frame, const UnwindRule& rule) {
+    sp_is_lower_bound_ = rule.cfa_is_lower_bound;
+    std::optional<Registers> result = registers_;
+    Registers& caller = *result;
     caller.set(Register::sp, frame);
+    caller.forget(Register::lr);  // its call overwrote that
     for (const SavedRegister& saved : rule.saved) {
       // The hot path: nearly every register is saved in this way.
       const std::uint64_t slot = frame + static_cast<std::uint64_t>(saved.offset);
@@ -221,7 +272,12 @@ class StackWalk {
         caller.forget(saved.name);
       }
     }
-    return caller.has(Register::ip) ? std::optional(caller) : std::nullopt;
+    if (caller.has(Register::ip)) {
+      caller.set(Register::ip, caller[Register::ip] & return_address_mask_);
+    } else {
+      result.reset();
+    }
+    return result;
   }
 
   std::optional<std::uint64_t> current(Register name) const {
@@ -255,7 +311,7 @@ class StackWalk {
     if (!missed_) return StackQuality::incomplete;
     const bool was_cut = memory_.was_cut_before(*missed_);
     const bool keeps_frame_pointer =
-        rule.kind == Kind::unknown || (rule.base == kFramePointer && !rule.indirect);
+        rule.kind == Kind::unknown || (architecture_->keeps_frame_pointer(rule) && !rule.indirect);
     if (const auto index = keeps_frame_pointer ? place_in_chain() : std::nullopt) {
       const StackQuality quality = follow_chain(*index, trusted_chain_end(*index));
       if (quality != StackQuality::incomplete) return quality;
@@ -280,7 +336,8 @@ class StackWalk {
       if (quality_at_end(index + 1) == StackQuality::complete) return index + 1;
       const std::uint64_t next = sample_.user_chain[index];
       const UnwindRule& rule = rule_for(space_.mappings.find(next - 1), next, true);
-      if (rule.kind == Kind::table && rule.base != kFramePointer && !rule.is_signal_frame) return index;
+      if (rule.kind == Kind::table && !architecture_->keeps_frame_pointer(rule) && !rule.is_signal_frame)
+        return index;
     }
     return sample_.user_chain.size();
   }
@@ -323,6 +380,8 @@ class StackWalk {
   GoStackSwitches go_;
   Registers registers_;                  // of the frame that was added last
   std::optional<std::uint64_t> missed_;  // an address that this step needed, outside the copies
+  std::uint64_t return_address_mask_;
+  bool sp_is_lower_bound_ = false;  // in `registers_`
 };
 
 }  // namespace

@@ -2,9 +2,12 @@
 
 #include <array>
 
+#include "analyzer/resolve/x86_64/ifunc.hpp"
 #include "analyzer/resolve/x86_64/inferred_rule.hpp"
 #include "analyzer/resolve/x86_64/instruction.hpp"
 #include "analyzer/resolve/x86_64/libunwind_step.hpp"
+#include "analyzer/resolve/x86_64/probe_point.hpp"
+#include "analyzer/resolve/x86_64/relocatable_code.hpp"
 
 namespace flamewright::x86_64 {
 namespace {
@@ -37,25 +40,56 @@ std::optional<bool> ends_call(const ElfFile& elf, std::uint64_t return_address, 
 
 class Conventions final : public Architecture {
  public:
-  Conventions() : Architecture("x86_64", EM_X86_64) {}
+  Conventions() : Architecture("x86_64", EM_X86_64, 0xff01ff) {}
+
+  bool has_link_register() const override { return false; }
+  bool signs_return_addresses() const override { return false; }
+  std::optional<Register> register_numbered(std::uint64_t number) const override {
+    return number < kRegisterCount ? std::optional(static_cast<Register>(number)) : std::nullopt;
+  }
+  bool is_callee_saved(Register which) const override {
+    using enum Register;
+    return which == bx || which == bp || which == sp || (which >= r12 && which <= r15);
+  }
+
+  Registers registers_from_pt_regs(std::span<const std::uint64_t> words) const override {
+    using enum Register;
+    static constexpr std::array kFirstWords{r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di};
+    Registers registers;
+    for (std::size_t word = 0; word < kFirstWords.size(); ++word)
+      registers.set(kFirstWords[word], words[word]);
+    registers.set(ip, words[16]);
+    registers.set(sp, words[19]);
+    return registers;
+  }
 
   Registers registers_from_perf(std::uint64_t mask, std::span<const std::uint64_t> values) const override {
-    return Registers::from_perf(mask, values);
+    using enum Register;
+    // Bits 9 to 15 are the flags and the segment registers.
+    static constexpr std::array<std::optional<Register>, 24> kByBit{
+        ax, bx, cx, dx, si, di, bp, sp, ip, {}, {}, {}, {}, {}, {}, {}, r8, r9, r10, r11, r12, r13, r14, r15};
+    return registers_by_bit(kByBit, mask, values);
   }
+
   bool is_new_thread(const Registers& registers) const override {
     return registers.has(Register::ax) && registers[Register::ax] == 0;
   }
   bool is_aligned_for_call(std::uint64_t sp) const override { return x86_64::is_aligned_for_call(sp); }
 
   const UnwindRule& frame_pointer_rule() const override { return frame_pointer_rule_; }
-  UnwindRule go_frame_rule(std::int32_t size) const override { return fixed_frame_rule(size, size > 0); }
+  UnwindRule go_frame_rule(std::int32_t size, bool /*interrupts_caller*/) const override {
+    return fixed_frame_rule(size, size > 0);
+  }
   std::span<const UnwindRule> plt_rules() const override { return plt_rules_; }
+  bool keeps_frame_pointer(const UnwindRule& rule) const override { return rule.base == kFramePointer; }
   bool has_frame(const UnwindRule& rule) const override {
     return rule.base != Register::sp || rule.offset > 8;
   }
+#ifdef __x86_64__
   std::optional<Registers> step_with_libunwind(ComplexFrame frame) const override {
     return x86_64::step_with_libunwind(frame);
   }
+#endif
 
   // The stack pointer is at the ucontext that the kernel saved.
   UnwindRule signal_frame_rule() const override {
@@ -155,6 +189,18 @@ class Conventions final : public Architecture {
     if (type == R_X86_64_64 || type == R_X86_64_GLOB_DAT) return RelocationKind::symbol;
     if (type == R_X86_64_RELATIVE) return RelocationKind::relative;
     return type == R_X86_64_IRELATIVE ? RelocationKind::ifunc : RelocationKind::other;
+  }
+
+  std::set<std::uint64_t> addresses_taken(const ElfFile& elf, std::uint64_t resolver,
+                                          std::uint64_t size) const override {
+    return x86_64::addresses_taken(elf, resolver, size);
+  }
+  std::optional<std::uint64_t> probe_point(const ElfFile& elf, std::uint64_t function) const override {
+    return x86_64::probe_point(elf, function);
+  }
+  std::string relocatable_code(const ElfFile& elf, std::uint64_t address, std::uint64_t size,
+                               const std::function<std::string(std::uint64_t)>& name_at) const override {
+    return x86_64::relocatable_code(elf, address, size, name_at);
   }
 
  private:

@@ -4,6 +4,9 @@
 
 namespace flamewright::x86_64 {
 
+// Up to and including `ip`.
+inline constexpr std::size_t kRegisterCount = 17;
+
 const Architecture& architecture();
 
 }  // namespace flamewright::x86_64

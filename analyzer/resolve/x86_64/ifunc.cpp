@@ -1,29 +1,17 @@
 #include "analyzer/resolve/x86_64/ifunc.hpp"
 
-#include <algorithm>
-
 #include "analyzer/resolve/byte_cursor.hpp"
 #include "analyzer/resolve/elf/relocations.hpp"
 #include "analyzer/resolve/x86_64/instruction.hpp"
 
 namespace flamewright::x86_64 {
-namespace {
 
-bool is_in_code_section(const ElfFile& elf, std::uint64_t address) {
-  return std::ranges::any_of(elf.sections(), [&](const ElfSection& section) {
-    return (section.header.sh_flags & SHF_EXECINSTR) != 0 && section.holds(address);
-  });
-}
-
-}  // namespace
-
-std::set<std::uint64_t> ifunc_implementations(const ElfFile& elf, std::uint64_t resolver,
-                                              std::uint64_t size) {
+std::set<std::uint64_t> addresses_taken(const ElfFile& elf, std::uint64_t resolver, std::uint64_t size) {
   const std::string code = elf.read_loaded(resolver, size);
   const ElfSection* got = elf.section(".got");
   const std::string slots = got == nullptr ? "" : relocated_contents(elf, *got);
   const bool has_fixed_addresses = !elf.offset_of(0);
-  std::set<std::uint64_t> implementations;
+  std::set<std::uint64_t> addresses;
   for (std::size_t at = 0; at < code.size();) {
     const auto instruction = decode(std::string_view(code).substr(at));
     // glibc's time and gettimeofday look their implementations up in the vdso, with such a call.
@@ -41,9 +29,9 @@ std::set<std::uint64_t> ifunc_implementations(const ElfFile& elf, std::uint64_t 
     } else if (has_fixed_addresses && ((opcode & ~7) == 0xb8 || opcode == 0xc7)) {  // mov of a constant
       taken = static_cast<std::uint64_t>(instruction->immediate);
     }
-    if (taken - resolver >= size && is_in_code_section(elf, taken)) implementations.insert(taken);
+    addresses.insert(taken);
   }
-  return implementations;
+  return addresses;
 }
 
 }  // namespace flamewright::x86_64

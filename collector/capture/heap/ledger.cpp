@@ -1,5 +1,7 @@
 #include "collector/capture/heap/ledger.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -7,7 +9,7 @@ namespace flamewright {
 namespace {
 
 constexpr std::int64_t kShortLifeNanos = 1'000'000;
-constexpr std::uint64_t kPageBytes = 4096;
+const std::uint64_t kPageBytes = ::getpagesize();
 
 std::uint64_t whole_pages(std::uint64_t bytes) { return (bytes + kPageBytes - 1) / kPageBytes * kPageBytes; }
 

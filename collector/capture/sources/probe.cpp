@@ -23,7 +23,9 @@ constexpr std::uint32_t kMostProbedThreads = 32'768;
 
 // Its place in struct pt_regs.
 std::uint32_t argument_offset(const ProbeSpec& spec) {
-  constexpr std::array<std::uint32_t, 6> kWords{14, 13, 12, 11, 9, 8};  // rdi, rsi, rdx, rcx, r8, r9
+  constexpr std::array<std::uint32_t, 6> kWords{REGISTER_ARGUMENT_0, REGISTER_ARGUMENT_1,
+                                                REGISTER_ARGUMENT_2, REGISTER_ARGUMENT_3,
+                                                REGISTER_ARGUMENT_4, REGISTER_ARGUMENT_5};
   for (std::size_t index = 0; index < kWords.size(); ++index) {
     if (spec.weight == fmt::format("arg{}", index)) return 8 * kWords[index];
   }

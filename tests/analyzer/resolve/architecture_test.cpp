@@ -32,8 +32,8 @@ TEST(Architecture, IsChosenByTheMachineOfTheBinary) {
   ResolverRig ours({.live = false}), foreign({.live = false});
   EXPECT_THAT(stack_in(ours, EM_X86_64), ::testing::EndsWith("first_hidden;first_hidden"));
   EXPECT_THAT(ours.notes(), ::testing::Not(::testing::HasSubstr("ELF machine")));
-  EXPECT_EQ(stack_in(foreign, EM_AARCH64), "[incomplete];first_hidden");
-  EXPECT_THAT(foreign.notes(), ::testing::HasSubstr("can't be unwound (ELF machine 183)"));
+  EXPECT_EQ(stack_in(foreign, EM_RISCV), "[incomplete];first_hidden");
+  EXPECT_THAT(foreign.notes(), ::testing::HasSubstr("can't be unwound (ELF machine 243)"));
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "analyzer/resolve/byte_cursor.hpp"
 #include "analyzer/resolve/process_table.hpp"
 #include "analyzer/resolve/unwind/unwinder.hpp"
+#include "analyzer/resolve/x86_64/conventions.hpp"
 #include "tests/analyzer/resolve/resolver_rig.hpp"
 #include "tests/support/environment.hpp"
 
@@ -30,7 +31,7 @@ constexpr std::int32_t kReplayedPid = 42;
 const ResolverOptions kReplayOptions{.live = false, .source_lines = false};
 
 struct Snapshot {
-  std::array<std::uint64_t, kRegisterCount> registers;
+  std::array<std::uint64_t, x86_64::kRegisterCount> registers;
   std::uint64_t stack_bytes, interrupted_address, interrupted_bytes, frame_count;
   std::array<std::uint64_t, 64> frames;
 };
@@ -45,7 +46,7 @@ class SteppedRun {
     while (!cursor.at_end()) {
       const auto shot = cursor.read<Snapshot>();
       SampleEvent& sample = samples.emplace_back(SampleEvent{.pid = kReplayedPid, .tid = kReplayedPid});
-      for (std::size_t number = 0; number < kRegisterCount; ++number) {
+      for (std::size_t number = 0; number < x86_64::kRegisterCount; ++number) {
         sample.registers.set(static_cast<Register>(number), shot.registers[number]);
       }
       sample.stack = {sample.registers[Register::sp],

@@ -8,8 +8,12 @@ void calledBack(int depth);
 __thread long results[40];
 
 FRAME void spin_in_c(long milliseconds) {
-  // Go keeps the running goroutine in r14, and C need not.
+  // Go keeps the running goroutine in this register, and C need not.
+#ifdef __aarch64__
+  register long other __asm__("x28") = 0;
+#else
   register long other __asm__("r14") = 0;
+#endif
   __asm__ volatile("" : "+r"(other));
   spin(milliseconds);
   __asm__ volatile("" : "+r"(other));
