@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/resolve/binary_finder.hpp"
 #include "analyzer/resolve/symbols/binary_symbolizer.hpp"
@@ -91,8 +92,9 @@ void keep_costliest_binary(std::vector<SampledAddress>& sampled, const Profile& 
         return each.address == 0 || binary_of_address(each) != costliest;
       }) > 0) {
     caveats.emplace_back(
-        "Some of the function's samples are left out: they are in another binary or build, or have no "
-        "address. --module selects a binary.");
+        fmt::format("Some of the function's samples are left out: they are in another binary or build, or "
+                    "have no address. {} selects a binary.",
+                    Setting::module));
   }
 }
 
@@ -262,11 +264,12 @@ Annotation annotate(FunctionId function, const WeightedStacks& stacks, const Fun
     throw Error({}, fmt::format("the build of {} that ran can't be found", recorded_path),
                 binary.trouble + (profile.module(module).build_id == StringId::empty
                                       ? ""
-                                      : " Give --symbols the binary that ran, or set DEBUGINFOD_URLS."));
+                                      : fmt::format(" Give {} the binary that ran, or set DEBUGINFOD_URLS.",
+                                                    Setting::symbol_paths)));
   }
   if (binary.elf->machine() != EM_X86_64 && binary.elf->machine() != EM_AARCH64)
     throw Error({}, fmt::format("{} is not for x86-64 or arm64, so it can't be disassembled", recorded_path),
-                "'flamewright top --by line' shows its lines.");
+                fmt::format("{} shows its lines.", Setting::rows_by_line));
   annotation.binary = binary.path;
   if (!binary.trouble.empty()) annotation.caveats.push_back(binary.trouble);
 
@@ -287,7 +290,7 @@ Annotation annotate(FunctionId function, const WeightedStacks& stacks, const Fun
     throw Error({},
                 fmt::format("neither a symbol nor an unwind table of {} says where the function begins",
                             recorded_path),
-                "Give --symbols its debug file.");
+                fmt::format("Give {} its debug file.", Setting::symbol_paths));
   }
   add_line_totals(annotation.instructions, function, stacks, functions, [&](const Frame& frame) {
     const std::uint64_t address = profile.location(frame.location).address;

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "analyzer/base/invoking_user.hpp"
+#include "analyzer/base/setting.hpp"
 
 namespace flamewright {
 
@@ -24,7 +25,8 @@ Error system_error(int code, std::string where, std::string_view what, std::stri
   if ((code == EACCES || code == EPERM) && acts_as_invoking_user()) {
     if (!remedy.empty()) remedy += '\n';
     remedy +=
-        "Under sudo, files are opened and commands are run with your own rights. --stay-root uses root's.";
+        fmt::format("Under sudo, files are opened and commands are run with your own rights. {} uses root's.",
+                    Setting::stay_root);
   }
   return {std::move(where), fmt::format("{}: {}", what, std::generic_category().message(code)),
           std::move(remedy)};

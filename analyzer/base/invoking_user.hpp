@@ -7,8 +7,6 @@
 // user's for good. Without sudo, or with --stay-root, nothing here has any effect.
 namespace flamewright {
 
-inline constexpr std::string_view kStayRootFlag = "--stay-root";
-
 // run_command() calls one of these two, before any thread is started.
 // Takes on the user's ids, groups, HOME, USER and LOGNAME. False, with errno, when the kernel refuses.
 [[nodiscard]] bool drop_to_invoking_user();

@@ -13,10 +13,13 @@
 #include "analyzer/base/mapped_file.hpp"
 #include "analyzer/base/output.hpp"
 #include "analyzer/console/describe.hpp"
+#include "analyzer/console/setting_flags.hpp"
 #include "analyzer/console/terminal.hpp"
 
 namespace flamewright {
 namespace {
+
+constexpr std::string_view kStayRootFlag = "--stay-root";
 
 struct GivenValue {
   const Option* option;
@@ -98,6 +101,7 @@ void apply_value(const Option& option, const std::string& value) {
 
 int run_command(const std::string& invoked_as, const Command& declared, std::vector<std::string> arguments) {
   const Command command = with_stay_root_flag(declared);
+  name_settings([command](Setting setting) { return flag_for(setting, command); });
   return run_guarded([&](Observer& observer) {
     if (arguments.size() == 1 && arguments.front() == kDescribeFlag) {
       write_file("-", describe_as_json(command));

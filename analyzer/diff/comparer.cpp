@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/diff/causes.hpp"
 #include "analyzer/diff/gate.hpp"
 #include "analyzer/diff/merged_runs.hpp"
@@ -109,10 +110,11 @@ bool depends_on_reference_set(const CostMatrix& matrix, const std::vector<DiffFi
 }
 
 std::string ambiguity_warning(Basis basis) {
-  return fmt::format("One part getting slower and another getting faster would look alike in these runs. {}",
-                     basis == Basis::run || basis == Basis::work
-                         ? "More runs would tell them apart."
-                         : "Record with --work, or use --by run, to tell.");
+  return fmt::format(
+      "One part getting slower and another getting faster would look alike in these runs. {}",
+      basis == Basis::run || basis == Basis::work
+          ? "More runs would tell them apart."
+          : fmt::format("Record with {}, or use {}, to tell.", Setting::work, Setting::by_run));
 }
 
 std::vector<Suspect> suspects_below_main(const FunctionTests& tests) {

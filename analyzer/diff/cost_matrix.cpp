@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 
 namespace flamewright {
 namespace {
@@ -84,7 +85,8 @@ void CostMatrix::check_metric(Side side, const Run& run) const {
               fmt::format("measures {} ({}), but {} on the same side measures {} ({})", run.metric.name,
                           run.metric.unit, others.front().name, others.front().metric.name,
                           others.front().metric.unit),
-              "Keep only repeats of one recording in a directory, or choose a metric with --metric.");
+              fmt::format("Keep only repeats of one recording in a directory, or choose a metric with {}.",
+                          Setting::metric));
 }
 
 void CostMatrix::add(Side side, const Profile& profile, const std::string& name) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/diff/stable_name.hpp"
 #include "analyzer/query/costs.hpp"
 #include "analyzer/query/function_table.hpp"
@@ -76,8 +77,9 @@ void NameMatcher::begin_head_run(const WeightedStacks& run) {
                return base_roots_.contains(root.first);
              })) {
     warnings_.emplace_back(
-        "No stack starts alike on both sides, so the graphs can't be laid over each other. If only the "
-        "threads' names differ, use --merge-threads.");
+        fmt::format("No stack starts alike on both sides, so the graphs can't be laid over each other. If "
+                    "only the threads' names differ, use {}.",
+                    Setting::merge_threads));
   }
 }
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/time.hpp"
 
 namespace flamewright {
@@ -49,21 +50,24 @@ std::optional<Problem> obstacle_to(Basis basis, const Runs& runs) {
         {},
         fmt::format("the base measures {} and the head {}, so only shares can be compared",
                     describe_metric(runs.all.front().metric), describe_metric(runs.all.back().metric)),
-        "Use --by share, or choose a metric that both have with --metric."};
+        fmt::format("Use {}, or choose a metric that both have with {}.", Setting::by_share,
+                    Setting::metric)};
   }
   for (const Run& run : runs.all) {
     if (basis != Basis::run && run.metric.is_gauge())
       return Problem{run.name, fmt::format("{} is a gauge, which has no rate", run.metric.name),
-                     "Use --by run or --by share."};
+                     fmt::format("Use {} or {}.", Setting::by_run, Setting::by_share)};
     if (basis == Basis::second && run.metadata.duration <= 0)
-      return Problem{run.name, "does not say how long it ran", "Use --by run or --by share."};
+      return Problem{run.name, "does not say how long it ran",
+                     fmt::format("Use {} or {}.", Setting::by_run, Setting::by_share)};
     if (basis == Basis::work && run.metadata.work_done <= 0) {
       return Problem{run.name, "does not say how much work was done",
-                     "Record with --work or --work-file, or use --by run or --by share."};
+                     fmt::format("Record with {} or {}, or use {} or {}.", Setting::work, Setting::work_file,
+                                 Setting::by_run, Setting::by_share)};
     }
     if (basis == Basis::work && run.metadata.work_unit != runs.all.front().metadata.work_unit) {
       return Problem{run.name, fmt::format("counts its work in another unit than {}", runs.all.front().name),
-                     "Use --by run or --by share."};
+                     fmt::format("Use {} or {}.", Setting::by_run, Setting::by_share)};
     }
   }
   return std::nullopt;

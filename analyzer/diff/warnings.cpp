@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/diff/significance.hpp"
 #include "analyzer/diff/totals.hpp"
@@ -148,8 +149,8 @@ void warn_of_unequal_totals(const Runs& runs, Sentences& warnings) {
   if (!total.stands_out() || std::abs(total.percent.value) < kNotableLength) return;
   warnings.push_back(fmt::format(
       "The head's runs weigh {:.0f}% {} than the base's, which is put down to their length or rate. If each "
-      "run did the same work, use --by run.",
-      std::abs(total.percent.value), total.percent.value > 0 ? "more" : "less"));
+      "run did the same work, use {}.",
+      std::abs(total.percent.value), total.percent.value > 0 ? "more" : "less", Setting::by_run));
 }
 
 }  // namespace
@@ -212,10 +213,11 @@ void warn_of_fixed_time(Comparison& comparison) {
   } else if (steady && ran(kClock) && std::ranges::none_of(comparison.warnings, [](const std::string& it) {
                return it.find("fixed time") != std::string::npos;
              })) {
-    comparison.warnings.emplace(comparison.warnings.begin(),
-                                "The command seems to run for a fixed time: it reads the clock, and every "
-                                "run took as long. If it does less "
-                                "when it is slower, count its work with --work-file.");
+    comparison.warnings.emplace(
+        comparison.warnings.begin(),
+        fmt::format("The command seems to run for a fixed time: it reads the clock, and every run took as "
+                    "long. If it does less when it is slower, count its work with {}.",
+                    Setting::work_file));
   }
 }
 
@@ -230,8 +232,8 @@ void warn_of_possible_splits(const CostMatrix& matrix, const Normaliser& normali
     if (normaliser.contrast(with_callers).p_value() < kAlpha) continue;
     warnings.push_back(fmt::format(
         "{} is counted as new work. These runs can't rule out that it was only split off from its caller; "
-        "'flamewright compare --interleave' can.",
-        matrix.merged().function_name(finding.function)));
+        "{} can.",
+        matrix.merged().function_name(finding.function), Setting::interleave));
   }
 }
 

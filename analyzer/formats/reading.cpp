@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/resolve/symbols/demangle.hpp"
 
@@ -89,9 +90,8 @@ LoadedProfile Reading::finish(std::string_view format) && {
         fmt::format("seems to be some other text than {}, since {} of {} can't be read; this line {}: {}",
                     format, with_commas(unread.count_), counted(unread.count_ + lines_read, "line"),
                     first.reason, first.text),
-        fmt::format("If it is a profile mixed with other output, 'flamewright convert --format {}' "
-                    "reads the rest.",
-                    format_flag_value(format)));
+        fmt::format("If it is a profile mixed with other output, give {} the value {} to read the rest.",
+                    Setting::format, format_flag_value(format)));
   }
   // A recorder's own file may well be empty, and still holds the metadata of the run.
   if (builder.peek().row_count() == 0 && format != "pprof") {

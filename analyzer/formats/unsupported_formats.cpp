@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/formats/input/input.hpp"
 #include "analyzer/formats/input/scan.hpp"
@@ -137,8 +138,8 @@ Error unknown_format(const std::string& name, std::string_view head) {
   const std::string start = elide(printable(scan::trim(scan::take_line(head)).substr(0, 300)), 60);
   return {name, fmt::format("seems to be text, but not a profile; it starts with: {}", start),
           fmt::format("A line of folded stacks reads 'main;parse 12'. {} If it is one of these, "
-                      "say which to 'flamewright convert --format'.",
-                      kGiveAProfile)};
+                      "say which to {}.",
+                      kGiveAProfile, Setting::format)};
 }
 
 }  // namespace flamewright

@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include "analyzer/base/output.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/diff/comparer.hpp"
 #include "analyzer/diff/gate.hpp"
@@ -24,7 +25,8 @@ void require_empty_sides(const std::filesystem::path& directory) {
   for (const std::string_view side : kSideNames) {
     std::filesystem::create_directories(directory / side);
     if (!std::filesystem::is_empty(directory / side))
-      throw Error(directory / side, "is not empty", "Remove it, or give --keep another directory.");
+      throw Error(directory / side, "is not empty",
+                  fmt::format("Remove it, or give {} another directory.", Setting::kept_runs));
   }
 }
 
@@ -51,9 +53,10 @@ void Experiment::choose_schedule() {
   if (plan_.interleave && plan_.mode == "heap") {
     fall_back("turns make no count of bytes more exact");
   } else if (plan_.interleave && plan_.mode != "cpu") {
-    fall_back(fmt::format("--mode {} measures waiting, which turns distort", plan_.mode));
+    fall_back(fmt::format("the {} mode measures waiting, which turns distort", plan_.mode));
   }
-  if (plan_.interleave && !plan_.work_file.empty()) fall_back("both sides write the one --work-file");
+  if (plan_.interleave && !plan_.work_file.empty())
+    fall_back(fmt::format("both sides write the one {}", Setting::work_file));
   const bool wants_turns = plan_.interleave && schedule_ == Schedule::plain;
   PairOfRuns plain;
   for (std::int64_t round = 0; round < std::max<std::int64_t>(plan_.warm_ups, wants_turns ? 1 : 0); ++round)

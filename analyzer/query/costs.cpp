@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 
 namespace flamewright {
 namespace {
@@ -55,7 +56,8 @@ FunctionId choose_function(const std::string& name, const FunctionTable& functio
   if (!found)
     found = costliest([pattern = Pattern(name)](std::string_view each) { return pattern.matches(each); });
   if (found) return static_cast<FunctionId>(*found);
-  throw Error({}, fmt::format("no function matches '{}'", name), "'flamewright top -n 0' lists them all.");
+  throw Error({}, fmt::format("no function matches '{}'", name),
+              fmt::format("{} lists them all.", Setting::all_rows));
 }
 
 Unsymbolized unsymbolized_for(const Profile& profile, std::string_view name) {

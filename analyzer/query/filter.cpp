@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/model/importer.hpp"
 #include "analyzer/query/function_table.hpp"
 #include "analyzer/query/labels.hpp"
@@ -89,8 +90,10 @@ void narrow_threads(const Profile& profile, const std::vector<std::string>& choi
                     StringId Thread::* name, std::int32_t Thread::* number, std::vector<bool>& kept) {
   if (choices.empty()) return;
   if (profile.threads().size() == 1) {
-    throw Error({}, "the profile does not say which thread or process a sample is from",
-                "If its stacks start with a thread's name, as folded ones often do, choose it with --focus.");
+    throw Error(
+        {}, "the profile does not say which thread or process a sample is from",
+        fmt::format("If its stacks start with a thread's name, as folded ones often do, choose it with {}.",
+                    Setting::focus));
   }
   std::vector<std::int32_t> numbers;
   std::vector<std::string> names;

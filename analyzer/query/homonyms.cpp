@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 
 namespace flamewright {
@@ -62,10 +63,11 @@ std::optional<Problem> homonym_warning(const Profile& profile, Grouping grouping
                     fmt::join(files.begin(), files.begin() + static_cast<std::ptrdiff_t>(shown), ", "),
                     shown < files.size() ? fmt::format(" and {} more", files.size() - shown) : ""));
   }
-  return Problem{
-      .what = fmt::format("functions of one name in different modules may be added together: {}",
-                          fmt::join(listed, ", ")),
-      .remedy = "--module selects one, and 'flamewright top' lists those of libraries and scripts apart."};
+  return Problem{.what = fmt::format("functions of one name in different modules may be added together: {}",
+                                     fmt::join(listed, ", ")),
+                 .remedy = fmt::format(
+                     "{} selects one, and 'flamewright top' lists those of libraries and scripts apart.",
+                     Setting::module)};
 }
 
 }  // namespace flamewright

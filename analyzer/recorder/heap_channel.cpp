@@ -9,6 +9,7 @@
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
+#include "analyzer/base/setting.hpp"
 
 namespace flamewright {
 namespace {
@@ -50,7 +51,7 @@ std::vector<std::string> HeapChannel::environment() const {
   const std::string library = heap_library();
   if (library.find_first_of(" :") != std::string::npos) {
     throw Error(library, "can't be preloaded, since its path has a space or a colon",
-                "Install Flamewright elsewhere, or attach with -p.");
+                fmt::format("Install Flamewright elsewhere, or attach with {}.", Setting::pid));
   }
   const char* const others = std::getenv("LD_PRELOAD");
   return {fmt::format("LD_PRELOAD={} {}", library, others != nullptr ? others : ""),

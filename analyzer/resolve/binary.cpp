@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/resolve/architectures.hpp"
 
 namespace flamewright {
@@ -99,7 +100,9 @@ std::string Binary::missing_symbols_advice() const {
   if (!symbols_elf_ || !trouble_.empty()) return trouble_;
   if (path_ == "[vdso]" || !symbolizer_ || symbolizer_->has_full_symbols()) return {};
   if (search_.index)
-    return "No debug file of that build was found. Give its directory to --symbols, or set DEBUGINFOD_URLS.";
+    return fmt::format(
+        "No debug file of that build was found. Give its directory to {}, or set DEBUGINFOD_URLS.",
+        Setting::symbol_paths);
   return "Stripped files need their debug packages (on Debian, PACKAGE-dbgsym), or a server in "
          "DEBUGINFOD_URLS. 'flamewright symbolize' can add the symbols later, on any machine.";
 }

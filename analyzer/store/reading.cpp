@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/model/merger.hpp"
@@ -89,7 +90,9 @@ bool has_left_store(const std::string& file) {
 
 std::string warn_of_deleted_slices(std::int64_t count, Observer& observer) {
   const std::string loss = fmt::format("{} left the store before being read", counted(count, "slice"));
-  observer.warn({.what = loss, .remedy = "The agent deletes the oldest: see its --keep and --keep-size."});
+  observer.warn({.what = loss,
+                 .remedy = fmt::format("The agent deletes the oldest: see its {} and {}.",
+                                       Setting::retention_age, Setting::retention_size)});
   return loss + '.';
 }
 
@@ -114,7 +117,7 @@ LoadedProfile load_slices(const std::vector<std::string>& files, const TimeRange
 TimeRange within_period(TimeRange range, const TimeRange& period, const Metadata& metadata) {
   if (metadata.start_time <= 0) {
     throw Error({}, "the profile does not say when it was recorded",
-                "Choose a range from its start with --time.");
+                fmt::format("Choose a range from its start with {}.", Setting::time_range));
   }
   const TimeRange open;
   if (period.begin != open.begin) range.begin = std::max(range.begin, period.begin - metadata.start_time);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/diff/runs.hpp"
 #include "analyzer/query/costs.hpp"
@@ -30,7 +31,7 @@ void TimeTrend::add(const Profile& profile, const std::string& name) {
   if (added_ == 0) metric_ = run.metric;
   if (metric_.is_gauge() || !measure_alike(metric_, run.metric))
     throw Error(name, fmt::format("its {} has no rate that fits the others", run.metric.name),
-                "Choose one with --metric.");
+                fmt::format("Choose one with {}.", Setting::metric));
   if (added_++ % per_period_ == 0) periods_.push_back({metadata.start_time});
   Period& period = periods_.back();
   period.seconds += static_cast<double>(metadata.duration) / kNanosPerSecond;

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/formats/save.hpp"
 #include "analyzer/resolve/binary.hpp"
 #include "analyzer/resolve/binary_finder.hpp"
@@ -24,7 +25,9 @@ std::shared_ptr<CodeSource> LateSymbolizer::source_for(const Profile& profile, M
   FoundBinary found = finder_->find(profile, module, BinaryFinder::Need::symbols);
   if (!found.elf) {
     const std::string remedy =
-        build_id.empty() ? "" : " Give --symbols the debug file of that build, or set DEBUGINFOD_URLS.";
+        build_id.empty() ? ""
+                         : fmt::format(" Give {} the debug file of that build, or set DEBUGINFOD_URLS.",
+                                       Setting::symbol_paths);
     return source =
                std::make_shared<Binary>(path, build_id, path.starts_with('[') ? "" : found.trouble + remedy);
   }

@@ -11,6 +11,7 @@
 #include <set>
 #include <utility>
 
+#include "analyzer/base/setting.hpp"
 #include "collector/agent/metrics.hpp"
 #include "collector/agent/metrics_server.hpp"
 #include "collector/agent/push/pusher.hpp"
@@ -144,7 +145,8 @@ bool Agent::tend_targets() {
   if (!settings_.targets.name.empty()) follow_name();
   if (!settings_.targets.cgroup.empty()) follow_cgroup();
   if (settings_.targets.pids.empty() || session_->has_targets()) return true;
-  log_.info("stopping, since the processes have ended; --name would follow them across restarts");
+  log_.info(fmt::format("stopping, since the processes have ended; {} would follow them across restarts",
+                        Setting::process_name));
   return false;
 }
 
@@ -177,7 +179,8 @@ void Agent::cut_slice() {
   if (symbolizer_.is_full()) {
     log_.warn_sparingly("symbols",
                         {.what = "symbolizing is slow, so slices are late and longer; no sample is lost",
-                         .remedy = "Check the servers in DEBUGINFOD_URLS, or leave out --lines."});
+                         .remedy = fmt::format("Check the servers in DEBUGINFOD_URLS, or leave out {}.",
+                                               Setting::source_lines)});
   } else {
     close_slice(session_->cut_unsymbolized());
   }
@@ -188,8 +191,9 @@ void Agent::close_slice(UnsymbolizedProfile slice) {
   counters_.samples += counters.kept;
   counters_.lost_samples += counters.lost;
   if (counters.lost > 0) {
-    log_.warn_sparingly("lost", {.what = fmt::format("a slice lost {} of its samples", counters.lost),
-                                 .remedy = "Raise --buffer, or lower -F."});
+    log_.warn_sparingly(
+        "lost", {.what = fmt::format("a slice lost {} of its samples", counters.lost),
+                 .remedy = fmt::format("Raise {}, or lower {}.", Setting::buffer, Setting::frequency)});
   }
   symbolizer_.submit(std::move(slice));
 }
@@ -212,7 +216,7 @@ void Agent::finish() {
   if (pusher_) pusher_->finish(kGraceForPushing);
   if (!all_written) {
     throw Error(settings_.store, "some slices could not be written",
-                "Free some space, or lower --keep-size.");
+                fmt::format("Free some space, or lower {}.", Setting::retention_size));
   }
 }
 

@@ -11,6 +11,7 @@
 #include <chrono>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 
 namespace flamewright {
 namespace {
@@ -48,7 +49,8 @@ MetricsServer::MetricsServer(std::uint16_t port, std::function<std::string()> te
       ::bind(listener_.get(), generic, size) != 0 || ::listen(listener_.get(), 16) != 0 ||
       ::getsockname(listener_.get(), generic, &size) != 0) {
     const int code = errno;
-    throw system_error(code, url(), "can't be served", "Choose another --metrics-port.");
+    throw system_error(code, url(), "can't be served",
+                       fmt::format("Choose another {}.", Setting::metrics_port));
   }
   port_ = ntohs(address.sin_port);
   thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <utility>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 
 namespace flamewright {
@@ -29,8 +30,9 @@ void RetentionLog::deleted(std::int64_t for_age, std::int64_t for_size) {
 
 void RetentionLog::flush() {
   if (for_age_ + for_size_ == 0) return;
-  log_.info(fmt::format("deleted {} from {}: {} older than --keep, {} beyond --keep-size",
-                        counted(for_age_ + for_size_, "slice"), directory_, for_age_, for_size_));
+  log_.info(fmt::format("deleted {} from {}: {} older than {}, {} beyond {}",
+                        counted(for_age_ + for_size_, "slice"), directory_, for_age_, Setting::retention_age,
+                        for_size_, Setting::retention_size));
   for_age_ = for_size_ = 0;
   last_report_ = boot_clock_now();
 }

@@ -13,13 +13,18 @@
 
 #include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/output.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text_file.hpp"
 
 namespace flamewright {
 namespace {
 
 constexpr std::string_view kStateName = ".flamewright-agent";
-constexpr std::string_view kChooseStore = "Give --store a directory that this user may write to.";
+const std::string& choose_store() {
+  static const std::string text =
+      fmt::format("Give {} a directory that this user may write to.", Setting::store);
+  return text;
+}
 
 // What OutputFile calls a file until it renames it.
 bool is_leftover(const std::string& name) {
@@ -41,8 +46,7 @@ Store::Store(std::string directory, Log& log)
 void Store::claim() {
   std::error_code error;
   std::filesystem::create_directories(directory_, error);
-  if (error)
-    throw system_error(error.value(), directory_, "can't be made a store", std::string(kChooseStore));
+  if (error) throw system_error(error.value(), directory_, "can't be made a store", choose_store());
   const bool stamped = is_store(directory_);
   UniqueFd locked = lock();
   remove_leftovers();
@@ -63,7 +67,7 @@ bool Store::is_claimed() const {
 // The kernel lets go of the lock however we end, so it is never stale.
 UniqueFd Store::lock() const {
   UniqueFd file(::open(state_path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
-  if (!file) throw system_error(errno, directory_, "can't be written to", std::string(kChooseStore));
+  if (!file) throw system_error(errno, directory_, "can't be written to", choose_store());
   struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
   if (::fcntl(file.get(), F_SETLK, &whole) == 0) return file;
   if (errno != EAGAIN && errno != EACCES) {
@@ -72,7 +76,7 @@ UniqueFd Store::lock() const {
   ::fcntl(file.get(), F_GETLK, &whole);
   const std::string holder = whole.l_pid > 0 ? fmt::format(" (pid {})", whole.l_pid) : "";
   throw Error(directory_, fmt::format("another agent{} is writing to this store", holder),
-              "Stop it, or give each agent a --store of its own.");
+              fmt::format("Stop it, or give each agent a {} of its own.", Setting::store));
 }
 
 void Store::remove_leftovers() const {

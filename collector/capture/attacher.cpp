@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "collector/machine/cgroups.hpp"
@@ -168,7 +169,7 @@ Problem Attacher::left_out_problem() const {
               left_out_.size() == 1 ? "1 child" : with_commas(std::ssize(left_out_)) + " children", example,
               short_name_of(example)),
           .remedy = targets_.children ? "Run the recorder with sudo, or raise its limit on open files."
-                                      : "Add --children to record them too."};
+                                      : fmt::format("Add {} to record them too.", Setting::children)};
 }
 
 void Attacher::warn(const Problem& problem) {

@@ -17,6 +17,7 @@
 #include <exception>
 
 #include "analyzer/base/process_stat.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/unique_fd.hpp"
 #include "analyzer/resolve/architecture.hpp"
 #include "analyzer/resolve/architectures.hpp"
@@ -160,7 +161,9 @@ void BpfSampler::load(const CaptureOptions& options, std::int64_t rate) {
     return static_cast<BpfSampler*>(self)->deliver(*static_cast<const fw_header*>(record));
   };
   ring_.reset(ring_buffer__new(bpf_map__fd(programs_->maps.ring), on_record, this, nullptr));
-  if (!ring_) throw system_error(errno, {}, "cannot map the ring buffer", "Try a smaller --buffer.");
+  if (!ring_)
+    throw system_error(errno, {}, "cannot map the ring buffer",
+                       fmt::format("Try a smaller {}.", Setting::buffer));
   // The ring itself is readable whenever it holds anything. Edge-triggered, only the program's wake-ups
   // count.
   alarm_.reset(::epoll_create1(EPOLL_CLOEXEC));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "analyzer/base/setting.hpp"
 #include "collector/capture/kernel_symbols.hpp"
 #include "collector/capture/perf_buffer.hpp"
 #include "collector/capture/privileges.hpp"
@@ -79,9 +80,10 @@ std::vector<Check> check_machine() {
                      "Mount it anew, as 'unshare --mount-proc' does."),
       limited_unless(can_read("/sys/bus/event_source/devices/uprobe/type"), "uprobes", "available",
                      "the kernel has none", "Use a kernel built with CONFIG_UPROBE_EVENTS."),
-      limited_unless(counters, "hardware counters", "available", "none, so --event cycles samples CPU time",
+      limited_unless(counters, "hardware counters", "available",
+                     fmt::format("none, so {} cycles samples CPU time", Setting::event),
                      "In a virtual machine, have the host pass its PMU through."),
-      check_sysctl("perf_event_max_sample_rate", 5'000, 100'000, "caps -F"),
+      check_sysctl("perf_event_max_sample_rate", 5'000, 100'000, fmt::format("caps {}", Setting::frequency)),
       check_sysctl("perf_event_max_stack", 127, 127, "cuts kernel stacks short"),
   };
 }

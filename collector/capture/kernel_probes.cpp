@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "analyzer/base/unique_fd.hpp"
 #include "collector/machine/files.hpp"
@@ -46,7 +47,7 @@ perf_event_attr dynamic_probe_event(const std::string& family, bool on_return) {
   perf_event_attr attributes{.size = sizeof attributes, .config = on_return ? 1U : 0U};
   if (!absl::SimpleAtoi(read_kernel_file("/sys/bus/event_source/devices/" + family + "/type"),
                         &attributes.type)) {
-    throw Error("--event", fmt::format("this kernel has no {}s", family),
+    throw Error(fmt::to_string(Setting::event), fmt::format("this kernel has no {}s", family),
                 family == "uprobe"
                     ? "It must be built with CONFIG_UPROBE_EVENTS."
                     : "It must be built with CONFIG_KPROBE_EVENTS. A tracepoint may do instead.");

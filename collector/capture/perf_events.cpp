@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 
+#include "analyzer/base/setting.hpp"
 #include "collector/capture/privileges.hpp"
 #include "collector/machine/cgroups.hpp"
 #include "collector/machine/machine.hpp"
@@ -22,7 +23,8 @@ constexpr std::size_t kProbesWorthReleasing = 8;
 
 void attach_program(const UniqueFd& event, int program, const std::string& where) {
   if (program >= 0 && ::ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0) {
-    throw system_error(errno, where, "cannot attach the BPF program", "--no-bpf records without it.");
+    throw system_error(errno, where, "cannot attach the BPF program",
+                       fmt::format("{} records without it.", Setting::no_bpf));
   }
 }
 

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "analyzer/base/setting.hpp"
 #include "collector/machine/machine.hpp"
 
 namespace flamewright {
@@ -40,8 +41,10 @@ std::string capability_remedy() {
 
 Error perf_refusal(int code, const std::string& where, bool beyond_own) {
   if (code == EMFILE) {
-    return system_error(code, where, "cannot be sampled",
-                        "Each thread takes a descriptor for each CPU. Raise 'ulimit -Hn', or use --cgroup.");
+    return system_error(
+        code, where, "cannot be sampled",
+        fmt::format("Each thread takes a descriptor for each CPU. Raise 'ulimit -Hn', or use {}.",
+                    Setting::cgroup));
   }
   if (code != EACCES && code != EPERM) {
     return system_error(code, where, "cannot be sampled", "'flamewright doctor' checks this machine.");

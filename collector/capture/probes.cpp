@@ -16,6 +16,7 @@
 #include <set>
 
 #include "analyzer/base/error.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/resolve/architecture.hpp"
 #include "analyzer/resolve/architectures.hpp"
 #include "analyzer/resolve/symbols/demangle.hpp"
@@ -186,7 +187,7 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
   }
   if (sites.empty()) {
     throw Error(event, "no such function or probe",
-                fmt::format("'flamewright record --list-probes {}' shows those that it has.", binary));
+                fmt::format("Give {} to {} to see those that it has.", binary, Setting::list_probes));
   }
   return {path, {sites.begin(), sites.end()}, caveat};
 }

@@ -10,6 +10,7 @@
 #include <bit>
 #include <future>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/time.hpp"
 #include "collector/bpf/records.h"
 #include "collector/capture/sources/modes.hpp"
@@ -119,7 +120,8 @@ void Session::choose_rate_and_sources(std::int32_t pid) {
 // Loads BPF while the first perf event waits for the kernel to switch its hooks on: both take a while.
 std::deque<PerfBuffer> Session::load_sampler(std::int32_t pid) {
   auto loading = std::async(std::launch::async, [this] {
-    if (options_.without_bpf) throw Error({}, "--no-bpf was given", "Leave it out to use BPF.");
+    if (options_.without_bpf)
+      throw Error({}, fmt::format("{} was given", Setting::no_bpf), "Leave it out to use BPF.");
     return load_programs(sources_, options_);
   });
   std::deque<PerfBuffer> buffers = open_buffers(options_, sources_, false);

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/spelling.hpp"
 #include "collector/experiment/drive/climb.hpp"
 #include "collector/experiment/drive/search.hpp"
@@ -38,8 +39,10 @@ void require_step_named(const std::vector<PlannedStep>& steps, const std::string
 
 tuning::Results run_plan(const Plan& plan, const LabOptions& options, Observer& observer) {
   const std::vector<PlannedStep> steps = options.automatic ? candidates_of(plan) : plan.steps;
-  for (const std::string& name : options.skipped) require_step_named(steps, "--skip", name);
-  if (!options.confirmed.empty()) require_step_named(steps, "--confirm", options.confirmed);
+  for (const std::string& name : options.skipped)
+    require_step_named(steps, fmt::to_string(Setting::skipped_step), name);
+  if (!options.confirmed.empty())
+    require_step_named(steps, fmt::to_string(Setting::confirmed_step), options.confirmed);
   widen_search_path();
   const Host host(options.host_root, options.allow_host_changes, observer);
   const Guardian guardian(host);
@@ -56,7 +59,8 @@ tuning::Results run_plan(const Plan& plan, const LabOptions& options, Observer& 
     }
   } catch (const Interrupted&) {
     throw Error({}, "interrupted",
-                "The runs so far are kept. The same command, without --restart, goes on from here.");
+                fmt::format("The runs so far are kept. The same command, without {}, goes on from here.",
+                            Setting::restart));
   }
   tuning::Results& results = directory.results;
   directory.save();

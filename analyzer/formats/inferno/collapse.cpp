@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/formats/events.hpp"
 #include "analyzer/formats/folded/folded_stacks.hpp"
@@ -44,8 +45,9 @@ MetricId collapsed_metric(const Profile& profile, const std::string& event) {
   if (const auto found = find_event(profile, event)) return *found;
   const std::string& events = profile.metadata().event;
   throw Error({}, fmt::format("holds no event '{}'", event),
-              events.empty() ? "It does not name its events: leave out --event-filter."
-                             : fmt::format("It has: {}.", events));
+              events.empty()
+                  ? fmt::format("It does not name its events: leave out {}.", Setting::collapsed_event)
+                  : fmt::format("It has: {}.", events));
 }
 
 // Respells a profile's stacks. Some of the spelling depends on the thread.
@@ -162,7 +164,7 @@ void collapse(const std::string& path, const CollapseOptions& options, Observer&
   if (stackless > 0) {
     observer.warn({name,
                    fmt::format("left out {} without a stack, as Inferno does", counted(stackless, "sample")),
-                   "'flamewright convert --to folded' keeps them, under their thread's name."});
+                   fmt::format("{} keeps them, under their thread's name.", Setting::folded_output)});
   }
   std::move(folded).write(sink);
 }

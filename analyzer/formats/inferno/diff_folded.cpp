@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/formats/folded/folded_stacks.hpp"
 #include "analyzer/formats/inferno/inferno.hpp"
 #include "analyzer/formats/inferno/names.hpp"
@@ -39,7 +40,7 @@ void diff_folded(const std::string& before, const std::string& after, const Diff
     observer.warn({{},
                    fmt::format("the first column is in {} and the second in {}", first.metric.noun(),
                                second.metric.noun()),
-                   "Give --normalize to compare their shares."});
+                   fmt::format("Give {} to compare their shares.", Setting::equal_totals)});
   }
   if (options.normalize && first.total > 0 &&
       (first.total != second.total || first.metric.scale != second.metric.scale)) {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "analyzer/base/mapped_file.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/formats/perf_data/perf_data.hpp"
 #include "analyzer/formats/perf_data/replay.hpp"
 
@@ -167,7 +168,8 @@ bool sniff_perf_data(std::string_view head) {
 
 void read_perf_data(Reading& reading) {
   const std::string_view head = reading.input.head();
-  if (!sniff_perf_data(head)) throw Error({}, "is not a perf.data file", "Leave out --format.");
+  if (!sniff_perf_data(head))
+    throw Error({}, "is not a perf.data file", fmt::format("Leave out {}.", Setting::format));
   if (!head.starts_with(perf_data::kMagic)) {
     throw Error({}, "is a perf.data file from a big-endian machine", "Give the output of 'perf script'.");
   }

@@ -231,7 +231,7 @@ void Replay::add_cautions(const Event& main) const {
   const SampleCounters counters = *reading_.builder.metadata().counters;
   if (const std::int64_t lost = counters.lost - unreadable_; lost != 0) {
     reading_.caution("lost-samples", fmt::format("perf lost {} while recording", counted(lost, "sample")),
-                     "Give it a larger buffer with -m, or a lower rate with -F.");
+                     "Give perf a larger buffer with -m, or a lower rate with -F.");
   }
   if (unreadable_ != 0)
     reading_.caution("damaged-samples",
@@ -240,7 +240,7 @@ void Replay::add_cautions(const Event& main) const {
     reading_.caution("throttled",
                      fmt::format("the kernel paused the sampling {}, so some time is missing",
                                  counted(throttles_, "time")),
-                     "Record at a lower rate with -F.");
+                     "Give perf a lower rate with -F.");
   }
   if (with_foreign_frames_ != 0) {
     reading_.caution("foreign-frames",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analyzer/base/limits.hpp"
+#include "analyzer/base/setting.hpp"
 
 namespace flamewright::pprof {
 
@@ -48,7 +49,7 @@ void SignedRows::finish(Reading& reading) const {
                     "those that shrank, by {2}, are in '{0} decrease'",
                     metric.name, format_value(profile.total(increase), metric),
                     format_value(profile.total(decrease), metric)),
-        "--metric chooses between them.");
+        fmt::format("{} chooses between them.", Setting::metric));
   }
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/runtimes/hotspot/frame_step.hpp"
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/runtimes/hotspot/callers.hpp"
 
 namespace flamewright::hotspot {
@@ -13,9 +14,13 @@ constexpr std::string_view kContinuationCaveat =
     "A Java virtual thread had its outer frames on the heap, so its stack lacks them.";
 constexpr std::string_view kDeoptimizationCaveat =
     "The JVM was rebuilding Java frames to deoptimize them, so the stack ends there.";
-constexpr std::string_view kChainCaveat =
-    "Frame pointers do not tell which method Java's interpreter ran, so those frames are marked [java]. "
-    "Record with --unwind dwarf, and a --max-stack that holds the stack.";
+const std::string& chain_caveat() {
+  static const std::string text = fmt::format(
+      "Frame pointers do not tell which method Java's interpreter ran, so those frames are marked [java]. "
+      "Record with {}, and a {} that holds the stack.",
+      Setting::unwind_by_tables, Setting::max_stack);
+  return text;
+}
 
 // How far below rbp an interpreted frame keeps these.
 constexpr std::uint64_t kSenderSpSlot = 8, kMethodSlot = 24, kPoolCacheSlot = 48, kBytecodeSlot = 64;
@@ -204,7 +209,7 @@ JavaFrame step_out(Jvm& jvm, const WalkPosition& position) {
 JavaFrame frame_by_address(Jvm& jvm, std::uint64_t pc, bool is_return_address, std::int64_t now) {
   const auto blob = jvm.code_cache.find(pc, now);
   if (!blob) return {};
-  if (blob->kind == BlobKind::interpreter) return {.caveat = kChainCaveat, .is_explained = true};
+  if (blob->kind == BlobKind::interpreter) return {.caveat = chain_caveat(), .is_explained = true};
   if (!blob->is_nmethod()) return name_stub(jvm, *blob, pc, now);
   return name_nmethod(jvm, *blob, pc, is_return_address, now);
 }

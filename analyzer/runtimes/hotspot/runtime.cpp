@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/runtimes/hotspot/frame_step.hpp"
 
 namespace flamewright::hotspot {
@@ -16,9 +17,13 @@ constexpr std::string_view kTooLargeCaveat =
     "Some Java frames are marked [java], since the JVM had too much code to keep track of.";
 constexpr std::string_view kStartingCaveat =
     "Some Java frames are marked [java], since the JVM had not finished starting.";
-constexpr std::string_view kNoFramePointersCaveat =
-    "Compiled Java code keeps no frame pointers, so its callers are missing. Record with --unwind dwarf, or "
-    "start the JVM with -XX:+PreserveFramePointer.";
+const std::string& no_frame_pointers_caveat() {
+  static const std::string text = fmt::format(
+      "Compiled Java code keeps no frame pointers, so its callers are missing. Record with {}, or start the "
+      "JVM with -XX:+PreserveFramePointer.",
+      Setting::unwind_by_tables);
+  return text;
+}
 
 std::string unreadable_caveat(ReadFailure failure) {
   return fmt::format("Some Java frames are marked [java]. {}", explain(failure));
@@ -87,7 +92,7 @@ class HotSpot final : public LanguageRuntime {
     frame.in_interpreter = found.only_passes_control;
     if (jvm_->keeps_frame_pointers) return;
     // Even a chain that reaches the thread's start may have passed over compiled frames.
-    stack.add_caveat(kNoFramePointersCaveat);
+    stack.add_caveat(no_frame_pointers_caveat());
     if (stack.quality == StackQuality::complete) stack.quality = StackQuality::incomplete;
   }
 

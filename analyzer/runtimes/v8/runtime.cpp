@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/runtimes/v8/script_stack.hpp"
 #include "analyzer/runtimes/walkers.h"
 
@@ -10,9 +11,13 @@ namespace {
 
 constexpr std::size_t kMostCacheBytes = std::size_t{32} << 20;
 
-constexpr std::string_view kNotSampled =
-    "Node.js functions are shown as [javascript], because only the BPF program can tell them apart. It does "
-    "not run with --no-bpf or without the rights, nor in a process's first moments.";
+const std::string& not_sampled() {
+  static const std::string text = fmt::format(
+      "Node.js functions are shown as [javascript], because only the BPF program can tell them apart. It "
+      "does not run with {} or without the rights, nor in a process's first moments.",
+      Setting::no_bpf);
+  return text;
+}
 
 class NodeRuntime final : public LanguageRuntime {
  public:
@@ -20,8 +25,8 @@ class NodeRuntime final : public LanguageRuntime {
     if (!layout_) {
       why_unnamed_ = fmt::format(
           "This build of Node.js, with {}, is not supported, so its functions are shown as {}. Start it with "
-          "--perf-basic-prof, and record with --no-runtimes.",
-          version_name(*target_), kModule);
+          "--perf-basic-prof, and record with {}.",
+          version_name(*target_), kModule, Setting::no_runtimes);
     }
   }
 
@@ -96,7 +101,7 @@ class NodeRuntime final : public LanguageRuntime {
 
   std::unique_ptr<Target> target_;
   std::optional<Layout> layout_ = read_layout(*target_);
-  std::string why_unnamed_{kNotSampled};
+  std::string why_unnamed_{not_sampled()};
   Builtins builtins_{*target_};
   Heap heap_{*target_, layout_.value_or(Layout{})};
   CodeSpace space_{heap_};

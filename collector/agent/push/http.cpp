@@ -15,6 +15,7 @@
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/installation.hpp"
 #include "analyzer/base/invoking_user.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text_file.hpp"
 
 namespace flamewright {
@@ -37,13 +38,15 @@ std::string host_of_checked(const std::string& url) {
   };
   const bool is_http = url.starts_with("http://") || url.starts_with("https://");
   if (!is_http || curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) {
-    throw Error("--push", "is not an HTTP or HTTPS address", "Write it like http://localhost:4040.");
+    throw Error(fmt::to_string(Setting::push_url), "is not an HTTP or HTTPS address",
+                "Write it like http://localhost:4040.");
   }
   if (!(part(CURLUPART_USER) + part(CURLUPART_PASSWORD) + part(CURLUPART_QUERY) + part(CURLUPART_FRAGMENT))
            .empty()) {
-    throw Error("--push", "may hold only a host, a port and a path, since others can read a command line",
-                fmt::format("Give a user with --push-user, and the secret with --push-token-file or {}.",
-                            kPushTokenVariable));
+    throw Error(fmt::to_string(Setting::push_url),
+                "may hold only a host, a port and a path, since others can read a command line",
+                fmt::format("Give a user with {}, and the secret with {} or {}.", Setting::push_user,
+                            Setting::push_token_file, kPushTokenVariable));
   }
   return part(CURLUPART_HOST);
 }
@@ -76,7 +79,9 @@ HttpReply perform(CURL* curl) {
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
   if (result != CURLE_OK) {
     throw Error({}, reason.front() != '\0' ? reason.data() : curl_easy_strerror(result),
-                result == CURLE_PEER_FAILED_VERIFICATION ? "For a CA of your own, give --push-ca-file." : "");
+                result == CURLE_PEER_FAILED_VERIFICATION
+                    ? fmt::format("For a CA of your own, give {}.", Setting::push_ca_file)
+                    : "");
   }
   const char* type = nullptr;
   curl_off_t retry_after = 0;
@@ -94,16 +99,18 @@ HttpClient::HttpClient(PushSettings settings, const std::string& url)
     : settings_(std::move(settings)), handle_(curl_easy_init(), curl_easy_cleanup) {
   host_of_checked(settings_.url);
   const AsUser user;
-  if (!handle_) throw Error("--push", "libcurl could not be started");
-  if (!fits_a_header(settings_.tenant)) throw Error("--push-tenant", "may hold only printable ASCII");
+  if (!handle_) throw Error(fmt::to_string(Setting::push_url), "libcurl could not be started");
+  if (!fits_a_header(settings_.tenant))
+    throw Error(fmt::to_string(Setting::push_tenant), "may hold only printable ASCII");
   if (read_token().empty() && !settings_.user.empty()) {
-    throw Error("--push-user", "needs a password",
-                fmt::format("Give it with --push-token-file or {}.", kPushTokenVariable));
+    throw Error(fmt::to_string(Setting::push_user), "needs a password",
+                fmt::format("Give it with {} or {}.", Setting::push_token_file, kPushTokenVariable));
   }
   CURL* const curl = handle_.get();
   if (!settings_.ca_file.empty()) {
     if (!try_read_file(settings_.ca_file)) {
-      throw system_error(errno, settings_.ca_file, "can't be read", "Give --push-ca-file a PEM file.");
+      throw system_error(errno, settings_.ca_file, "can't be read",
+                         fmt::format("Give {} a PEM file.", Setting::push_ca_file));
     }
     curl_easy_setopt(curl, CURLOPT_CAINFO, settings_.ca_file.c_str());
     curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
@@ -131,7 +138,9 @@ std::string HttpClient::read_token() const {
   if (from_file) {
     const std::optional<std::string> file = try_read_file(settings_.token_file);
     // The name is left out, in case the token itself was given in its place.
-    if (!file) throw system_error(errno, "--push-token-file", "can't be read", "Name a file with the token.");
+    if (!file)
+      throw system_error(errno, fmt::to_string(Setting::push_token_file), "can't be read",
+                         "Name a file with the token.");
     token = *file;
   }
   absl::StripAsciiWhitespace(&token);

@@ -8,6 +8,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "analyzer/base/json.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "collector/agent/labels.hpp"
@@ -118,9 +119,9 @@ Problem problem_of(const HttpReply& reply) {
         ": " + elide(printable(reply.body.substr(0, reply.body.find_last_not_of("\r\n") + 1)), 500);
   }
   if (reply.status == 401 || reply.status == 403) {
-    problem.remedy = "Check the token, --push-user and --push-tenant.";
+    problem.remedy = fmt::format("Check the token, {} and {}.", Setting::push_user, Setting::push_tenant);
   } else if (reply.status < 400 || reply.status == 404 || reply.status == 405 || reply.status == 415) {
-    problem.remedy = "Check --push and --push-server.";
+    problem.remedy = fmt::format("Check {} and {}.", Setting::push_url, Setting::push_server);
   }
   return problem;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analyzer/base/invoking_user.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/formats/load.hpp"
 #include "analyzer/query/filter.hpp"
@@ -96,14 +97,15 @@ std::optional<Pusher::Setback> Pusher::push(const Slice& slice, const std::stop_
   if (const std::int64_t missing = slice.number - store_.push_mark().slice; missing > 0) {
     skip(missing, "deleted",
          {store_.directory(), counted(missing, "slice") + " left the store before being pushed",
-          "Raise --keep and --keep-size to outlast an outage."});
+          fmt::format("Raise {} and {} to outlast an outage.", Setting::retention_age,
+                      Setting::retention_size)});
     mark({.slice = slice.number});
   }
   const std::string path = slice_path(store_.directory(), slice);
   if (most_age_ > 0 && store_.age_of(slice) > most_age_) {
     skip(1, "old",
          {path, "is too old to be pushed, and stays only in the store",
-          "If the server takes older profiles, raise --push-max-age."});
+          fmt::format("If the server takes older profiles, raise {}.", Setting::push_max_age)});
     return std::nullopt;
   }
   std::optional<Profile> prepared;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/time.hpp"
 #include "collector/capture/perf_buffer.hpp"
 
@@ -34,7 +35,7 @@ class CounterSource final : public EventSource {
       traits_.unit = kNanosecondsUnit;
       traits_.samples_cpu_time = true;
     }
-    if (options.events.size() > 1) traits_.needs_bpf = "more than one --event";
+    if (options.events.size() > 1) traits_.needs_bpf = fmt::format("more than one {}", Setting::event);
     if (event.name != request.event) {
       traits_.caveat = {
           .what =
@@ -111,13 +112,13 @@ std::unique_ptr<EventSource> counter_source(const CaptureOptions& options, const
   const auto events = named_events();
   const auto event = std::ranges::find(events, request.event, &NamedEvent::name);
   if (event == events.end()) {
-    throw Error("--event", fmt::format("there is no event called '{}'", request.event),
-                "'flamewright record --list-events' shows them all.");
+    throw Error(fmt::to_string(Setting::event), fmt::format("there is no event called '{}'", request.event),
+                fmt::format("{} shows them all.", Setting::list_events));
   }
   const bool supported = is_supported(*event);
   if (!supported && options.events.size() > 1)
     throw Error(request.event, "this machine has no such counter",
-                "'flamewright record --list-events' shows those that it has.");
+                fmt::format("{} shows those that it has.", Setting::list_events));
   return std::make_unique<CounterSource>(options, supported ? *event : events.front(), request);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
 #include "analyzer/recorder/heap_channel.hpp"
@@ -92,20 +93,22 @@ class HeapSource : public EventSource {
           {"heap-sampled",
            fmt::format(
                "Allocations were sampled, about once in {} at most, so the live bytes are known to within {} "
-               "(95%). --heap-interval 1 takes every one.",
-               bytes_text(interval_), bytes_text(std::llround(2 * ledger_.standard_error())))});
+               "(95%). {} 1 takes every one.",
+               bytes_text(interval_), bytes_text(std::llround(2 * ledger_.standard_error())),
+               Setting::heap_interval)});
     }
     if (std::exchange(lost_, programs_->bss->lost) != programs_->bss->lost) {
-      cut.notes.push_back(
-          {"heap-lost",
-           "Lost allocations are missing from every figure, and a lost free looks like a leak. "
-           "Raise --buffer or --heap-interval."});
+      cut.notes.push_back({"heap-lost", fmt::format("Lost allocations are missing from every figure, and a "
+                                                    "lost free looks like a leak. Raise {} or {}.",
+                                                    Setting::buffer, Setting::heap_interval)});
     }
   }
 
  protected:
   HeapSource(const CaptureOptions& options, std::int64_t usual_interval)
-      : EventSource(options, {.event = "allocations", .needs_bpf = "--mode heap", .expected_rate = 100'000}),
+      : EventSource(options, {.event = "allocations",
+                              .needs_bpf = fmt::format("{} heap", Setting::mode),
+                              .expected_rate = 100'000}),
         interval_(options.heap.interval != 0 ? options.heap.interval : usual_interval) {}
 
   // The side band's records come without their times, and at most one poll late.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analyzer/base/setting.hpp"
 #include "collector/bpf/records.h"
 #include "collector/capture/probe_spec.hpp"
 #include "collector/capture/sources/counter.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 void add_events(EventSources& sources, const CaptureOptions& options, std::int32_t pid) {
   if (options.events.size() > FW_SOURCES)
-    throw Error("--event", fmt::format("a recording takes at most {}", int{FW_SOURCES}),
+    throw Error(fmt::to_string(Setting::event), fmt::format("a recording takes at most {}", int{FW_SOURCES}),
                 "Record the others apart.");
   if (options.events.empty()) sources.push_back(counter_source(options, {"cpu-clock"}));
   for (const std::string& event : options.events) {
@@ -41,13 +42,16 @@ void refuse_flags_of_other_modes(const CaptureOptions& options) {
   const bool heap = options.mode == "heap", waits = options.mode == "off-cpu" || options.mode == "wall";
   const auto is_other = [](const std::string& event) { return event != "cpu-clock"; };
   if ((heap || waits) && std::ranges::any_of(options.events, is_other)) {
-    throw Error("--event", fmt::format("can't be combined with --mode {}, which measures {}", options.mode,
-                                       heap ? "memory" : "time"));
+    throw Error(fmt::to_string(Setting::event),
+                fmt::format("can't be combined with {} {}, which measures {}", Setting::mode, options.mode,
+                            heap ? "memory" : "time"));
   }
   if (options.wakers && !waits)
-    throw Error("--wakers", "takes a mode that records waits", "Add --mode wall or --mode off-cpu.");
+    throw Error(fmt::to_string(Setting::wakers), "takes a mode that records waits",
+                fmt::format("Add {} wall or {} off-cpu.", Setting::mode, Setting::mode));
   if (options.heap.interval != 0 && !heap)
-    throw Error("--heap-interval", "is for heap profiles", "Add --mode heap.");
+    throw Error(fmt::to_string(Setting::heap_interval), "is for heap profiles",
+                fmt::format("Add {} heap.", Setting::mode));
 }
 
 }  // namespace
@@ -56,7 +60,8 @@ std::span<const CaptureMode> capture_modes() { return kModes; }
 
 const CaptureMode& mode_of(const CaptureOptions& options) {
   const auto* mode = std::ranges::find(kModes, options.mode, &CaptureMode::name);
-  if (mode == kModes.end()) throw Error("--mode", "there is no mode called '" + options.mode + "'");
+  if (mode == kModes.end())
+    throw Error(fmt::to_string(Setting::mode), "there is no mode called '" + options.mode + "'");
   return *mode;
 }
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <limits>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/time.hpp"
 #include "collector/bpf/records.h"
 #include "collector/capture/own_frames.hpp"
@@ -25,7 +26,7 @@ class OffCpuSource final : public EventSource {
       : EventSource(options, {.event = "cpu-clock",
                               .metric = options.mode,
                               .unit = kNanosecondsUnit,
-                              .needs_bpf = "--mode " + options.mode,
+                              .needs_bpf = fmt::format("{} {}", Setting::mode, options.mode),
                               .expected_rate = options.frequency_hz}),
         wall_(wall) {}
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cerrno>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/resolve/files/proc.hpp"
 #include "collector/bpf/records.h"
@@ -36,11 +37,12 @@ std::uint32_t argument_offset(const ProbeSpec& spec) {
 std::optional<Problem> check_timing(const ProbeSpec& spec, const std::string& path) {
   const auto elf = ElfFile::parse(RegularFile::open(path));
   if (elf && (elf->section(".go.buildinfo") != nullptr || elf->section(".gopclntab") != nullptr))
-    throw Error(spec.probe, "is in a Go program, which a return probe would crash", "Use --mode wall.");
+    throw Error(spec.probe, "is in a Go program, which a return probe would crash",
+                fmt::format("Use {} wall.", Setting::mode));
   if (!elf || elf->section(".gcc_except_table") == nullptr || module_basename(path).starts_with("libc.so"))
     return std::nullopt;
   return Problem{spec.probe, "an exception that leaves a timed function ends the program",
-                 "If it can throw, use --mode wall."};
+                 fmt::format("If it can throw, use {} wall.", Setting::mode)};
 }
 
 class ProbeSource final : public EventSource {
@@ -106,7 +108,7 @@ class ProbeSource final : public EventSource {
     const int only = 0, descriptor = cgroup.get();
     if (bpf_map_update_elem(bpf_map__fd(programs_->maps.target_cgroup), &only, &descriptor, BPF_ANY) != 0)
       throw system_error(errno, directory, "can't be followed by a kernel probe",
-                         "That takes cgroup2. Use -p.");
+                         fmt::format("That takes cgroup2. Use {}.", Setting::pid));
     programs_->bss->target_kind = FW_CGROUP_TARGETS;
   }
 

@@ -9,6 +9,7 @@
 #include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/json.hpp"
 #include "analyzer/base/output.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "collector/experiment/conditions/condition.hpp"
 #include "collector/experiment/tools.hpp"
@@ -41,7 +42,7 @@ Host::Host(std::string root, bool allowed, Observer& observer)
   if (!allowed) {
     if (left_over) {
       observer.warn({journal_, "a plan has changed this machine's settings",
-                     "If none is running, undo that with 'sudo flamewright tune --restore-host'."});
+                     fmt::format("If none is running, undo that as root with {}.", Setting::restore_host)});
     }
     return;
   }
@@ -160,7 +161,8 @@ void Host::set_moderation(const Strings& settings) const {
 void Host::apply(const Knobs& knobs) const {
   for (const std::string& name : condition_names()) {
     if (lock_ || !name.starts_with("host.") || knob_text(knobs, name).empty()) continue;
-    throw Unavailable(name, "it would change the whole machine", "Allow that with --allow-host-changes.");
+    throw Unavailable(name, "it would change the whole machine",
+                      fmt::format("Allow that with {}.", Setting::allow_host_changes));
   }
   const AsRoot rights(is_real());
   if_set(knobs, "host.audit", [&](const std::string& truth) { set_audit(truth); });

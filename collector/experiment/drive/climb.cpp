@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/advise/advice.hpp"
+#include "analyzer/base/setting.hpp"
 #include "collector/experiment/judge/constraints.hpp"
 #include "collector/experiment/judge/profiles.hpp"
 #include "collector/experiment/judge/winner.hpp"
@@ -110,12 +111,12 @@ class Climb {
     Strings harms, flags;
     if (weakens_security(candidate, changes) && !runner_.options.allow_security_changes) {
       harms.emplace_back("weakens security");
-      flags.emplace_back("--allow-security-changes");
+      flags.emplace_back(fmt::to_string(Setting::allow_security_changes));
     }
     const auto changes_host = [](const auto& change) { return change.first.starts_with("host."); };
     if (std::ranges::any_of(changes, changes_host) && !runner_.options.allow_host_changes) {
       harms.emplace_back("changes the whole machine");
-      flags.emplace_back("--allow-host-changes");
+      flags.emplace_back(fmt::to_string(Setting::allow_host_changes));
     }
     if (harms.empty()) return {};
     return fmt::format("it {}, so it is tried only with {}", fmt::join(harms, " and "),

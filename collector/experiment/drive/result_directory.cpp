@@ -12,6 +12,7 @@
 #include <filesystem>
 
 #include "analyzer/base/output.hpp"
+#include "analyzer/base/setting.hpp"
 #include "collector/experiment/judge/summary.hpp"
 #include "collector/experiment/report/reports.hpp"
 #include "collector/machine/machine.hpp"
@@ -97,7 +98,7 @@ ResultDirectory::ResultDirectory(const Plan& plan, const LabOptions& options)
     } else if (std::ranges::any_of(earlier.steps, &tuning::Step::measured) ||
                std::ranges::any_of(earlier.trials, &tuning::Step::measured)) {
       throw Error(path, "holds the results of another plan, or of this one with other settings",
-                  "Choose another directory, or add --restart to remove them.");
+                  fmt::format("Choose another directory, or add {} to remove them.", Setting::restart));
     }
   } else {
     for (const char* name : kOwnNames) {

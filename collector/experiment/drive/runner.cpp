@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/text.hpp"
 #include "collector/experiment/conditions/condition.hpp"
 #include "collector/experiment/judge/checks.hpp"
@@ -182,8 +183,10 @@ void Runner::fail(const Task& task, const Error& error) {
   const Problem& problem = error.problem();
   if (!task.may_fail || dynamic_cast<const CannotMeasure*>(&error) != nullptr) {
     throw Error("step " + task.step->name, Problem{problem.where, problem.what}.describe(),
-                problem.remedy.empty() ? "The runs so far are kept. Run the plan again, or --skip this step."
-                                       : problem.remedy);
+                problem.remedy.empty()
+                    ? fmt::format("The runs so far are kept. Run the plan again, or {} this step.",
+                                  Setting::skipped_step)
+                    : problem.remedy);
   }
   directory.clear(*task.step);
   task.step->status = "failed";

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/base/setting.hpp"
 #include "collector/experiment/conditions/condition.hpp"
 
 namespace flamewright::lab {
@@ -84,7 +85,8 @@ class Stages {
     if (step.measured() && step.knobs != texts) {
       throw Error(options_.directory,
                   fmt::format("'{}' was measured with other steps skipped than now", step.name),
-                  "Give the same --skip and --allow-host-changes as before, or --restart.");
+                  fmt::format("Give the same {} and {} as before, or {}.", Setting::skipped_step,
+                              Setting::allow_host_changes, Setting::restart));
     }
     step.knobs = std::move(texts);
   }
@@ -93,7 +95,7 @@ class Stages {
   bool can_run(std::size_t index, const Knobs& knobs, bool open) {
     tuning::Step& step = steps_[index];
     if (is_left_out(index)) {
-      step.reason = "left out with --skip";
+      step.reason = fmt::format("left out with {}", Setting::skipped_step);
       step.skipped_for.reset();
     } else if (open) {
       try {

@@ -8,6 +8,7 @@
 
 #include "analyzer/base/invoking_user.hpp"
 #include "analyzer/base/output.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/formats/save.hpp"
 #include "analyzer/measure/standing_recorder.hpp"
 #include "analyzer/model/importer.hpp"
@@ -25,7 +26,8 @@ auto or_cannot_record(const Work& work) {
     throw CannotMeasure(
         {}, "the server could not be recorded",
         error.problem().remedy +
-            "\n--sudo runs the recorder alone through sudo; -F 0 measures without recording.");
+            fmt::format("\n{} runs the recorder alone through sudo; {} 0 measures without recording.",
+                        Setting::recorder_through_sudo, Setting::frequency));
   }
 }
 

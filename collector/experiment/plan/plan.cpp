@@ -9,6 +9,7 @@
 #include <set>
 
 #include "analyzer/advise/rules.hpp"
+#include "analyzer/base/setting.hpp"
 #include "analyzer/base/spelling.hpp"
 #include "analyzer/base/text_file.hpp"
 #include "collector/experiment/plan/selector.hpp"
@@ -274,7 +275,7 @@ class PlanReader {
         throw Error({}, fmt::format("the plan sweeps '{}'", name), "Edit a copy of it.");
       check_knob(name, plan_.knobs[name] = {text.substr(equals + 1)});
     } catch (const Error& error) {
-      throw Error("--set", error.problem().what, error.problem().remedy);
+      throw Error(fmt::to_string(Setting::knob), error.problem().what, error.problem().remedy);
     }
   }
 

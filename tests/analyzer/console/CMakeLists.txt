@@ -1,0 +1,1 @@
+flamewright_test(console_test LINKS fw_console)
