@@ -1,5 +1,5 @@
 flamewright_library(fw_render PUBLIC fw_query)
 flamewright_embed(fw_render flame_graph.css)
-foreach(part frames view controls)
+foreach(part frames text_layout view controls)
   flamewright_embed(fw_render script/${part}.js)
 endforeach()

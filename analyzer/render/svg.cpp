@@ -65,6 +65,7 @@ class FrameWriter {
         child_break(), percent(box.x), page_.row_top(box.depth), percent(box.width), height(), look.fill.red,
         look.fill.green, look.fill.blue, box.x, box.width);
     if (look.kind != FrameKind::user) add(R"( fg:kind="{}")", kind_name(look.kind));
+    if (look.sides) add(R"( fg:before="{:.6g}" fg:after="{:.6g}")", look.sides->first, look.sides->second);
     // Otherwise the script takes the name from the tooltip, up to its last bracket.
     if (look.tooltip || look.details.find('(') != std::string::npos)
       add(R"( fg:name="{}")", escape_markup(look.name));

@@ -23,7 +23,8 @@ struct FrameLook {
   FrameKind kind = FrameKind::user;
   Colour fill;
   std::optional<Colour> underline;
-  std::optional<std::string> tooltip;  // replaces the usual one
+  std::optional<std::string> tooltip;              // replaces the usual one
+  std::optional<std::pair<double, double>> sides;  // in a diff: its shares of the totals before and after
   // For the frame's element, which becomes a link when "xlink:href" is among them. Names must be valid in
   // XML.
   std::vector<std::pair<std::string, std::string>> attributes;

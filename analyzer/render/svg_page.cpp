@@ -17,6 +17,9 @@ constexpr std::string_view kLabelFont = "'DejaVu Sans Mono', Menlo, Consolas, mo
 // A generous mean for kTextFont, as a share of its size.
 constexpr double kTextCharacterWidth = 0.56;
 
+// Tells the script that a line belongs to the paragraph before it.
+constexpr const char* kContinues = R"( fg:continues="true")";
+
 constexpr std::string_view kStyle =
 #include "flame_graph.css.inc"
     ;
@@ -31,8 +34,9 @@ SvgPage::SvgPage(const SvgOptions& options, std::uint32_t rows)
   const int text_width = options.width ? frames_width() : kFluidTextWidth;
   const auto columns = static_cast<std::size_t>(text_width / (kTextCharacterWidth * options.font_size));
   subtitle_lines_ = wrap_words(printable(options.subtitle), columns);
+  int caveat_lines = 0;
   for (const std::string& caveat : options.caveats)
-    std::ranges::move(wrap_words(printable(caveat), columns), std::back_inserter(caveat_lines_));
+    caveat_lines += static_cast<int>(caveats_.emplace_back(wrap_words(printable(caveat), columns)).size());
 
   int y = title_y_ = kMargin + line_height_;
   subtitle_y_ = y + line_height_;
@@ -44,7 +48,7 @@ SvgPage::SvgPage(const SvgOptions& options, std::uint32_t rows)
   y = frames_y_ + static_cast<int>(rows) * options.frame_height;
   if (!options.inverted) details_y_ = y += line_height_;
   caveats_y_ = y + line_height_;
-  height_ = y + static_cast<int>(caveat_lines_.size()) * line_height_ + kMargin;
+  height_ = y + caveat_lines * line_height_ + kMargin;
 }
 
 int SvgPage::row_top(std::uint32_t depth) const {
@@ -98,12 +102,12 @@ std::string SvgPage::background() const {
 
 std::string SvgPage::heading() const {
   const int title_size = options_.font_size * 3 / 2;
-  std::string text =
-      fmt::format("<text id=\"{}\" x=\"{}\" y=\"{}\" font-size=\"{}\" font-weight=\"600\">{}</text>\n",
-                  id("title"), kMargin, title_y_, title_size, escape_markup(options_.title));
+  std::string text = fmt::format(
+      "<text id=\"{}\" class=\"fw-title\" x=\"{}\" y=\"{}\" font-size=\"{}\" font-weight=\"600\">{}</text>\n",
+      id("title"), kMargin, title_y_, title_size, escape_markup(options_.title));
   for (std::size_t line = 0; line < subtitle_lines_.size(); ++line) {
-    text += fmt::format("<text{} x=\"{}\" y=\"{}\" opacity=\".7\">{}</text>\n",
-                        line == 0 ? fmt::format(R"( id="{}")", id("subtitle")) : "", kMargin,
+    text += fmt::format("<text{} class=\"fw-subtitle\" x=\"{}\" y=\"{}\" opacity=\".7\">{}</text>\n",
+                        line == 0 ? fmt::format(R"( id="{}")", id("subtitle")) : kContinues, kMargin,
                         subtitle_y_ + static_cast<int>(line) * line_height_,
                         escape_markup(subtitle_lines_[line]));
   }
@@ -124,7 +128,7 @@ std::string SvgPage::heading() const {
 
 std::string SvgPage::legend() const {
   if (options_.legend.empty()) return {};
-  std::string text = fmt::format("<g id=\"{}\">\n", id("legend"));
+  std::string text = fmt::format("<g id=\"{}\" class=\"fw-legend\">\n", id("legend"));
   const int side = options_.font_size;
   const int top = legend_y_ - side * 5 / 6;
   int x = kMargin;
@@ -137,10 +141,11 @@ std::string SvgPage::legend() const {
       text +=
           fmt::format(R"(<path d="M{} {}h{}V{}H{}z" fill="{}"/>)", x, from, side, top + side, x, fill.hex());
     };
+    text += "<g>";
     swatch(top, entry.fill);
     if (entry.underline) swatch(top + side - 2, *entry.underline);
-    text +=
-        fmt::format("<text x=\"{}\" y=\"{}\">{}</text>\n", x + side * 3 / 2, legend_y_, escape_markup(label));
+    text += fmt::format("<text x=\"{}\" y=\"{}\">{}</text></g>\n", x + side * 3 / 2, legend_y_,
+                        escape_markup(label));
     x += width;
   }
   return text + "</g>\n";
@@ -150,10 +155,12 @@ std::string SvgPage::footing() const {
   std::string text = fmt::format("<text id=\"{}\" class=\"fw-details\" x=\"{}\" y=\"{}\"> </text>\n",
                                  id("details"), kMargin, details_y_);
   int y = caveats_y_;
-  for (const std::string& line : caveat_lines_) {
-    text += fmt::format("<text class=\"fw-caveat\" x=\"{}\" y=\"{}\" opacity=\".7\">{}</text>\n", kMargin, y,
-                        escape_markup(line));
-    y += line_height_;
+  for (const std::vector<std::string>& lines : caveats_) {
+    for (const std::string& line : lines) {
+      text += fmt::format("<text class=\"fw-caveat\"{} x=\"{}\" y=\"{}\" opacity=\".7\">{}</text>\n",
+                          &line == lines.data() ? "" : kContinues, kMargin, y, escape_markup(line));
+      y += line_height_;
+    }
   }
   return text;
 }

@@ -34,7 +34,7 @@ class SvgPage {
   int width_;
   int line_height_;
   std::vector<std::string> subtitle_lines_;
-  std::vector<std::string> caveat_lines_;
+  std::vector<std::vector<std::string>> caveats_;  // the lines of each
   // From the top edge. Those of text are baselines.
   int title_y_ = 0;
   int subtitle_y_ = 0;

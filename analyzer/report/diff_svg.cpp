@@ -57,6 +57,7 @@ void write_diff_graph(const Comparison& comparison, DiffView view, SvgOptions op
       const Change& change = diff.change(box.node_id());
       const BoxPaint paint = paint_change(change, look.kind);
       look.details = change_details(comparison, change);
+      look.sides = {change.base_share, change.head_share};
       look.fill = paint.fill;
       look.underline = paint.underline;
       look.label = paint.mark + look.name;

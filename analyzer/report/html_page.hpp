@@ -11,7 +11,7 @@
 // .muted, and in tables .number, .name, .more, .less. page.js gives behaviour to:
 //   <table class="sortable">       a click on a heading sorts, by a cell's data-value if it has one
 //   <input data-filters="ID">      shows only the rows of that table which hold the text
-//   data-graph="ID" data-find=NAME         a click finds that function in that inline graph
+//   data-graph="ID" data-find=NAME         a click zooms that inline graph to the function, if it is drawn
 //   data-graph="ID" data-zoom='["a","b"]'  a click zooms it to that call path
 namespace flamewright {
 

@@ -38,15 +38,27 @@ for (const field of document.querySelectorAll('input[data-filters]')) {
   });
 }
 
+// In a narrow window a row is a card, and each figure has its heading beside it.
+for (const table of document.querySelectorAll('table')) {
+  if (!table.tHead) continue;
+  table.classList.add('labelled');
+  const headings = Array.from(table.tHead.rows[0].cells, heading => heading.textContent);
+  for (const cell of table.querySelectorAll('td')) cell.dataset.label = headings[cell.cellIndex] || '';
+}
+
 for (const link of document.querySelectorAll('[data-graph]')) {
+  const graph = window.flamewright.graph(link.dataset.graph);
+  if (!graph || (!link.dataset.zoom && !graph.draws(link.dataset.find))) {
+    link.classList.add('not-drawn');
+    continue;
+  }
+  link.setAttribute('role', 'link');
   onActivation(link, () => {
-    const graph = window.flamewright.graph(link.dataset.graph);
-    graph.reset();
     if (link.dataset.zoom)
-      graph.zoomTo(JSON.parse(link.dataset.zoom));
+      graph.zoomToPath(JSON.parse(link.dataset.zoom));
     else
-      graph.find(link.dataset.find);
-    document.getElementById(link.dataset.graph).scrollIntoView({block: 'end'});
+      graph.zoomToFunction(link.dataset.find);
+    graph.takeFocus();
   });
 }
 })();

@@ -53,6 +53,15 @@ def browser():
 
 
 @pytest.fixture
+def phone(browser):
+    """Makes the browser's window 390 pixels wide."""
+    screen = {"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    yield
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+@pytest.fixture
 def stage(tmp_path):
     from agents import Stage
 

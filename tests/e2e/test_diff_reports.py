@@ -7,6 +7,8 @@ from html.parser import HTMLParser
 import pytest
 from diffing import AWKWARD_NAMES, SERVER, sides
 from harness import flamewright, run, tool
+from pages import text_faults
+from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -161,6 +163,59 @@ def test_graphs_zoom_and_search_together(page):
     paths = page.find_elements(By.CSS_SELECTOR, "#causes .path")
     next(path for path in paths if "quoted" in path.text).click()
     assert names_of(page, "after", in_view) == [AWKWARD_NAMES[3]]
+
+
+def text_of(page, element_id):
+    return page.find_element(By.ID, element_id).get_property("textContent")
+
+
+def test_the_diff_gives_the_matched_share_of_each_side(page):
+    page.execute_script("flamewright.graph('diff').search('^(old|parse)$')")
+    before, after = (
+        text_of(page, f"{side}-matched").removeprefix("Matched: ") for side in ("before", "after")
+    )
+    assert before != after and text_of(page, "diff-matched") == f"Matched: {before} before, {after} after"
+
+
+def test_a_row_zooms_by_keyboard_and_the_address_keeps_the_view(page):
+    link = page.find_element(By.CSS_SELECTOR, "#functions [data-find=write]")
+    assert "underline" in link.value_of_css_property("text-decoration-line")
+    link.send_keys(Keys.ENTER)
+    focused = page.switch_to.active_element
+    assert focused.get_attribute("id") == "diff" and focused.value_of_css_property("outline-style") == "solid"
+    assert names_of(page, "diff", ".fw-cursor") == ["write"]
+    address = page.current_url
+    page.back()
+    assert "parse" in names_of(page, "after", ":not(.fw-hidden)")
+    page.get("about:blank")
+    page.get(address)
+    for graph in ("diff", "before", "after"):
+        assert names_of(page, graph, ":not(.fw-hidden):not(.fw-caller)") == ["write", "vfs_write"]
+        assert names_of(page, graph, ".fw-match") == ["write"]
+
+
+def test_a_row_says_when_its_function_is_too_narrow_to_draw(browser, tmp_path):
+    both = {"app;main;huge": 10_000_000, "app;main;tiny": 20}
+    browser.get(report(tmp_path, "report.html", base=both, head=both).as_uri())
+    tiny, huge = (
+        browser.find_element(By.CSS_SELECTOR, f"#functions [data-find={name}]") for name in ("tiny", "huge")
+    )
+    assert (tiny.get_attribute("role"), huge.get_attribute("role")) == (None, "link")
+    assert "too narrow" in browser.execute_script(
+        "return getComputedStyle(arguments[0], '::after').content", tiny
+    )
+
+
+def test_on_a_phone_no_text_overlaps_or_is_cut_off(phone, page):
+    page.find_element(By.CSS_SELECTOR, "#causes [data-find=validate]").click()
+    assert text_of(page, "diff-details").startswith("validate (")
+    assert text_faults(page) == []
+
+
+def test_nor_in_the_picture(phone, browser, tmp_path):
+    browser.get(report(tmp_path, "diff.svg", head={"app;main;serve;validate": 500}).as_uri())
+    browser.execute_script("flamewright.graph().zoomToFunction('validate')")
+    assert text_faults(browser) == []
 
 
 def test_table_sorts_and_filters(page):

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import flamewright
+from pages import text_faults
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
@@ -111,6 +112,45 @@ def test_search_counts_each_sample_once(page):
     assert page.part("leaf", "rect").value_of_css_property("fill") != "rgb(0, 255, 0)"
 
 
+def test_a_match_among_the_callers_is_all_of_the_zoom(page):
+    page.open()
+    page.click("walk")
+    page.type("/", "parse")
+    assert page.text("matched") == "Matched: 20.0% (100.0% of this zoom)"
+
+
+def test_reset_zoom_stays_under_the_pointer_while_the_search_field_closes(page):
+    page.open()
+    page.click("send")
+    page.press_button("search")
+    page.press_button("unzoom")
+    assert page.share("idle") == 0.5
+
+
+@pytest.mark.parametrize("flags", [[], ["--inverted"]])
+def test_a_shared_link_to_a_tall_graph_opens_on_its_frames(page, flags):
+    page.open("deep;" * 150 + "end 1\n" + "tall;" * 80 + "shared;callee 1\n", *flags)
+    page.browser.execute_script("flamewright.graph().zoomToFunction('shared')")
+    page.visit(page.browser.current_url)
+    in_view = (
+        "const {top, bottom} = arguments[0].getBoundingClientRect(); return top > 0 && bottom < innerHeight"
+    )
+    page.wait_for(lambda: page.browser.execute_script(in_view, page.part("callee", "rect")))
+
+
+@pytest.mark.parametrize("flags", [[], ["--inverted"]])
+def test_on_a_phone_no_text_overlaps_and_a_tapped_frame_is_named(page, phone, flags):
+    name = "a_namespace::AClass<with, some, arguments>::and_a_method_with_a_long_name"
+    title = "A title that is longer than a phone is wide"
+    page.open(
+        f"{STACKS}main;{name} 30\n[truncated];x 5\n", "--title", title, "--subtitle", "word " * 60, *flags
+    )
+    page.click(name)
+    page.type("/", "main")
+    assert page.text("details").startswith(name + " (") and page.text("title") == title
+    assert text_faults(page.browser) == []
+
+
 def test_search_takes_a_broken_pattern_as_text_and_admits_to_frames_not_drawn(page):
     page.open(STACKS, "--minwidth", 6)
     page.control("f")
@@ -189,5 +229,5 @@ def test_graphs_of_a_page_zoom_and_search_together(page):
     page.click("new", "two-")
     assert page.share("main", "one-") == 1
     assert "new is not drawn here" in page.text("one-details")
-    page.browser.execute_script("flamewright.graph('one').reset(); flamewright.graph('one').find('send')")
+    page.browser.execute_script("const one = flamewright.graph('one'); one.zoomToPath([]); one.find('send')")
     assert [page.text(f"{name}-matched") for name in ("one", "two")] == ["Matched: 30.0%", "Matched: 25.0%"]

@@ -1,4 +1,4 @@
-// The script of a flame graph, part 3 of 3: pointer, keyboard, address, and the graphs that move together.
+// The script of a flame graph, part 4 of 4: pointer, keyboard, address, and the graphs that move together.
 /* global View, widest, pathTo, escapePattern */
 
 const graphs = [];
@@ -11,7 +11,6 @@ class Graph extends View {
     this.addSearchField();
     this.listen();
     this.resize();
-    if (this.standalone) this.readAddress();
   }
 
   // This graph, and those that zoom and search with it.
@@ -32,13 +31,27 @@ class Graph extends View {
     this.search(`^${escapePattern(name)}$`, true);
   }
 
-  zoomTo(names) {
-    for (const graph of this.group()) graph.follow(names.map(name => ({name})));
+  // Whether a function is wide enough to be drawn.
+  draws(name) {
+    this.names = this.names || new Set(this.frames.slice(1).map(frame => frame.name));
+    return this.names.has(name);
   }
 
-  reset() {
+  zoomToFunction(name) {
+    this.zoom(widest(this.frames.filter(frame => frame.parent && frame.name === name)));
+    this.find(name);
+  }
+
+  zoomToPath(names) {
+    for (const graph of this.group()) graph.follow(names.map(name => ({name})));
+    this.writeAddress('pushState');
     this.search('');
-    this.zoom(this.root);
+  }
+
+  takeFocus() {
+    this.svg.focus({preventScroll: true});
+    this.moveCursor(this.zoomed);
+    this.reveal();
   }
 
   // Zooming.
@@ -66,19 +79,23 @@ class Graph extends View {
     this.svg.appendChild(this.holder);
   }
 
-  // The field takes the place of the Search button, and pushes the button beside that away.
+  // The field takes the place of the Search button. The button beside it leaves room, so it never moves.
   placeSearchField() {
     const button = this.part('search');
-    const size = Number(this.svg.getAttribute('font-size'));
-    const width = Math.min(18 * size, this.width / 3);
+    const {size, controlsShift} = this.layout;
+    const width = this.fieldWidth;
     const inset = Number(button.getAttribute('dx'));
     const open = Boolean(this.pattern || this.typing);
-    const place =
-        {x: this.width + inset - width, y: button.getAttribute('y') - 1.35 * size, width, height: 2 * size};
+    const place = {
+      x: this.width + inset - width,
+      y: button.getAttribute('y') - 1.35 * size + controlsShift,
+      width,
+      height: 2 * size
+    };
     for (const [name, value] of Object.entries(place)) this.holder.setAttribute(name, value || 0);
     this.holder.classList.toggle('fw-hidden', !open);
     button.classList.toggle('fw-hidden', open);
-    this.part('unzoom').setAttribute('dx', inset - (open ? width + size : 5 * size) || 0);
+    this.part('unzoom').setAttribute('dx', inset - width - size || 0);
   }
 
   setTyping(typing) {
@@ -100,11 +117,11 @@ class Graph extends View {
     this.placeSearchField();
   }
 
-  // The address of a file of its own holds the zoom and the search, so that a view can be shared.
+  // The address holds the zoom and the search, so that a view can be shared. On a page, they are those of the
+  // graph that was used last.
 
   writeAddress(method) {
-    if (!this.standalone) return;
-    const state = new URLSearchParams();
+    const state = new URLSearchParams(this.standalone ? {} : {graph: this.svg.id});
     if (this.zoomed !== this.root) {
       state.set('x', this.zoomed.rect.getAttribute('fg:x'));
       state.set('depth', this.zoomed.depth);
@@ -118,13 +135,21 @@ class Graph extends View {
     }
   }
 
+  // Returns whether the address is about this graph.
   readAddress() {
     const state = new URLSearchParams(location.hash.slice(1) || location.search);
+    const named = this.standalone ? this : this.group().find(graph => graph.svg.id === state.get('graph'));
+    if (named && named !== this) return false;
+    const get = key => (named ? state.get(key) : null);
     const wanted = frame =>
-        String(frame.depth) === state.get('depth') && frame.rect.getAttribute('fg:x') === state.get('x');
+        String(frame.depth) === get('depth') && frame.rect.getAttribute('fg:x') === get('x');
     const frame = this.frames.find(wanted) || this.root;
-    if (frame !== this.zoomed) this.show(frame);
-    if (this.pattern || state.toString()) this.showMatches(state.get('s') || '', state.get('case') !== 'any');
+    for (const graph of this.group()) {
+      if (graph === this && frame !== this.zoomed) this.show(frame);
+      if (graph !== this && (frame.parent || graph.zoomed.parent)) graph.follow(pathTo(frame));
+      if (graph.pattern || get('s') || get('case')) graph.showMatches(get('s') || '', get('case') !== 'any');
+    }
+    return Boolean(get('x') || get('s'));
   }
 
   // Pointer and keyboard.
@@ -147,9 +172,9 @@ class Graph extends View {
     (this.standalone ? window : this.svg).addEventListener('keydown', event => {
       if (this.handleKey(event)) event.preventDefault();
     });
+    window.addEventListener('popstate', () => this.readAddress());
     if (this.standalone) {
       window.addEventListener('resize', () => this.resize());
-      window.addEventListener('popstate', () => this.readAddress());
     } else {
       this.svg.setAttribute('tabindex', '0');
       new ResizeObserver(() => this.resize()).observe(this.svg);
@@ -212,6 +237,9 @@ function attach() {
   for (const svg of document.querySelectorAll('svg.flamewright:not(.fw-live)')) {
     if (svg.querySelector('.fw-frames > *')) graphs.push(new Graph(svg));
   }
+  const shared = graphs.filter(graph => graph.readAddress())[0];
+  // Later, since the page's own script may yet change what is above the graph.
+  if (shared) requestAnimationFrame(() => shared.reveal());
 }
 
 window.flamewright = {

@@ -1,4 +1,4 @@
-// The script of a flame graph, part 1 of 3: frames as data. The parts share one scope.
+// The script of a flame graph, part 1 of 4: frames as data. The parts share one scope.
 /* exported percent, widest, readFrames, pathTo, compile, withReadableTime */
 
 const percent = (share, digits) => (100 * share).toFixed(digits) + '%';
@@ -28,6 +28,8 @@ function readFrames(container, rowHeight) {
       kernel: rect.getAttribute('fg:kind') === 'kernel',
       x: Number(rect.getAttribute('fg:x')),
       width: Number(rect.getAttribute('fg:w')),
+      before: Number(rect.getAttribute('fg:before')),
+      after: Number(rect.getAttribute('fg:after')),
       parent: latest[depth - 1] || null,
       children: [],
     };

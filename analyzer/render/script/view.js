@@ -1,5 +1,5 @@
-// The script of a flame graph, part 2 of 3: what is shown. Names reach the document as text nodes only.
-/* global percent, widest, readFrames, pathTo, compile, withReadableTime */
+// The script of a flame graph, part 3 of 4: what is shown. Names reach the document as text nodes only.
+/* global percent, widest, readFrames, pathTo, compile, withReadableTime, TextLayout */
 /* exported View */
 
 const LABEL_INSET = 3;
@@ -23,6 +23,8 @@ class View {
     this.pattern = '';
     this.matchCase = true;
     this.restingText = HINT;
+    this.hasSides = this.root.rect.hasAttribute('fg:before');
+    this.layout = new TextLayout(svg);
     if (this.setting('fluid')) {
       svg.removeAttribute('viewBox');
       svg.setAttribute('width', '100%');
@@ -45,6 +47,9 @@ class View {
     this.width = width;
     this.pixels = width - 2 * margin;
     this.container.setAttribute('width', this.pixels);
+    const {size} = this.layout;
+    this.fieldWidth = Math.min(18 * size, width / 3);
+    this.layout.arrange(width, margin, this.fieldWidth + 12 * size, (this.hasSides ? 46 : 25) * size);
     this.draw();
   }
 
@@ -92,14 +97,15 @@ class View {
     const line = this.part('details');
     line.style.opacity = frame ? 1 : 0.6;
     if (!frame) {
-      line.textContent = this.restingText;
+      this.layout.write(line, this.restingText);
       return;
     }
     const name = frame.tooltip.startsWith(frame.name) ? frame.name : frame.tooltip;
     const prefix = this.setting('name-type') ? this.setting('name-type') + ' ' : '';
     const figures = withReadableTime(frame.tooltip.slice(name.length));
     const taken = (prefix + figures).length * Number(this.setting('character-width'));
-    line.textContent = prefix + this.fit(name, this.pixels - taken, false) + figures;
+    const room = Math.max(this.layout.detailsLines * this.pixels - taken, this.pixels / 3);
+    this.layout.write(line, prefix + this.fit(name, room, false) + figures);
   }
 
   show(frame, restingText = HINT) {
@@ -134,26 +140,41 @@ class View {
     this.showMatchedShare();
   }
 
-  // A match above another adds nothing: its samples are counted already.
-  matchedShare(top) {
-    let weight = 0;
+  // A match above another adds nothing: its samples are counted already. `weight` names a field of the
+  // frames.
+  matchedShare(top, weight) {
+    if (top[weight] > 0 && pathTo(top).some(frame => frame.matches)) return percent(1, 1);
+    let matched = 0;
     for (const pending = [top]; pending.length > 0;) {
       const frame = pending.pop();
       if (frame.matches)
-        weight += frame.width;
+        matched += frame[weight];
       else
         frame.children.forEach(child => pending.push(child));
     }
-    return percent(weight / (top.width || 1), 1);
+    return percent(matched / (top[weight] || 1), 1);
   }
 
   showMatchedShare() {
+    // The widths of a diff are those of neither side.
+    const within = top => this.hasSides ?
+        `${this.matchedShare(top, 'before')} before, ${this.matchedShare(top, 'after')} after` :
+        this.matchedShare(top, 'width');
     let text = '';
     if (this.pattern) {
-      text = `Matched: ${this.setting('frames-left-out') ? 'at least ' : ''}${this.matchedShare(this.root)}`;
-      if (this.zoomed !== this.root) text += ` (${this.matchedShare(this.zoomed)} of this zoom)`;
+      text = `Matched: ${this.setting('frames-left-out') ? 'at least ' : ''}${within(this.root)}`;
+      if (this.zoomed !== this.root)
+        text += ` (${within(this.zoomed)}${this.hasSides ? ',' : ''} of this zoom)`;
     }
-    this.part('matched').textContent = text;
+    this.layout.write(this.part('matched'), text);
+  }
+
+  // Scrolls to the zoomed frame. In a tall graph, much of the page is empty.
+  reveal() {
+    const inverted = this.setting('inverted');
+    this.part('details').scrollIntoView({block: inverted ? 'start' : 'end'});
+    const place = this.zoomed.rect.getBoundingClientRect().top / window.innerHeight;
+    if (inverted ? place > 2 / 3 : place < 1 / 3) this.zoomed.rect.scrollIntoView({block: 'center'});
   }
 
   hover(frame) {
