@@ -7,6 +7,7 @@
 
 #include "analyzer/formats/bpf_tools/bpf_tools.hpp"
 #include "analyzer/formats/folded/folded.hpp"
+#include "analyzer/formats/jfr/jfr.hpp"
 #include "analyzer/formats/json/json_formats.hpp"
 #include "analyzer/formats/perf_data/perf_data.hpp"
 #include "analyzer/formats/perf_script/perf_script.hpp"
@@ -26,10 +27,13 @@ Confidence sniff_as(std::string_view head) {
 // Folded stacks come last, because much else has lines that end in a number.
 constexpr std::array kFormats{
     Format{"perf.data", sniff_as<sniff_perf_data>, read_perf_data},
+    Format{"jfr", sniff_as<sniff_jfr>, read_jfr},
     Format{"pprof", sniff_as<sniff_pprof>, read_pprof, write_pprof, ".pprof .pb.gz .pprof.gz .prof"},
     Format{"svg", sniff_as<sniff_svg>, read_svg},
     Format{"speedscope", sniff_as<sniff_speedscope>, read_speedscope, write_speedscope,
            ".speedscope.json .speedscope .json"},
+    Format{"chrome trace", sniff_as<sniff_chrome_trace>, read_chrome_trace},
+    Format{"firefox", sniff_as<sniff_firefox>, read_firefox},
     Format{"cpuprofile", sniff_as<sniff_cpuprofile>, read_cpuprofile},
     Format{"bpftrace", sniff_as<sniff_bpftrace, Confidence::likely>, read_bpftrace},
     Format{"bcc", sniff_as<sniff_bcc, Confidence::likely>, read_bcc},

@@ -20,7 +20,8 @@ struct UnsupportedFormat {
 };
 
 constexpr std::string_view kGiveAProfile =
-    "Give folded stacks, perf.data, 'perf script' output, pprof, speedscope, a .cpuprofile, the output of "
+    "Give folded stacks, perf.data, 'perf script' output, pprof, speedscope, a .cpuprofile, JFR, a Firefox "
+    "profile, a Chrome trace, the output of "
     "bpftrace or BCC, or a flame-graph SVG.";
 constexpr std::string_view kUnpack = "Unpack it first. Only gzip and zstd are read directly.";
 constexpr std::string_view kGiveTheSvg = "Give the SVG or the profile that it was made from.";
@@ -42,9 +43,6 @@ constexpr std::array kUnsupportedByMagic{
     UnsupportedFormat{"\x89PNG", "a PNG picture", kGiveTheSvg},
     UnsupportedFormat{"\xff\xd8\xff", "a JPEG picture", kGiveTheSvg},
     UnsupportedFormat{"%PDF-", "a PDF document", kGiveTheSvg},
-    UnsupportedFormat{{"FLR\0", 4},
-                      "a Java Flight Recorder file",
-                      "Convert it to folded stacks, as with async-profiler's jfrconv."},
     UnsupportedFormat{"# callgrind format", kCallgrind, "Open it in KCachegrind."},
     UnsupportedFormat{"version https://git-lfs", "a Git LFS pointer",
                       "Run 'git lfs pull' to get the file itself."},
@@ -80,8 +78,6 @@ constexpr std::array kUnsupportedByContent{
     UnsupportedFormat{"Full thread dump", "a Java thread dump", "Convert it with stackcollapse-jstack.pl."},
     UnsupportedFormat{" [running]:\n", "a dump of goroutines", kFetchWithoutDebug},
     UnsupportedFormat{"FUNCTION:NAME", "the output of DTrace", "Convert it with stackcollapse.pl."},
-    UnsupportedFormat{"\"traceEvents\"", "a Chrome trace",
-                      "Export a .cpuprofile, or convert the trace with speedscope."},
     UnsupportedFormat{"<html", "a web page", "If it was meant to be a download, fetch the raw file."},
     UnsupportedFormat{"<svg", "an SVG picture, but not a flame graph", kGiveAProfile},
     UnsupportedFormat{"<?xml", "XML", kGiveAProfile},
@@ -132,8 +128,7 @@ Error unknown_format(const std::string& name, std::string_view head) {
   }
   head.remove_prefix(std::min(head.find_first_not_of(" \t\r\n"), head.size()));
   if (head.starts_with('{') || head.starts_with("[{")) {
-    return unsupported_format_error(name,
-                                    {{}, "JSON, but neither speedscope nor a .cpuprofile", kGiveAProfile});
+    return unsupported_format_error(name, {{}, "JSON, but not a profile of a known kind", kGiveAProfile});
   }
   const std::string start = elide(printable(scan::trim(scan::take_line(head)).substr(0, 300)), 60);
   return {name, fmt::format("seems to be text, but not a profile; it starts with: {}", start),

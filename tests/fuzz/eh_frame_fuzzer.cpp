@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "analyzer/resolve/architecture.hpp"
 #include "analyzer/resolve/unwind/unwinder.hpp"
 
 namespace {

@@ -50,12 +50,17 @@ class Input {
 // A whole input in memory, followed by kPadding zeros for parsers that read ahead.
 class Document {
  public:
-  static constexpr std::size_t kPadding = 64;
+  static constexpr std::size_t kPadding = 128;
 
   // Throws Error past limits::kDocumentBytes.
   explicit Document(Input& input);
 
   std::string_view bytes() const { return {data_.get(), size_}; }
+  // Keeps the first `size` bytes, and adds one. This may take one byte of the padding.
+  void end_with(std::size_t size, char last) {
+    data_.get()[size] = last;
+    size_ = size + 1;
+  }
 
  private:
   std::unique_ptr<char, decltype(&std::free)> data_{nullptr, std::free};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -55,16 +56,39 @@ inline std::int64_t integer_of(Value value) {
   return number.digits;
 }
 
+inline double real_of(Value value) {
+  if (value.is_number()) return value.get_double().value();
+  const Decimal quoted = decimal_of(value);
+  return static_cast<double>(quoted.digits) / std::pow(10.0, quoted.scale);
+}
+
+// A time or an amount, to the nearest whole. Its size leaves room for differences in 64 bits.
+inline std::int64_t rounded(double value, double largest = 4e18) {
+  if (!(std::abs(value) <= largest)) throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
+  return std::llround(value);
+}
+
+// A process or thread id, which may be text such as "126.1". 0 when it is no number.
+inline std::int32_t id_member(Value object, std::string_view key) {
+  std::string_view text = text_member(object, key);
+  const std::int64_t id = member<std::int64_t>(object, key)
+                              .value_or(scan::integer<std::int64_t>(scan::take_until(text, '.')).value_or(0));
+  return id > 0 && id <= INT32_MAX ? static_cast<std::int32_t>(id) : 0;
+}
+
 inline std::optional<std::int64_t> integer_member(Value object, std::string_view key) {
   const auto value = member<Value>(object, key);
   return value && !value->is_null() ? std::optional(integer_of(*value)) : std::nullopt;
 }
 
-// Parses the input and gives it to `read`, turning what simdjson throws in there into Error.
+// Parses the input and gives it to `read`, turning what simdjson throws in there into Error. `mend` may
+// change the text first.
 template <class Read>
-void read_document(Reading& reading, std::string_view format, const Read& read) {
-  static_assert(Document::kPadding >= simdjson::SIMDJSON_PADDING);
-  const Document file(reading.input);
+void read_document(Reading& reading, std::string_view format, const Read& read,
+                   void (*mend)(Document&) = nullptr) {
+  static_assert(Document::kPadding > simdjson::SIMDJSON_PADDING);
+  Document file(reading.input);
+  if (mend != nullptr) mend(file);
   simdjson::dom::parser parser;
   Value root;
   simdjson::error_code status = parser.allocate(file.bytes().size(), limits::kNestingDepth);

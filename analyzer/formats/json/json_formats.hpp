@@ -15,4 +15,12 @@ void write_speedscope(const Profile& profile, Sink& sink);
 bool sniff_cpuprofile(std::string_view head);
 void read_cpuprofile(Reading& reading);
 
+// The trace event format: Chrome's performance panel, clang -ftime-trace, and many more.
+bool sniff_chrome_trace(std::string_view head);
+void read_chrome_trace(Reading& reading);
+
+// The Firefox Profiler's files, which samply writes too.
+bool sniff_firefox(std::string_view head);
+void read_firefox(Reading& reading);
+
 }  // namespace flamewright

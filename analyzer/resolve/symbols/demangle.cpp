@@ -1,5 +1,6 @@
 #include "analyzer/resolve/symbols/demangle.hpp"
 
+#include <algorithm>
 #include <csetjmp>
 
 #define HAVE_DECL_BASENAME 1
@@ -50,6 +51,17 @@ std::string demangle_signature(const std::string& name) {
   return demangle_into(output, name, cplus_demangle_v3_callback, DMGL_PARAMS | DMGL_TYPES)
              ? std::move(output.text)
              : "";
+}
+
+std::string java_class_name(std::string name) {
+  constexpr std::string_view kLambda = "$$Lambda";
+  std::ranges::replace(name, '/', '.');
+  // No part of a Java name starts with a digit.
+  if (const std::size_t hidden = std::min(name.find("+0x"), name.find(".0x")); hidden != std::string::npos) {
+    const std::size_t lambda = name.rfind(kLambda);
+    name.resize(lambda < hidden ? lambda + kLambda.size() : hidden);
+  }
+  return name;
 }
 
 }  // namespace flamewright

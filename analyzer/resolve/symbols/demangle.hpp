@@ -13,4 +13,8 @@ std::string demangle_signature(const std::string& name);
 
 inline bool is_mangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
 
+// "java/util/List" -> "java.util.List". A hidden class's name ends with its address, and on JDK 17 a lambda's
+// with a serial number before that. Both are left out, since they differ between runs.
+std::string java_class_name(std::string name);
+
 }  // namespace flamewright

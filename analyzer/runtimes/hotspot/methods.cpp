@@ -1,5 +1,6 @@
 #include "analyzer/runtimes/hotspot/methods.hpp"
 
+#include "analyzer/resolve/symbols/demangle.hpp"
 #include "analyzer/runtimes/hotspot/fields.hpp"
 
 namespace flamewright::hotspot {
@@ -20,18 +21,6 @@ std::vector<JavaMethod::Line> decode_lines(CompressedStream stream) {
   }
   std::ranges::stable_sort(lines, {}, &JavaMethod::Line::first_bci);
   return stream.ok() ? lines : std::vector<JavaMethod::Line>();
-}
-
-// A hidden class's name ends with its address, and on JDK 17 a lambda's with a serial number before that.
-// Both are left out, since they differ between runs.
-std::string class_name(std::string name) {
-  constexpr std::string_view kLambda = "$$Lambda";
-  if (const std::size_t hidden = name.rfind("+0x"); hidden != std::string::npos) {
-    const std::size_t lambda = name.rfind(kLambda);
-    name.resize(lambda < hidden ? lambda + kLambda.size() : hidden);
-  }
-  std::ranges::replace(name, '/', '.');
-  return name;
 }
 
 }  // namespace
@@ -113,7 +102,7 @@ std::optional<JavaMethod> Methods::read_method(const Identity& identity) {
   const std::uint64_t lines_at = layout_.const_method.bytes + identity.code_size;
   if (name.empty() || name.find_first_of("./;[") != std::string::npos || size < lines_at) return std::nullopt;
 
-  JavaMethod method{.name = class_name(identity.holder) + "." + name,
+  JavaMethod method{.name = java_class_name(identity.holder) + "." + name,
                     .bytecode = {identity.const_method + layout_.const_method.bytes, identity.code_size},
                     .pool_cache = identity.pool_cache};
   if (const std::string file = identity.file != 0 ? constant(identity.file) : ""; !file.empty())

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <vector>
+
+#include "analyzer/formats/json/document.hpp"
+
+namespace flamewright::json {
+
+// What V8's sampler writes: a tree of calls, and the node that each sample hit. Times are microseconds.
+class V8Profile {
+ public:
+  // `format` is for errors.
+  V8Profile(Reading& reading, std::string_view format)
+      : reading_(reading), builder_(reading.builder), format_(format) {}
+
+  // A whole profile, or the next chunk of one. Its `timeDeltas` may be in `outer`.
+  void add(Value part, Value outer);
+
+  // Adds the metric "samples", and "wall" too if the samples have times. They must be the builder's first.
+  // `offset` is this profile's start, in nanoseconds after that of the builder's.
+  void add_rows(ThreadId thread, std::int64_t offset = 0);
+
+  std::int64_t start() const { return start_; }
+  std::int64_t duration() const { return std::max<std::int64_t>(end_ - start_, 0); }
+
+  static constexpr std::int64_t kNanosPerMicrosecond = 1000;
+
+ private:
+  struct Node {
+    Value value;
+    std::optional<std::int64_t> parent;
+    std::optional<StackId> stack;
+    std::size_t depth = 0;
+  };
+
+  struct Hit {
+    std::int64_t time;  // from the start
+    std::int64_t node;
+  };
+
+  void add_node(Value value, std::optional<std::int64_t> parent);
+  void add_nested_nodes(Value head);
+  void add_hits(Array samples, Value outer);
+  void link_children();
+  Node& node(std::int64_t id);
+  StackId append_frame(StackId caller, const Node& called);
+  StackId stack_of(std::int64_t id, StackId root);
+
+  Reading& reading_;
+  ProfileBuilder& builder_;
+  std::string_view format_;
+  absl::flat_hash_map<std::int64_t, Node> nodes_;
+  std::vector<std::int64_t> order_;  // their ids, as in the file
+  bool is_nested_ = false;
+  std::vector<Hit> hits_;
+  double now_ = 0;  // the sum of the deltas so far
+  std::int64_t start_ = 0;
+  std::int64_t end_ = 0;
+};
+
+}  // namespace flamewright::json
