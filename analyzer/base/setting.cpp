@@ -9,9 +9,6 @@ std::function<std::string(Setting)> setting_namer = [](Setting) { return "its se
 
 void name_settings(std::function<std::string(Setting)> namer) { setting_namer = std::move(namer); }
 
-}  // namespace flamewright
+std::string setting_name(Setting setting) { return setting_namer(setting); }
 
-fmt::format_context::iterator fmt::formatter<flamewright::Setting>::format(flamewright::Setting setting,
-                                                                           format_context& context) const {
-  return formatter<std::string_view>::format(flamewright::setting_namer(setting), context);
-}
+}  // namespace flamewright

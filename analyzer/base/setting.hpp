@@ -72,10 +72,13 @@ enum class Setting : std::uint8_t {
 
 // For a program to call before it starts threads.
 void name_settings(std::function<std::string(Setting)> namer);
+std::string setting_name(Setting setting);
 
 }  // namespace flamewright
 
 template <>
 struct fmt::formatter<flamewright::Setting> : fmt::formatter<std::string_view> {
-  format_context::iterator format(flamewright::Setting setting, format_context& context) const;
+  auto format(flamewright::Setting setting, auto& context) const {
+    return formatter<std::string_view>::format(flamewright::setting_name(setting), context);
+  }
 };

@@ -47,11 +47,11 @@ std::string time_left(double start, std::size_t done, std::size_t total) {
 
 }  // namespace
 
-Runner::Runner(const Setting& setting, const LabOptions& lab_options, ResultDirectory& result_directory)
-    : plan(setting.plan),
+Runner::Runner(const ServerContext& context, const LabOptions& lab_options, ResultDirectory& result_directory)
+    : plan(context.plan),
       options(lab_options),
       directory(result_directory),
-      bench_(setting, directory.scratch(), options.sudo_recorder) {}
+      bench_(context, directory.scratch(), options.sudo_recorder) {}
 
 Task Runner::task(Step& step, Knobs knobs) const {
   return {&step, std::move(knobs), plan.timing.repeats, plan.interleave ? plan.timing.pair_count() : 0};

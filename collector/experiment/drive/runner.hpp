@@ -20,7 +20,7 @@ struct Task {
 // Makes runs and pairs, and stores each as it comes.
 class Runner {
  public:
-  Runner(const Setting& setting, const LabOptions& options, ResultDirectory& directory);
+  Runner(const ServerContext& context, const LabOptions& options, ResultDirectory& directory);
 
   // With as many runs and pairs as the plan asks for.
   Task task(tuning::Step& step, Knobs knobs) const;

@@ -78,9 +78,9 @@ tuning::Run send_load(Server& server, std::int64_t duration) {
 
 }  // namespace
 
-Bench::Bench(const Setting& setting, const std::string& scratch, bool sudo_recorder)
-    : setting_(setting),
-      timing_(setting.plan.timing),
+Bench::Bench(const ServerContext& context, const std::string& scratch, bool sudo_recorder)
+    : context_(context),
+      timing_(context.plan.timing),
       scratch_(scratch),
       // A second sudo would take root for the invoking user.
       recorder_{.run_through = sudo_recorder && !acts_as_invoking_user() ? Strings{"sudo"} : Strings{},
@@ -91,10 +91,10 @@ Slot& Bench::slot(std::size_t index) {
   return *slots_[index];
 }
 
-void Bench::try_set_up(const Knobs& knobs) { const Server server(setting_, slot(0), knobs); }
+void Bench::try_set_up(const Knobs& knobs) { const Server server(context_, slot(0), knobs); }
 
 tuning::Run Bench::run(const Subject& subject) {
-  Server server(setting_, slot(0), subject.knobs);
+  Server server(context_, slot(0), subject.knobs);
   if (!subject.profile.empty()) server.slot().record(server.pid());
   if (timing_.warm_up > 0) send_load(server, timing_.warm_up);
   Stretch stretch(server, subject);
@@ -123,7 +123,7 @@ tuning::Run Bench::run(const Subject& subject) {
 std::array<tuning::Run, 2> Bench::in_turns(const Subject& first, const Subject& second) {
   // The folders may differ, as two databases do, so neither always goes with the first turn.
   const std::size_t first_slot = random_() % 2;
-  Server one(setting_, slot(first_slot), first.knobs), other(setting_, slot(1 - first_slot), second.knobs);
+  Server one(context_, slot(first_slot), first.knobs), other(context_, slot(1 - first_slot), second.knobs);
   const std::array servers{&one, &other};
   for (Server* server : servers) {
     if (!first.profile.empty()) server->slot().record(server->pid());

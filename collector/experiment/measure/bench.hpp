@@ -17,7 +17,7 @@ struct Subject {
 // Starts, warms up, measures and stops servers. Throws Error, and Unavailable when one can't be set up.
 class Bench {
  public:
-  Bench(const Setting& setting, const std::string& scratch, bool sudo_recorder);
+  Bench(const ServerContext& context, const std::string& scratch, bool sudo_recorder);
 
   void try_set_up(const Knobs& knobs);
   tuning::Run run(const Subject& subject);
@@ -28,7 +28,7 @@ class Bench {
   Slot& slot(std::size_t index);
   std::array<tuning::Run, 2> in_turns(const Subject& first, const Subject& second);
 
-  const Setting setting_;
+  const ServerContext context_;
   const Timing& timing_;
   const std::string scratch_;
   const RecorderCommand recorder_;

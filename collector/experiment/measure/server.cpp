@@ -42,15 +42,15 @@ int seccomp_filters_of(const std::string& process) {
 
 }  // namespace
 
-Server::Server(const Setting& setting, Slot& slot, Knobs knobs)
-    : plan_(setting.plan),
-      guardian_(setting.guardian),
+Server::Server(const ServerContext& context, Slot& slot, Knobs knobs)
+    : plan_(context.plan),
+      guardian_(context.guardian),
       knobs_(std::move(knobs)),
-      clean_up_{setting.host, slot},
+      clean_up_{context.host, slot},
       process_(knobs_),
       network_(plan_.network, plan_.server.host, knobs_),
       port_(network_.claim_port(static_cast<int>(plan_.server.port))) {
-  setting.host.apply(knobs_);
+  context.host.apply(knobs_);
   std::filesystem::create_directories(slot.folder());
   const Knobs built_in =
       with_changes(cpu_counts(), {{"host", {network_.host()}},

@@ -15,7 +15,7 @@
 namespace flamewright::lab {
 
 // What all servers of a plan share.
-struct Setting {
+struct ServerContext {
   const Plan& plan;
   const Host& host;
   const Guardian& guardian;
@@ -25,7 +25,7 @@ struct Setting {
 class Server {
  public:
   // Returns once the server is ready. Throws Unavailable.
-  Server(const Setting& setting, Slot& slot, Knobs knobs);
+  Server(const ServerContext& context, Slot& slot, Knobs knobs);
 
   const Plan& plan() const { return plan_; }
   Slot& slot() const { return clean_up_.slot; }
