@@ -15,14 +15,14 @@ constexpr off_t kLargestSource = off_t{16} << 20;
 
 using SourcePlace = LineCosts::key_type;
 
-LineCosts costs_by_place(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions) {
+template <class IsChosen>
+LineCosts costs_by_place(const WeightedStacks& stacks, const IsChosen& is_chosen) {
   const Profile& profile = stacks.profile();
   LineCosts costs;
   std::map<SourcePlace, std::uint32_t> depths;
   const auto when_ours = [&](StackId stack, const auto& act) {
     const FrameId id = profile.stacks().frame(stack);
-    if (functions.of(id) == function)
-      act(SourcePlace(profile.string(profile.frame(id).file), profile.frame(id).line));
+    if (is_chosen(id)) act(SourcePlace(profile.string(profile.frame(id).file), profile.frame(id).line));
   };
   stacks.walk(
       [&](StackId stack) {
@@ -111,8 +111,8 @@ std::string displayed_source(std::string_view line) {
 
 SourceListing list_source(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions,
                           const std::vector<std::string>& source_directories) {
-  return list_source(costs_by_place(function, stacks, functions), stacks.profile().metadata(),
-                     source_directories);
+  return list_source(costs_by_place(stacks, [&](FrameId frame) { return functions.of(frame) == function; }),
+                     stacks.profile().metadata(), source_directories);
 }
 
 SourceListing list_source(const LineCosts& costs, const Metadata& metadata,
@@ -139,6 +139,18 @@ SourceListing list_source(const LineCosts& costs, const Metadata& metadata,
     listing.caveats.emplace_back("Some of the function's samples are in other files, or have no line.");
   read_source(listing, source_directories, metadata);
   return listing;
+}
+
+void add_other_functions(SourceListing& listing, FunctionId listed, const WeightedStacks& stacks,
+                         const FunctionTable& functions) {
+  const Profile& profile = stacks.profile();
+  const auto file = profile.strings().find(listing.file);
+  const auto is_other = [&](FrameId frame) {
+    return profile.frame(frame).file == file && profile.frame(frame).line != 0 &&
+           functions.of(frame) != listed;
+  };
+  for (const auto& [place, cost] : costs_by_place(stacks, is_other))
+    listing.costs.try_emplace(place.second, cost);
 }
 
 StackId heaviest_stack_of(FunctionId function, const WeightedStacks& stacks, const FunctionTable& functions) {

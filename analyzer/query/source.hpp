@@ -30,6 +30,10 @@ using LineCosts = std::map<std::pair<std::string_view, std::uint32_t>, Cost>;
 SourceListing list_source(const LineCosts& costs, const Metadata& metadata,
                           const std::vector<std::string>& source_directories);
 
+// Adds the lines of the file's other functions.
+void add_other_functions(SourceListing& listing, FunctionId listed, const WeightedStacks& stacks,
+                         const FunctionTable& functions);
+
 // For a terminal or a table: with spaces for tabs, and not overlong.
 std::string displayed_source(std::string_view line);
 

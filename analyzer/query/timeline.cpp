@@ -38,6 +38,46 @@ MetricId activity_metric(const Profile& profile) {
                                                                      : profile.default_metric();
 }
 
+// Where rows lie in a range of time, counted in its slices.
+class RowPlaces {
+ public:
+  RowPlaces(const Profile& profile, TimeRange range, std::size_t slices)
+      : waits(profile),
+        values(profile.row_values(activity_metric(profile))),
+        times_(profile.row_times()),
+        origin_(static_cast<double>(range.begin)),
+        slice_nanos_((static_cast<double>(range.end) - origin_) / static_cast<double>(slices)) {
+    const Metric& metric = profile.metric(activity_metric(profile));
+    slices_per_value =
+        to_real(1, metric) * static_cast<double>(nanoseconds_per(metric.unit).value_or(0)) / slice_nanos_;
+  }
+
+  std::size_t size() const { return times_.size(); }
+  // A wait starts at its row's time, and the running that a sample stands for ends there.
+  std::pair<double, double> operator[](std::size_t row) const {
+    const double at = (static_cast<double>(times_[row]) - origin_) / slice_nanos_;
+    const double length = static_cast<double>(values[row]) * slices_per_value;
+    return waits.holds(row) ? std::pair(at, at + length) : std::pair(at - length, at);
+  }
+
+  const Waits waits;
+  const std::span<const std::int64_t> values;
+  double slices_per_value = 0;  // 0 when the values are not time
+
+ private:
+  std::span<const std::int64_t> times_;
+  double origin_;
+  double slice_nanos_;
+};
+
+// The first of `count` slices that the positions touch, and the one after the last.
+std::pair<std::size_t, std::size_t> slices_between(double begin, double end, std::size_t count) {
+  const auto bounded = [&](double position) {
+    return static_cast<std::size_t>(std::clamp(position, 0.0, static_cast<double>(count)));
+  };
+  return {bounded(std::floor(begin)), bounded(std::max(std::ceil(end), std::floor(begin) + 1))};
+}
+
 Track live_track(const Profile& profile, const HeapMetrics& heap, TimeRange range, std::size_t slices) {
   const std::vector<std::int64_t> levels = live_bytes(profile, heap, range, slices);
   Track track{.waiting = std::vector<float>(slices), .most_live_bytes = std::ranges::max(levels)};
@@ -97,43 +137,80 @@ TimeRange time_span(const Profile& profile) {
 }
 
 std::vector<Track> thread_tracks(const Profile& profile, TimeRange range, std::size_t slices,
-                                 std::size_t most_tracks) {
+                                 std::size_t most_tracks, const TrackOptions& options) {
   if (slices == 0 || most_tracks == 0 || range.end <= range.begin) return {};
-  const Waits waits(profile);
+  const RowPlaces places(profile, range, slices);
   std::vector<Track> tracks;
   std::vector<std::size_t> track_of(profile.threads().size());
-  for (const ThreadId thread : busiest_threads(profile, waits)) {
+  for (const ThreadId thread : busiest_threads(profile, places.waits)) {
     if (tracks.size() == most_tracks) {
       ++tracks.back().thread_count;
     } else {
-      tracks.push_back({thread, 1, std::vector<float>(slices), std::vector<float>(slices)});
+      tracks.push_back(
+          {thread, 1, std::vector<float>(slices), std::vector<float>(slices), std::vector<bool>(slices)});
     }
     track_of[index_of(thread)] = tracks.size() - 1;
   }
 
-  const Metric& metric = profile.metric(activity_metric(profile));
-  const auto origin = static_cast<double>(range.begin);
-  const double slice_nanos = (static_cast<double>(range.end) - origin) / static_cast<double>(slices);
-  const double slices_per_value =
-      to_real(1, metric) * static_cast<double>(nanoseconds_per(metric.unit).value_or(0)) / slice_nanos;
-  const auto values = profile.row_values(activity_metric(profile));
-  const auto times = profile.row_times();
-  for (std::size_t row = 0; row < times.size(); ++row) {
-    Track& track = tracks[track_of[index_of(profile.row_threads()[row])]];
-    const double at = (static_cast<double>(times[row]) - origin) / slice_nanos;
-    const auto value = static_cast<double>(values[row]);
-    const double length = value * slices_per_value;
-    // A wait starts at its row's time, and the running that a sample stands for ends there.
-    if (waits.holds(row)) {
-      spread_over(track.waiting, at, at + length, value);
-    } else {
-      spread_over(track.running, at - length, at, value);
-    }
+  std::vector<std::pair<std::size_t, std::size_t>> lives(tracks.size(), {slices, 0});
+  for (std::size_t row = 0; row < places.size(); ++row) {
+    const std::size_t index = track_of[index_of(profile.row_threads()[row])];
+    Track& track = tracks[index];
+    const auto [begin, end] = places[row];
+    spread_over(places.waits.holds(row) ? track.waiting : track.running, begin, end,
+                static_cast<double>(places.values[row]));
+    const auto [first, last] = slices_between(begin, end, slices);
+    lives[index] = {std::min(lives[index].first, first), std::max(lives[index].second, last)};
+    if (options.marked_stacks.empty() || !options.marked_stacks[index_of(profile.row_stacks()[row])] ||
+        places.values[row] == 0)
+      continue;
+    for (std::size_t slice = first; slice < last; ++slice) track.marked[slice] = true;
   }
-  normalise_tracks(tracks, slices_per_value > 0 ? static_cast<float>(1 / slices_per_value) : 0);
+  normalise_tracks(tracks, places.slices_per_value > 0 ? static_cast<float>(1 / places.slices_per_value) : 0);
+  for (std::size_t index = 0;
+       options.waits_unless_running && places.slices_per_value > 0 && index < tracks.size(); ++index) {
+    Track& track = tracks[index];
+    for (std::size_t slice = lives[index].first; track.thread_count == 1 && slice < lives[index].second;
+         ++slice)
+      track.waiting[slice] = 1 - track.running[slice];
+  }
   if (const auto heap = HeapMetrics::of(profile))
     tracks.insert(tracks.begin(), live_track(profile, *heap, range, slices));
   return tracks;
+}
+
+std::vector<StackId> stacks_over_time(const Profile& profile, ThreadId thread, TimeRange range,
+                                      std::size_t slices) {
+  std::vector<StackId> stacks(slices, StackId::root);
+  if (slices == 0 || range.end <= range.begin) return stacks;
+  const RowPlaces places(profile, range, slices);
+  std::vector<std::size_t> rows;
+  std::vector<double> gaps;
+  for (std::size_t row = 0; row < places.size(); ++row) {
+    if (profile.row_threads()[row] == thread && places.values[row] != 0) rows.push_back(row);
+  }
+  std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return profile.row_times()[row]; });
+  for (std::size_t next = 1; next < rows.size(); ++next)
+    gaps.push_back(places[rows[next]].second - places[rows[next - 1]].second);
+  std::ranges::sort(gaps);
+  // A sample that is not weighed in time is taken to last for the thread's usual interval.
+  const double interval = places.slices_per_value > 0 || gaps.empty() ? 0 : gaps[gaps.size() / 2];
+
+  std::vector<double> covered(slices, -HUGE_VAL);
+  for (const std::size_t row : rows) {
+    const double begin = places[row].first - interval, end = places[row].second;
+    // Timers jitter, so a sample also takes what no other covers, a little to either side.
+    const double slack = places.waits.holds(row) ? 0 : (end - begin) / 4;
+    const auto [first, last] = slices_between(begin - slack, end + slack, slices);
+    for (std::size_t slice = first; slice < last; ++slice) {
+      const auto edge = static_cast<double>(slice);
+      const double overlap = std::min(end, edge + 1) - std::max(begin, edge);
+      if (overlap <= covered[slice]) continue;
+      covered[slice] = overlap;
+      stacks[slice] = profile.row_stacks()[row];
+    }
+  }
+  return stacks;
 }
 
 TimeRange HeatMap::range_of(std::size_t cell) const {

@@ -18,13 +18,26 @@ struct Track {
   std::size_t thread_count = 1;  // more in the last track, when it sums those that did not fit
   std::vector<float> running;
   std::vector<float> waiting;
+  std::vector<bool> marked;  // the slices in which a marked stack ran or waited
   // Only in the first track of a heap profile, whose `running` is the live bytes as a share of this.
   std::optional<std::int64_t> most_live_bytes;
 };
 
+struct TrackOptions {
+  std::vector<bool> marked_stacks;  // by StackId; may be empty
+  // For a whole wall-clock profile: a living thread waits whenever it does not run. Its short waits are
+  // sampled, so their own times would leave holes.
+  bool waits_unless_running = false;
+};
+
 // Busiest first over the whole profile, so that the order does not depend on `range`.
 std::vector<Track> thread_tracks(const Profile& profile, TimeRange range, std::size_t slices,
-                                 std::size_t most_tracks);
+                                 std::size_t most_tracks, const TrackOptions& options = {});
+
+// For each of `slices` equal parts of `range`: the stack that one thread had for most of it, or else the
+// root.
+std::vector<StackId> stacks_over_time(const Profile& profile, ThreadId thread, TimeRange range,
+                                      std::size_t slices);
 
 // Time on the CPU, folded so that each column is one period (a second, for most profiles) and each row an
 // offset within it. Whatever recurs at that period lines up.

@@ -31,7 +31,7 @@ constexpr const char* kKeysHelp =
     "<tr><td>Delete</td><td>show all the time again</td></tr>"
     "<tr><td>Ctrl+wheel, +, -</td><td>magnify the tracks</td></tr></table>"
     "<h3>Anywhere</h3><table cellpadding='2'>"
-    "<tr><td>Alt+1 to Alt+8</td><td>go to a view</td></tr>"
+    "<tr><td>Alt+1 to Alt+9</td><td>go to a view</td></tr>"
     "<tr><td>Esc</td><td>cancel, else clear the search, the zoom, the selection</td></tr></table>";
 
 }  // namespace

@@ -25,12 +25,16 @@ RecordDialog::RecordDialog(Session& session, QSettings& settings, QWidget* paren
       session_(session),
       settings_(settings),
       command_(new QLineEdit(settings.value("record/command").toString())),
+      directory_(new QLineEdit(QDir::currentPath())),
+      environment_(new QLineEdit),
       process_filter_(new QLineEdit),
       processes_(new TableView(session, "Processes", TableView::Choosing::never)),
       children_(new QCheckBox("With its c&hildren, such as a server's workers")),
       namesakes_(new QCheckBox("With every process of the same &name")),
       targets_(new QTabWidget),
       mode_(new QComboBox),
+      event_(new QComboBox),
+      wakers_(new QCheckBox("With the stack that ended each &wait")),
       frequency_(new QSpinBox),
       seconds_(new QSpinBox),
       output_(new QLineEdit(QDir::current().filePath(
@@ -41,7 +45,7 @@ RecordDialog::RecordDialog(Session& session, QSettings& settings, QWidget* paren
       button_(new QPushButton) {
   setWindowTitle("Record");
   setAttribute(Qt::WA_DeleteOnClose);
-  resize(640, 580);
+  resize(640, 640);
   targets_->addTab(make_command_page(), "Run a &command");
   targets_->addTab(make_process_page(), "Running &process");
   form_ = make_form();
@@ -84,11 +88,15 @@ RecordDialog::~RecordDialog() {
 QWidget* RecordDialog::make_command_page() {
   command_->setObjectName("command");
   command_->setPlaceholderText("./my-program its-arguments");
+  directory_->setObjectName("directory");
+  environment_->setObjectName("environment");
+  environment_->setPlaceholderText("NAME=value OTHER=value");
   auto* page = new QWidget;
-  auto* column = new QVBoxLayout(page);
-  column->addWidget(command_);
-  column->addWidget(new QLabel("It runs as you, without a shell. Put words with spaces in double quotes."));
-  column->addStretch();
+  auto* rows = new QFormLayout(page);
+  rows->addRow("Comman&d", command_);
+  rows->addRow("D&irectory", directory_);
+  rows->addRow("En&vironment", environment_);
+  rows->addRow(new QLabel("It runs as you, without a shell. Put words with spaces in double quotes."));
   return page;
 }
 
@@ -116,6 +124,18 @@ QWidget* RecordDialog::make_form() {
   mode_->addItem("Wall clock: running and waiting", "wall");
   mode_->addItem("Time off the CPU", "off-cpu");
   mode_->addItem("Memory allocated", "heap");
+  event_->setObjectName("event");
+  event_->setEditable(true);
+  event_->addItems({"cpu-clock", "page-faults", "context-switches", "cycles", "cache-misses",
+                    "uprobe:libc:malloc", "tracepoint:syscalls:sys_enter_write"});
+  event_->setToolTip("Any that 'flamewright record --list-events' lists, or several apart by spaces");
+  const auto fit_to_mode = [this] {
+    const QString mode = mode_->currentData().toString();
+    event_->setEnabled(mode == "cpu");
+    wakers_->setEnabled(mode == "wall" || mode == "off-cpu");
+  };
+  connect(mode_, &QComboBox::currentIndexChanged, this, fit_to_mode);
+  fit_to_mode();
   frequency_->setRange(1, 20'000);
   frequency_->setValue(499);
   frequency_->setSuffix(" Hz");
@@ -130,6 +150,8 @@ QWidget* RecordDialog::make_form() {
   auto* rows = new QFormLayout(form);
   rows->setContentsMargins(0, 0, 0, 0);
   rows->addRow("&Measure", mode_);
+  rows->addRow("&Event", event_);
+  rows->addRow(QString(), wakers_);
   rows->addRow("Ra&te", frequency_);
   rows->addRow("&For", seconds_);
   rows->addRow("Save t&o", output_);
@@ -147,9 +169,12 @@ RecordRequest RecordDialog::request() const {
   const bool running_one = targets_->currentIndex() == 1;
   return {.pid = running_one ? processes_->currentIndex().siblingAtColumn(0).data().toString() : QString(),
           .command = running_one ? QString() : command_->text(),
+          .environment = environment_->text(),
           .children = children_->isChecked(),
           .namesakes = namesakes_->isChecked(),
           .mode = mode_->currentData().toString(),
+          .events = event_->isEnabled() ? event_->currentText() : QString(),
+          .wakers = wakers_->isEnabled() && wakers_->isChecked(),
           .frequency_hz = frequency_->value(),
           .seconds = seconds_->value(),
           .output = output_->text(),
@@ -163,6 +188,10 @@ void RecordDialog::start() {
   try {
     if (QFile::exists(output_->text()))
       throw Error(output_->text().toStdString(), "exists already", "Save to another name.");
+    if (!QFileInfo(directory_->text()).isDir())
+      throw Error(directory_->text().toStdString(), "is not a directory",
+                  "Name the one in which the command is to run.");
+    recorder_.setWorkingDirectory(directory_->text());
     const QStringList words = recorder_command(request());
     show_running(true);
     recorder_.start(words.front(), words.mid(1));

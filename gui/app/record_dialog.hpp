@@ -42,12 +42,16 @@ class RecordDialog final : public QDialog {
   Session& session_;
   QSettings& settings_;
   QLineEdit* command_;
+  QLineEdit* directory_;
+  QLineEdit* environment_;
   QLineEdit* process_filter_;
   TableView* processes_;
   QCheckBox* children_;
   QCheckBox* namesakes_;
   QTabWidget* targets_;
   QComboBox* mode_;
+  QComboBox* event_;
+  QCheckBox* wakers_;
   QSpinBox* frequency_;
   QSpinBox* seconds_;
   QLineEdit* output_;

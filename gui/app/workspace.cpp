@@ -9,6 +9,7 @@
 #include <array>
 
 #include "gui/widgets/call_tree_page.hpp"
+#include "gui/widgets/flame_chart_view.hpp"
 #include "gui/widgets/graph_pane.hpp"
 #include "gui/widgets/heat_map_view.hpp"
 #include "gui/widgets/plain_label.hpp"
@@ -26,6 +27,7 @@ struct TabEntry {
   const char* name;
   const char* label;
   bool needs_base = false;
+  bool needs_times = false;
 };
 
 constexpr std::array kTabs{TabEntry{"summary", "Summary"},
@@ -35,7 +37,8 @@ constexpr std::array kTabs{TabEntry{"summary", "Summary"},
                            TabEntry{"flame", "Flame graph"},
                            TabEntry{"functions", "Functions"},
                            TabEntry{"tree", "Call tree"},
-                           TabEntry{"source", "Source"}};
+                           TabEntry{"source", "Source"},
+                           TabEntry{"chart", "Flame chart", false, true}};
 
 }  // namespace
 
@@ -82,7 +85,8 @@ void Workspace::add_pages() {
                                                  new GraphPane(session_, GraphRole::profile),
                                                  functions_page(session_),
                                                  new CallTreePage(session_),
-                                                 new SourcePage(session_, settings_)};
+                                                 new SourcePage(session_, settings_),
+                                                 new FlameChartView(session_)};
   for (std::size_t index = 0; index < kTabs.size(); ++index) tabs_->addTab(pages[index], kTabs[index].label);
 }
 
@@ -101,9 +105,12 @@ QWidget* Workspace::make_time_panel() {
 void Workspace::fit_to_snapshot() {
   const SharedSnapshot& snapshot = session_.snapshot();
   const bool was_comparing = std::exchange(comparing_, snapshot && snapshot->base);
-  if (!comparing_ && kTabs[tabs_->currentIndex()].needs_base) show_tab("flame");
-  for (int index = 0; index < tabs_->count(); ++index)
-    tabs_->setTabVisible(index, comparing_ || !kTabs[index].needs_base);
+  const auto fits = [&](int index) {
+    return (comparing_ || !kTabs[index].needs_base) &&
+           ((snapshot && snapshot->timeline) || !kTabs[index].needs_times);
+  };
+  if (!fits(tabs_->currentIndex())) show_tab("flame");
+  for (int index = 0; index < tabs_->count(); ++index) tabs_->setTabVisible(index, fits(index));
   if (comparing_ && !was_comparing) show_tab("diff");
   const tuning::Results* results = snapshot ? snapshot->document->results.get() : nullptr;
   const bool steps_appear = results != nullptr && steps_->isHidden();

@@ -32,9 +32,30 @@ Column change_column(const QString& heading, const QString& meaning, const Chang
           }};
 }
 
+// Without their callers, such as main, whose totals change only because theirs do.
+SharedTable cause_table(const std::shared_ptr<const Comparison>& comparison) {
+  const auto causes = std::make_shared<std::vector<const Cause*>>();
+  for (const Cause& cause : comparison->causes) {
+    if (!cause.neutral()) causes->push_back(&cause);
+  }
+  const auto subject = [comparison, causes](std::size_t row) {
+    const NamedChange& function = comparison->functions[(*causes)[row]->function];
+    return RowSubject{function.name, function.kind};
+  };
+  const ChangeAt change = [comparison, causes](std::size_t row) -> const Change& {
+    return comparison->change_of(*(*causes)[row]);
+  };
+  return std::make_shared<Table>(
+      Table{causes->size(),
+            {change_column("Change", "How the function's cost changed", change),
+             name_column(causes->empty() ? "No cause stands out" : "Causes", subject)},
+            subject});
+}
+
 }  // namespace
 
 SharedTable change_table(const std::shared_ptr<const Comparison>& comparison, Breadth breadth) {
+  if (breadth == Breadth::narrow) return cause_table(comparison);
   const ChangeAt total = [comparison](std::size_t row) -> const Change& {
     return comparison->functions[row].total;
   };
@@ -47,24 +68,19 @@ SharedTable change_table(const std::shared_ptr<const Comparison>& comparison, Br
   Table table{.row_count = comparison->functions.size(), .subject = [comparison](std::size_t row) {
                 return RowSubject{comparison->functions[row].name, comparison->functions[row].kind};
               }};
-  if (breadth == Breadth::narrow) {
-    table.columns = {change_column("Change", "How the function's cost changed", clearer),
-                     name_column("Causes first", table.subject)};
-  } else {
-    table.columns = {
-        share_column("Before", "The function and all that it calls",
-                     [total](std::size_t row) { return total(row).base_share; }),
-        share_column("After", "The same, also in per cent of the total before",
-                     [total](std::size_t row) { return percent_after(total(row)) / 100; }),
-        change_column("Total change", "In the function and all that it calls", total),
-        change_column("Self change", "In the function itself", self),
-        {"Evidence", "Only repeated runs make a change significant; from one run a side it stays unconfirmed",
-         CellStyle::text, [clearer](std::size_t row) { return evidence_in_words(clearer(row)); },
-         [clearer](std::size_t row) {
-           return 2 * static_cast<int>(clearer(row).evidence) - clearer(row).p_value;
-         }},
-        name_column("Function", table.subject)};
-  }
+  table.columns = {
+      share_column("Before", "The function and all that it calls",
+                   [total](std::size_t row) { return total(row).base_share; }),
+      share_column("After", "The same, also in per cent of the total before",
+                   [total](std::size_t row) { return percent_after(total(row)) / 100; }),
+      change_column("Total change", "In the function and all that it calls", total),
+      change_column("Self change", "In the function itself", self),
+      {"Evidence", "Only repeated runs make a change significant; from one run a side it stays unconfirmed",
+       CellStyle::text, [clearer](std::size_t row) { return evidence_in_words(clearer(row)); },
+       [clearer](std::size_t row) {
+         return 2 * static_cast<int>(clearer(row).evidence) - clearer(row).p_value;
+       }},
+      name_column("Function", table.subject)};
   return std::make_shared<Table>(std::move(table));
 }
 

@@ -102,7 +102,7 @@ SharedTable source_table(const SharedAnalysis& analysis, SourceListing listing) 
             {share_column("Total", "Spent on this line and in all that it calls", share(&Cost::total)),
              share_column("Self", "Spent on this line itself", share(&Cost::self)),
              {"Line", {}, CellStyle::number, number},
-             {"Source", {}, CellStyle::code, code}}});
+             {"Source", {}, CellStyle::source, code}}});
 }
 
 }  // namespace flamewright::gui

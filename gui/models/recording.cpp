@@ -33,8 +33,7 @@ double cpu_seconds_of(int pid) {
 }
 
 QString find_program(const QString& name, const char* remedy) {
-  const QString path =
-      name.contains('/') ? QFileInfo(name).absoluteFilePath() : QStandardPaths::findExecutable(name);
+  const QString path = QStandardPaths::findExecutable(name);
   if (path.isEmpty()) throw Error(name.toStdString(), "is not on PATH", remedy);
   return path;
 }
@@ -52,6 +51,8 @@ QStringList recorder_command(const RecordRequest& request) {
   QStringList words;
   for (const std::string& word : recorder.argv()) words << QString::fromStdString(word);
   words << "-o" << QFileInfo(request.output).absoluteFilePath();
+  for (const QString& event : QProcess::splitCommand(request.events)) words << "--event=" + event;
+  if (request.wakers) words << "--wakers";
   if (request.seconds > 0) words << "-d" << QString::number(request.seconds);
   if (!request.pid.isEmpty()) {
     if (request.children) words << "--children";
@@ -62,8 +63,16 @@ QStringList recorder_command(const RecordRequest& request) {
   QStringList command = QProcess::splitCommand(request.command);
   if (command.isEmpty()) throw Error({}, "nothing to record", "Type a command, or pick a process.");
   // pkexec has a PATH of its own.
-  if (request.as_administrator) command.front() = find_program(command.front(), "Check its name.");
-  return words << "--" << command;
+  if (request.as_administrator && !command.front().contains('/'))
+    command.front() = find_program(command.front(), "Check its name.");
+  QStringList variables = QProcess::splitCommand(request.environment);
+  for (const QString& variable : variables) {
+    if (variable.indexOf('=') < 1 || variable.startsWith('-'))
+      throw Error(variable.toStdString(), "is not a variable", "Write NAME=value.");
+  }
+  // Through env, since pkexec clears the environment, and the recorder must not get it.
+  if (!variables.isEmpty()) variables.prepend("/usr/bin/env");
+  return words << "--" << variables << command;
 }
 
 SharedTable process_table() {

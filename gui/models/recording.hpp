@@ -8,11 +8,14 @@
 namespace flamewright::gui {
 
 struct RecordRequest {
-  QString pid;      // one of
-  QString command;  // these two
+  QString pid;          // one of
+  QString command;      // these two
+  QString environment;  // for the command: "NAME=value" words
   bool children = false;
   bool namesakes = false;  // every process that has the name of `pid`
   QString mode = "cpu";
+  QString events;  // apart by spaces, for the mode "cpu"
+  bool wakers = false;
   int frequency_hz = 0;
   int seconds = 0;  // 0 is until stopped
   QString output;

@@ -53,6 +53,21 @@ SharedProfile filtered_head(const Snapshot& next, const Snapshot* previous, Obse
   return through_steps(next.document->head.sum, steps, observer);
 }
 
+// The slices of a store that reach into `range`, each as a run, as `diff` takes them.
+void add_slices(Comparer& comparer, Side side, const Runs& store, const TimeRange& range,
+                const FilterState& filter_state, Observer& observer) {
+  const std::int64_t start = store.sum->metadata().start_time;
+  const flamewright::Selection selection{.period = TimeRange{start + range.begin, start + range.end},
+                                         .show_interpreter = true};
+  selection.load_each(
+      selection.files(store.paths, observer), observer, {},
+      [&](const std::string& name, LoadedProfile slice) {
+        comparer.add(
+            side, *through_steps(make_large<Profile>(std::move(slice.profile)), filter_state.steps, observer),
+            name);
+      });
+}
+
 void add_runs(Comparer& comparer, Side side, const Runs& runs, const SideView& view,
               const FilterState& filter_state, Observer& observer) {
   if (runs.each.size() == 1 || filter_state.baseline) {
@@ -66,10 +81,16 @@ void add_runs(Comparer& comparer, Side side, const Runs& runs, const SideView& v
 void compare_sides(Snapshot& snapshot, Observer& observer) {
   observer.progress("Comparing", 0, 0);
   const Document& document = *snapshot.document;
-  Comparer comparer({.slices = document.base && document.base->from_store && document.head.from_store});
-  add_runs(comparer, Side::base, document.base ? *document.base : document.head, *snapshot.base,
-           snapshot.filter_state, observer);
-  add_runs(comparer, Side::head, document.head, snapshot.head, snapshot.filter_state, observer);
+  const FilterState& state = snapshot.filter_state;
+  Comparer comparer({.slices = document.head.from_store && (!document.base || document.base->from_store)});
+  if (document.head.from_store && state.baseline && state.range) {
+    add_slices(comparer, Side::base, document.head, *state.baseline, state, observer);
+    add_slices(comparer, Side::head, document.head, *state.range, state, observer);
+  } else {
+    add_runs(comparer, Side::base, document.base ? *document.base : document.head, *snapshot.base, state,
+             observer);
+    add_runs(comparer, Side::head, document.head, snapshot.head, state, observer);
+  }
   if (document.base && document.base->paths.size() == 1 && document.head.paths.size() == 1)
     add_kept_waits(document.base->paths.front(), document.head.paths.front(), comparer, observer);
   snapshot.comparison = make_large<Comparison>(std::move(comparer).finish());

@@ -20,6 +20,7 @@ enum class CellStyle : std::uint8_t {
   bar,     // the same, in a column as wide as there is room for
   change,  // on the diff's colour
   code,
+  source,  // the same, with syntax colours
 };
 
 // What a cell's view reads besides its text.

@@ -84,7 +84,12 @@ void FlameView::show_scene(SharedScene scene, const SymbolPath& zoom) {
   scene_ = std::move(scene);
   shown_zoom_ = zoom;
   fit_scroll_bar();
-  if (moved) verticalScrollBar()->setValue(first_row_in_sight(*scene_) * flame_geometry().row_height);
+  // The roots of a wall-clock profile tell running from waiting, so they stay in sight.
+  const SharedSnapshot& snapshot = session_.snapshot();
+  const bool from_roots =
+      zoom.empty() && snapshot && snapshot->head.analysis->profile->metadata().mode == "wall";
+  if (moved)
+    verticalScrollBar()->setValue(from_roots ? 0 : first_row_in_sight(*scene_) * flame_geometry().row_height);
   repaint_all();
   if (on_scene) on_scene();
 }

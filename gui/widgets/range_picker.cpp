@@ -4,6 +4,7 @@
 #include <QKeyEvent>
 #include <QPainter>
 #include <algorithm>
+#include <cmath>
 
 #include "gui/models/text.hpp"
 
@@ -18,6 +19,19 @@ RangePicker::RangePicker(Session& session) : session_(session) {
   viewport()->setCursor(Qt::CrossCursor);
   refresher_.follow(session, {&Session::changed});
   connect(&session, &Session::filter_state_changed, this, [this] { viewport()->update(); });
+}
+
+TimeRange RangePicker::time_under(int pixel, int width, const TimeRange& shown) {
+  const double per_pixel = static_cast<double>(shown.end - shown.begin) / std::max(width, 1);
+  pixel = std::clamp(pixel, 0, std::max(width - 1, 0));
+  const std::int64_t begin = shown.begin + std::llround(pixel * per_pixel);
+  return {begin, std::max<std::int64_t>(begin + 1, shown.begin + std::llround((pixel + 1) * per_pixel))};
+}
+
+int RangePicker::pixel_of(std::int64_t time, int width, const TimeRange& shown) {
+  const double position = (static_cast<double>(time) - static_cast<double>(shown.begin)) /
+                          static_cast<double>(shown.end - shown.begin);
+  return qRound(std::clamp(position, -1.0, 2.0) * width);
 }
 
 FilterState RangePicker::filter_state_with_drag() const {

@@ -17,6 +17,10 @@ class RangePicker : public QAbstractScrollArea {
   virtual QRegion region_of(const TimeRange& range) const = 0;
   virtual void refresh() = 0;
 
+  // For an axis of `width` pixels that spans `shown`.
+  static TimeRange time_under(int pixel, int width, const TimeRange& shown);
+  static int pixel_of(std::int64_t time, int width, const TimeRange& shown);
+
   // Veils `area` outside the chosen ranges.
   void paint_ranges(QPainter& painter, const QRect& area) const;
 

@@ -21,11 +21,13 @@ namespace {
 constexpr const char* kSourceDirectoriesKey = "source/folders";
 constexpr const char* kSymbolDirectoriesKey = "symbols/directories";
 
-// By the amounts of column 0.
-void scroll_to_hottest_on_reset(TableView* view) {
-  QObject::connect(&view->rows(), &TableModel::modelReset, view, [view] {
+// By the amounts of column 0, among the rows that `may_choose`.
+void scroll_to_hottest_on_reset(TableView* view, std::function<bool(int row)> may_choose) {
+  QObject::connect(&view->rows(), &TableModel::modelReset, view, [view, may_choose = std::move(may_choose)] {
     const TableModel& rows = view->rows();
-    const auto amount = [&](int row) { return rows.data(rows.index(row, 0), kAmountRole).toDouble(); };
+    const auto amount = [&](int row) {
+      return may_choose(row) ? rows.data(rows.index(row, 0), kAmountRole).toDouble() : -1;
+    };
     int hottest = 0;
     for (int row = 1; row < rows.rowCount(); ++row) {
       if (amount(row) > amount(hottest)) hottest = row;
@@ -66,11 +68,14 @@ struct SourcePage::Content {
         brief_name(analysis->functions[function].name, 100) + (file.empty() ? "" : " in " + plain_text(file));
     caveats.insert(caveats.begin(), listing.caveats.begin(), listing.caveats.end());
     for (const std::string& caveat : caveats) heading += "\n" + plain_text(caveat);
+    for (const auto& [line, cost] : listing.costs) own_lines.insert(line);
+    if (!listing.text.empty()) add_other_functions(listing, function, analysis->stacks, analysis->functions);
     lines = source_table(analysis, std::move(listing));
   }
 
   QString heading = "Select a function, in any view, to see what each of its lines and instructions costs.";
   std::string file;
+  std::set<std::uint32_t> own_lines;
   SharedTable lines = std::make_shared<Table>();
   std::shared_ptr<const Annotation> annotation;
   SharedTable instructions = std::make_shared<Table>();
@@ -97,10 +102,9 @@ SourcePage::SourcePage(Session& session, QSettings& settings)
   top->addWidget(find_binary_);
   top->addWidget(find_sources_);
   auto* sides = new QSplitter;
-  for (TableView* view : {lines_, instructions_}) {
-    sides->addWidget(view);
-    scroll_to_hottest_on_reset(view);
-  }
+  for (TableView* view : {lines_, instructions_}) sides->addWidget(view);
+  scroll_to_hottest_on_reset(lines_, [this](int row) { return own_lines_.contains(line_at(row)); });
+  scroll_to_hottest_on_reset(instructions_, [](int) { return true; });
   sides->setSizes({1000, 1100});
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins(0, 0, 0, 0);
@@ -138,6 +142,7 @@ void SourcePage::refresh() {
 void SourcePage::show_content(const Content& content) {
   annotation_ = content.annotation;
   file_ = content.file;
+  own_lines_ = content.own_lines;
   heading_->setText(content.heading);
   find_sources_->setVisible(!file_.empty());
   find_binary_->setVisible(content.lacks_binary);

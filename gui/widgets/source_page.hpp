@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include <set>
 
 #include "analyzer/annotate/annotation.hpp"
 #include "gui/widgets/refresher.hpp"
@@ -40,6 +41,7 @@ class SourcePage final : public QWidget {
   TableView* instructions_;
   JumpArrows* arrows_;
   std::shared_ptr<const Annotation> annotation_;  // null when there is no disassembly
+  std::set<std::uint32_t> own_lines_;             // of the selected function, among those of its whole file
   std::string file_;
   bool linking_ = false;
   Job job_;

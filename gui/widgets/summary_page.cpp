@@ -31,8 +31,17 @@ class SummaryWriter {
         summary_(summarise(*analysis_->profile)),
         muted_(muted_text(palette).name()) {
     html += "<h2>" + markup(snapshot.head.title) + "</h2>";
-    write_waits();
-    write_split();
+    if (const auto waits = summarise_waits(*analysis_->profile)) {
+      write_split({{{"running", kRunningColour}, waits->running.value_or(0)},
+                   {{"ready to run", kReadyColour}, waits->ready.value_or(0)},
+                   {{"blocked", kWaitingColour}, waits->blocked}},
+                  waits->total());
+      write_waits(*waits);
+    } else {
+      write_split({{kind_legend(FrameKind::user), summary_.total - summary_.kernel},
+                   {kind_legend(FrameKind::kernel), summary_.kernel}},
+                  summary_.total);
+    }
     if (const std::string heap = describe_heap(*analysis_->profile); !heap.empty())
       html += "<p>" + markup(heap) + "</p>";
     if (snapshot.comparison) write_comparison();
@@ -68,35 +77,33 @@ class SummaryWriter {
     html += "</ul>";
   }
 
-  void write_split() {
-    if (summary_.total == 0) return;
+  void write_split(const std::vector<std::pair<LegendEntry, std::int64_t>>& parts, std::int64_t total) {
+    if (total == 0) return;
     html += "<table width='100%' cellspacing='0' cellpadding='6'><tr>";
-    for (const FrameKind kind : {FrameKind::user, FrameKind::kernel}) {
-      const double share =
-          analysis_->share(kind == FrameKind::kernel ? summary_.kernel : summary_.total - summary_.kernel);
+    for (const auto& [part, weight] : parts) {
+      const double share = share_of(weight, total);
       if (share == 0) continue;
-      const Colour fill = kind_legend(kind).fill;
+      const Colour fill = part.fill;
       html += "<td width='" + QString::number(std::clamp(qRound(100 * share), 1, 100)) + "%' bgcolor='" +
               to_qcolor(fill).name() +
               "' style='white-space:nowrap; color:" + to_qcolor(label_colour(fill)).name() + "'>" +
-              markup(format_share(share)) + " " + markup(kind_name(kind)) + "</td>";
+              markup(format_share(share)) + " " + markup(part.label) + "</td>";
     }
     html += "</tr></table>";
   }
 
-  void write_waits() {
-    const auto waits = summarise_waits(*analysis_->profile);
-    if (!waits) return;
-    for (const std::string& sentence : split_sentences(*waits)) html += markup(sentence) + "<br>";
-    html += "<table cellpadding='2'><tr>";
+  void write_waits(const WaitSummary& waits) {
+    html += "<p>";
+    for (const std::string& sentence : split_sentences(waits)) html += markup(sentence) + "<br>";
+    html += "</p><table cellpadding='2'><tr>";
     for (const char* heading : {"Blocked", "Waits", "Longest"}) html += quiet_cell(heading, "right");
     html += quiet_cell("On") + quiet_cell("In") + "</tr>";
     for (const WaitPlace& place :
-         std::span(waits->places).first(std::min(kSummaryRows, waits->places.size()))) {
+         std::span(waits.places).first(std::min(kSummaryRows, waits.places.size()))) {
       const auto& [blocked, count, longest] = place.total;
       html += "<tr>";
       for (const std::string& figure :
-           {format_share(share_of(blocked, waits->total())), count > 0 ? with_commas(count) : "",
+           {format_share(share_of(blocked, waits.total())), count > 0 ? with_commas(count) : "",
             longest > 0 ? format_duration(static_cast<double>(longest)) : ""})
         html += "<td align='right' style='white-space:nowrap'>" + markup(figure) + "&nbsp;&nbsp;</td>";
       html += quiet_cell(markup(kWaitCauseNames.at(index_of(place.cause)))) + "<td>" +
@@ -109,7 +116,7 @@ class SummaryWriter {
       }
       html += "</td></tr>";
     }
-    html += "</table><p>" + markup(idle_sentence(*waits)) + "</p>";
+    html += "</table><p>" + markup(idle_sentence(waits)) + "</p>";
   }
 
   void write_comparison() {

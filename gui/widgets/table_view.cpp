@@ -3,11 +3,13 @@
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QPainter>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 #include <algorithm>
 #include <cmath>
 
 #include "gui/widgets/function_menu.hpp"
+#include "gui/widgets/syntax_colours.hpp"
 #include "gui/widgets/theme.hpp"
 
 namespace flamewright::gui {
@@ -37,14 +39,20 @@ class CellDelegate final : public QStyledItemDelegate {
       painter->fillRect(QRect(box.left(), box.center().y() - 3, 8, 8), to_qcolor(dot));
       box.adjust(14, 0, 0, 0);
     }
-    painter->setFont(style == CellStyle::code ? QFont("monospace", option.font.pointSize()) : option.font);
+    painter->setFont(style == CellStyle::code || style == CellStyle::source
+                         ? QFont("monospace", option.font.pointSize())
+                         : option.font);
     painter->setPen(ink);
     const QString whole = index.data().toString();
     const bool scoped = index.data(kKindRole).isValid() && whole.contains("::");
     const QString text =
         painter->fontMetrics().elidedText(whole, scoped ? Qt::ElideLeft : Qt::ElideRight, box.width());
-    painter->drawText(box, index.data(Qt::TextAlignmentRole).toInt() | Qt::AlignVCenter | Qt::TextSingleLine,
-                      text);
+    if (style == CellStyle::source && !selected) {
+      paint_source_line(*painter, box, text, option.palette);
+    } else {
+      painter->drawText(
+          box, index.data(Qt::TextAlignmentRole).toInt() | Qt::AlignVCenter | Qt::TextSingleLine, text);
+    }
     painter->restore();
   }
 
@@ -54,7 +62,7 @@ class CellDelegate final : public QStyledItemDelegate {
   }
 };
 
-// Columns are sized by a sample, since measuring their cells takes long and would make them jump.
+// A column starts at the width of this, since measuring all its cells takes long.
 const char* widest_text(CellStyle style) {
   switch (style) {
     case CellStyle::share:
@@ -97,21 +105,39 @@ TableView::TableView(Session& session, const QString& name, Choosing choosing)
     fit_columns();
     follow_selection();
   });
+  connect(verticalScrollBar(), &QScrollBar::valueChanged, this, [this] { widen_for_figures(); });
   connect(&session, &Session::selection_changed, this, [this] { follow_selection(); });
   for (const auto signal : {&QTableView::clicked, &QTableView::activated})
     connect(this, signal, this, [this](const QModelIndex& index) { choose(index.row()); });
 }
 
 void TableView::fit_columns() {
-  if (std::exchange(fitted_columns_, rows_->columnCount()) == rows_->columnCount()) return;
-  for (int column = 0; column < fitted_columns_; ++column) {
+  const bool is_new = std::exchange(fitted_columns_, rows_->columnCount()) != rows_->columnCount();
+  for (int column = 0; is_new && column < fitted_columns_; ++column) {
     const auto style = static_cast<CellStyle>(rows_->headerData(column, Qt::Horizontal, kStyleRole).toInt());
-    const bool stretches = style == CellStyle::name || style == CellStyle::code || style == CellStyle::bar;
+    const bool stretches = style == CellStyle::name || style == CellStyle::code ||
+                           style == CellStyle::source || style == CellStyle::bar;
     horizontalHeader()->setSectionResizeMode(column,
                                              stretches ? QHeaderView::Stretch : QHeaderView::Interactive);
     const int heading = fontMetrics().horizontalAdvance(
         rows_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
     setColumnWidth(column, std::max(heading + 22, fontMetrics().horizontalAdvance(widest_text(style)) + 16));
+  }
+  widen_for_figures();
+}
+
+// A name may be elided, but a figure that is cut off reads as another. Columns never shrink, so they don't
+// jump.
+void TableView::widen_for_figures() {
+  constexpr int kRowsMeasured = 100;
+  const int first = std::max(rowAt(0), 0), end = std::min(first + kRowsMeasured, rows_->rowCount());
+  for (int column = 0; column < fitted_columns_; ++column) {
+    const auto style = static_cast<CellStyle>(rows_->headerData(column, Qt::Horizontal, kStyleRole).toInt());
+    int width = columnWidth(column);
+    for (int row = first; (style == CellStyle::change || style == CellStyle::number) && row < end; ++row)
+      width =
+          std::max(width, fontMetrics().horizontalAdvance(rows_->index(row, column).data().toString()) + 16);
+    if (width > columnWidth(column)) setColumnWidth(column, width);
   }
 }
 

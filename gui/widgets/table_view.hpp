@@ -32,6 +32,7 @@ class TableView final : public QTableView {
 
  private:
   void fit_columns();
+  void widen_for_figures();
   void choose(int row);
   void follow_selection();
 

@@ -8,6 +8,11 @@
 
 namespace flamewright::gui {
 
+// Of a thread.
+inline constexpr Colour kRunningColour{52, 160, 110};
+inline constexpr Colour kReadyColour{170, 205, 140};
+inline constexpr Colour kWaitingColour{232, 190, 120};
+
 enum class Theme : std::uint8_t { system, light, dark };
 
 // "light" or "dark"; anything else is the system's.

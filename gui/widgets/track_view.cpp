@@ -4,10 +4,12 @@
 #include <QMenu>
 #include <QPainter>
 #include <QScrollBar>
+#include <QToolTip>
 #include <algorithm>
 #include <cmath>
 
 #include "gui/models/text.hpp"
+#include "gui/models/time_views.hpp"
 #include "gui/widgets/flame_painter.hpp"
 #include "gui/widgets/theme.hpp"
 
@@ -17,9 +19,7 @@ namespace {
 constexpr std::size_t kMostTracks = 500;
 constexpr int kSlicePixels = 2;
 constexpr std::int64_t kShortestShown = 100'000;
-constexpr Colour kRunningColour{52, 160, 110};
 constexpr Colour kLiveColour{98, 156, 230};
-constexpr Colour kWaitingColour{232, 190, 120};
 
 double length_of(const TimeRange& range) { return static_cast<double>(range.end - range.begin); }
 
@@ -36,6 +36,7 @@ std::int64_t round_step(double at_least) {
 
 TrackView::TrackView(Session& session) : RangePicker(session) {
   setAccessibleName("Thread tracks");
+  refresher_.follow(session, {&Session::search_changed, &Session::selection_changed});
   connect(&session, &Session::opened, this, [this] {
     if (std::exchange(magnified_, std::nullopt)) refresher_.request();
   });
@@ -56,15 +57,16 @@ int TrackView::track_height() const {
 }
 
 int TrackView::x_of(std::int64_t time) const {
-  const double position = (static_cast<double>(time) - static_cast<double>(shown_.begin)) / length_of(shown_);
-  return plot().left() + qRound(std::clamp(position, -1.0, 2.0) * plot().width());
+  return plot().left() + pixel_of(time, plot().width(), shown_);
 }
 
 TimeRange TrackView::time_at(QPoint point) const {
-  const double per_pixel = length_of(shown_) / plot().width();
-  const int pixel = std::clamp(point.x() - plot().left(), 0, plot().width() - 1);
-  const std::int64_t begin = shown_.begin + std::llround(pixel * per_pixel);
-  return {begin, std::max<std::int64_t>(begin + 1, shown_.begin + std::llround((pixel + 1) * per_pixel))};
+  return time_under(point.x() - plot().left(), plot().width(), shown_);
+}
+
+const Track* TrackView::track_at(QPoint point) const {
+  const int index = (point.y() - plot().top() + verticalScrollBar()->value()) / track_height();
+  return tracks_ && point.y() >= plot().top() && index < std::ssize(*tracks_) ? &(*tracks_)[index] : nullptr;
 }
 
 QRegion TrackView::region_of(const TimeRange& range) const {
@@ -76,11 +78,15 @@ void TrackView::refresh() {
   const SharedSnapshot snapshot = session_.snapshot();
   if (!snapshot || !snapshot->timeline) return;
   const auto slices = static_cast<std::size_t>(plot().width() / kSlicePixels);
-  job_.start([this, snapshot, magnified = magnified_, slices](Observer&) {
+  job_.start([this, snapshot, magnified = magnified_, slices, search = session_.search().pattern,
+              selection = session_.selection()](Observer&) {
     const TimeRange span = time_span(*snapshot->document->head.sum);
     const TimeRange shown = magnified.value_or(span);
+    const TrackOptions options{
+        marked_stacks(*snapshot->timeline, search, selection),
+        snapshot->timeline->metadata().mode == "wall" && snapshot->filter_state.steps.empty()};
     const auto tracks = std::make_shared<const std::vector<Track>>(
-        thread_tracks(*snapshot->timeline, shown, slices, kMostTracks));
+        thread_tracks(*snapshot->timeline, shown, slices, kMostTracks, options));
     return [this, profile = snapshot->timeline, span, shown, tracks] {
       profile_ = profile;
       span_ = span;
@@ -104,10 +110,7 @@ QString TrackView::label_of(const Track& track) const {
     return "live, up to " +
            plain_text(format_value(*track.most_live_bytes, {.unit = std::string(kBytesUnit)}));
   if (track.thread_count > 1) return QString::number(track.thread_count) + " other threads";
-  if (track.thread == ThreadId::none) return "all threads";
-  const Thread& thread = profile_->thread(track.thread);
-  const QString name = plain_text(profile_->string(thread.name).substr(0, 100));
-  return thread.tid == 0 ? name : name + " (" + QString::number(thread.tid) + ")";
+  return thread_label(*profile_, track.thread);
 }
 
 void TrackView::paint_axis(QPainter& painter) const {
@@ -152,6 +155,8 @@ void TrackView::paint_track(QPainter& painter, const Track& track, int top) cons
     if (waiting > 0)
       painter.fillRect(left, lane.bottom() + 1 - running - waiting, width, waiting,
                        to_qcolor(kWaitingColour));
+    if (!track.marked.empty() && track.marked[slice])
+      painter.fillRect(left, lane.top(), width, std::max(lane.height() / 3, 4), to_qcolor(kMatchColour));
   }
 }
 
@@ -202,10 +207,19 @@ void TrackView::keyPressEvent(QKeyEvent* event) {
   magnify(event->key() == Qt::Key_Plus ? 2 : 0.5, middle.begin + (middle.end - middle.begin) / 2);
 }
 
+bool TrackView::viewportEvent(QEvent* event) {
+  if (event->type() != QEvent::ToolTip) return RangePicker::viewportEvent(event);
+  const auto* help = static_cast<QHelpEvent*>(event);
+  const Track* track = plot().contains(help->pos()) ? track_at(help->pos()) : nullptr;
+  const bool is_one_thread = track != nullptr && track->thread_count == 1 && !track->most_live_bytes;
+  const QString stack = is_one_thread ? describe_moment(*profile_, track->thread, time_at(help->pos())) : "";
+  QToolTip::showText(help->globalPos(), stack.isEmpty() ? stack : tooltip_text(stack), this);
+  return true;
+}
+
 void TrackView::contextMenuEvent(QContextMenuEvent* event) {
-  const int index = (event->pos().y() - plot().top() + verticalScrollBar()->value()) / track_height();
-  if (!tracks_ || index < 0 || index >= std::ssize(*tracks_)) return;
-  const Track& track = (*tracks_)[index];
+  if (track_at(event->pos()) == nullptr) return;
+  const Track& track = *track_at(event->pos());
   const Thread& thread = profile_->thread(track.thread);
   if (track.thread_count > 1 || thread.tid == 0) return;
   auto* menu = new QMenu(this);

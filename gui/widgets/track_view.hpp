@@ -5,7 +5,8 @@
 
 namespace flamewright::gui {
 
-// A track for each thread: when it ran, and when it waited. Ctrl and the wheel, or + and -, magnify.
+// A track for each thread: when it ran, when it waited, and where the search or the selection was. Ctrl and
+// the wheel, or + and -, magnify.
 class TrackView final : public RangePicker {
  public:
   explicit TrackView(Session& session);
@@ -19,12 +20,14 @@ class TrackView final : public RangePicker {
   void resizeEvent(QResizeEvent* event) override;
   void wheelEvent(QWheelEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
+  bool viewportEvent(QEvent* event) override;
   void contextMenuEvent(QContextMenuEvent* event) override;
 
  private:
   QRect plot() const;
   int track_height() const;
   int x_of(std::int64_t time) const;
+  const Track* track_at(QPoint point) const;
   QString label_of(const Track& track) const;
   void magnify(double factor, std::int64_t around);
   void fit_scroll_bar();

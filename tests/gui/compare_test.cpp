@@ -1,7 +1,11 @@
 #include <QApplication>
+#include <QToolTip>
 
+#include "analyzer/base/time.hpp"
 #include "analyzer/diff/comparison.hpp"
+#include "gui/widgets/flame_chart_view.hpp"
 #include "gui/widgets/heat_map_view.hpp"
+#include "gui/widgets/theme.hpp"
 #include "gui/widgets/track_view.hpp"
 #include "tests/gui/inputs.hpp"
 #include "tests/gui/viewer.hpp"
@@ -106,6 +110,62 @@ TEST_F(Viewer, DraggingARangeFiltersEveryViewAndASecondCompares) {
   EXPECT_THAT(label("selected costs"), HasSubstr("0.0% → 100.0%"));
   press(Qt::Key_Z, Qt::ControlModifier);
   EXPECT_THAT(frames_in_row(3), ElementsAre("early"));
+}
+
+TEST_F(Viewer, HoveringOnATrackShowsTheStackAndASearchMarksWhereItRan) {
+  open({{write_phases(scratch)}});
+  QWidget* tracks = the<TrackView>().viewport();
+  const auto at = [&](double share) {
+    return QPoint(qRound(share * tracks->width()), tracks->fontMetrics().height() + 9);
+  };
+  QHelpEvent rest(QEvent::ToolTip, at(0.9), tracks->mapToGlobal(at(0.9)));
+  QApplication::sendEvent(tracks, &rest);
+  EXPECT_THAT(QToolTip::text().toStdString(), testing::ContainsRegex("late.*main"));
+  window->session().set_search("early", false);
+  Job::wait_for_all();
+  const QImage picture = tracks->grab().toImage();
+  EXPECT_EQ(picture.pixelColor(at(0.35)), to_qcolor(kMatchColour));
+  EXPECT_NE(picture.pixelColor(at(0.9)), to_qcolor(kMatchColour));
+}
+
+TEST_F(Viewer, TheFlameChartHasCallsInOrderOfTimeAndDraggingZoomsIn) {
+  open({{write_phases(scratch)}});
+  click_tab("Flame chart");
+  const auto calls = [&] {
+    Texts names;
+    for (const Tile* tile : the<FlameChartView>().scene()->row(3)) names.emplace_back(tile->name);
+    return names;
+  };
+  EXPECT_THAT(calls(), ElementsAre("early", "late"));
+  drag(the<FlameChartView>(), 0.6, 0.9);
+  EXPECT_THAT(calls(), ElementsAre("late"));
+}
+
+TEST_F(Viewer, TwoRangesOfAStoreAreComparedSliceBySlice) {
+  open({{write_store(scratch, "store", 4000)}});
+  window->session().set_filter_state({.range = TimeRange{3'001'000'000, 5 * kNanosPerSecond},
+                                      .baseline = TimeRange{0, 3 * kNanosPerSecond}});
+  Job::wait_for_all();
+  const Comparison& comparison = *window->session().snapshot()->comparison;
+  EXPECT_EQ(comparison.base.runs.size(), 3);
+  EXPECT_EQ(comparison.head.runs.size(), 2);
+}
+
+TEST_F(Viewer, CausesLeaveOutTheirCallersAndNoFigureIsCutOff) {
+  const auto write = [&](const std::string& side, int cost) {
+    std::filesystem::create_directory(scratch / side);
+    for (int run = 0; run < 4; ++run) {
+      scratch.write(fmt::format("{}/{}.folded", side, run),
+                    fmt::format("_start;main;parse {}\n_start;main;send {}\n_start;main;log {}\n",
+                                cost + run * cost / 40, 5000 + run, 4000 - run));
+    }
+    return scratch / side;
+  };
+  open({.head = {write("head", 900'000)}, .base = {write("base", 1000)}});
+  ASSERT_THAT(rows_of("Highlights"), ElementsAre(testing::EndsWith("|parse")));
+  const auto& table = the<TableView>("Highlights");
+  EXPECT_LE(table.fontMetrics().horizontalAdvance(table.model()->index(0, 0).data().toString()) + 12,
+            table.columnWidth(0));
 }
 
 TEST_F(Viewer, TheHeatMapChoosesTimeByMouseAndByKeys) {

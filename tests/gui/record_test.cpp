@@ -5,10 +5,13 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QScrollBar>
 #include <QSpinBox>
+#include <QTextBrowser>
 #include <set>
 
 #include "analyzer/base/subprocess.hpp"
+#include "analyzer/query/timeline.hpp"
 #include "tests/gui/viewer.hpp"
 
 namespace flamewright::gui {
@@ -66,6 +69,37 @@ TEST_F(Recorder, FoldsAnInterpreterAwayUntilAsked) {
   EXPECT_THAT(rows_of("Highlights"), has_loop);
   press(Qt::Key_Z, Qt::ControlModifier);
   EXPECT_THAT(rows_of("Highlights"), Not(has_loop));
+}
+
+TEST_F(Recorder, TakesADirectoryVariablesAndAnEvent) {
+  the<QLineEdit>("command").setText(R"(sh -c "echo $GREETING >greeted")");
+  the<QLineEdit>("directory").setText(QString::fromStdString(scratch.path()));
+  the<QLineEdit>("environment").setText(R"("GREETING=hello there")");
+  the<QComboBox>("event").setCurrentText("page-faults");
+  click(&the<QPushButton>("record"));
+  ASSERT_TRUE(opens());
+  EXPECT_EQ(test::read_file(scratch / "greeted"), "hello there\n");
+  EXPECT_EQ(window->session().snapshot()->head.analysis->profile->metadata().event, "page-faults");
+}
+
+TEST_F(Recorder, AWallProfileLeadsWithRunningAgainstWaitingAndItsTracksHaveNoHoles) {
+  the<QLineEdit>("command").setText(
+      QString::fromStdString('"' + (test::build_dir() / "workloads/pingpong").string() + '"'));
+  the<QComboBox>("mode").setCurrentIndex(1);
+  the<QSpinBox>("seconds").setValue(1);
+  click(&the<QPushButton>("record"));
+  ASSERT_TRUE(opens());
+  EXPECT_EQ(the<FlameView>().verticalScrollBar()->value(), 0);
+  const Profile& profile = *window->session().snapshot()->timeline;
+  const Track track =
+      thread_tracks(profile, time_span(profile), 500, 9, {.waits_unless_running = true}).front();
+  std::string levels;
+  for (std::size_t slice = 0; slice < 500; ++slice)
+    levels += track.running[slice] + track.waiting[slice] > 0.99 ? '#' : ' ';
+  EXPECT_THAT(levels, testing::MatchesRegex(" *#+ *"));
+  click_tab("Summary");
+  const std::string summary = the<QTextBrowser>().toPlainText().left(120).toStdString();
+  EXPECT_THAT(summary, testing::AllOf(HasSubstr("% running"), Not(HasSubstr("% kernel"))));
 }
 
 TEST_F(Recorder, ShowsWhatACommandPrintsAsPlainText) {
