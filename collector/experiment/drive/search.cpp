@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 
 #include "collector/experiment/judge/constraints.hpp"
@@ -19,6 +20,8 @@ constexpr const char* kBestStep = "best";
 constexpr std::int64_t kFewestConfirmingRuns = 5;
 constexpr std::int64_t kRunsPerKnob = 3, kPairsPerKnob = 6;
 constexpr int kMostWinners = 3;
+constexpr std::int64_t kMostTrialPairs = 10;
+constexpr double kTrialError = 0.015;  // the standard error that is wanted of a leading trial's score
 
 class Search {
  public:
@@ -60,16 +63,37 @@ class Search {
     return knobs;
   }
 
-  // Against the start where the two were interleaved, which cancels the machine's drift.
+  // The logarithm of its ratio to the start, in each pair. More is better.
+  std::vector<double> pair_gains(const Step& trial) const {
+    const auto member = figure_ == Figure::cpu ? &tuning::PairSide::cpu_us_per_request
+                                               : &tuning::PairSide::requests_per_second;
+    std::vector<double> gains;
+    gains.reserve(trial.pairs.size());
+    for (const tuning::Pair& pair : trial.pairs)
+      gains.push_back(log_score(pair.head.*member) - log_score(pair.base.*member));
+    return gains;
+  }
+
+  double log_score(double figure) const { return gain_of(figure_, std::log(std::max(figure, 1e-9))); }
+
+  // Against the start where the two were paired, which cancels the machine's drift.
   double score_of(const Step& trial) const {
-    double value = figure_of(trial, figure_);
-    if (trial.paired()) {
-      const auto member = figure_ == Figure::cpu ? &tuning::PairSide::cpu_us_per_request
-                                                 : &tuning::PairSide::requests_per_second;
-      value =
-          figure_of(results_.trials[0], figure_) * trial.pairs[0].head.*member / trial.pairs[0].base.*member;
-    }
-    return gain_of(figure_, std::log(std::max(value, 1e-9)));
+    return trial.paired() ? log_score(figure_of(results_.trials[0], figure_)) +
+                                boost::math::statistics::mean(pair_gains(trial))
+                          : log_score(figure_of(trial, figure_));
+  }
+
+  // On a busy machine one pair can be off by a fifth. Only a trial that may be near the best needs to be
+  // exact.
+  bool needs_another_pair(const Step& trial) const {
+    if (!trial.measured() || !trial.paired() || std::ssize(trial.pairs) == kMostTrialPairs) return false;
+    if (trial.pairs.size() == 1) return true;
+    const double error = std::sqrt(boost::math::statistics::sample_variance(pair_gains(trial)) /
+                                   static_cast<double>(trial.pairs.size()));
+    double shortfall = 0;
+    for (const Observation& other : observations().first)
+      shortfall = std::max(shortfall, other.score.value_or(-HUGE_VAL) - score_of(trial));
+    return error > std::max(kTrialError, shortfall / 8);
   }
 
   // With the trial that each comes from. The start is one only if it lies in the space.
@@ -105,9 +129,13 @@ class Search {
     Task task{.step = &trial, .knobs = knobs_of(trial), .runs = 1, .recorded = false, .may_fail = true};
     if (plan_.interleave && figure_ != Figure::p99 && &trial != &first && first.measured()) {
       trial.compared_with = first.name;
-      task.pairs = 1;
+      task.pairs = task.plain_pairs = 1;
     }
     runner_.measure(task.pairs > 0 ? std::vector{Task{&first, plan_.knobs}, task} : std::vector{task}, true);
+    while (needs_another_pair(trial)) {
+      task.pairs = task.plain_pairs = std::ssize(trial.pairs) + 1;
+      runner_.measure({{&first, plan_.knobs}, task}, true);
+    }
     Strings settings;
     for (const SearchedKnob& knob : search_.knobs) {
       if (trial.knobs.contains(knob.name)) settings.push_back(knob.name + '=' + trial.knobs.at(knob.name));
