@@ -56,7 +56,26 @@ def test_events_without_a_partner_or_that_overlap_are_owned_up_to():
         ]
     )
     assert parse_folded(done.stdout) == {"open": 6000, "open;a": 5000, "open;a;b": 5000}
-    assert "had no partner" in done.stderr and "outlasted" in done.stderr
+    assert "2 events began or ended outside" in done.stderr and "outlasted" in done.stderr
+
+
+def test_an_end_closes_only_the_event_of_its_name():
+    events = [
+        event("B", "a", 0),
+        event("E", "gone", 1),
+        event("E", "brief", 2),
+        event("B", "brief", 2),
+        event("X", "b", 3, tdur=1),
+        event("E", "a", 9),
+    ]
+    assert folded(events) == {"a": 8000, "a;b": 1000}
+
+
+def test_a_profile_that_began_before_the_trace_has_incomplete_stacks():
+    nodes = [{"id": 9, "parent": 8, "callFrame": {"functionName": "late"}}]
+    data = {"cpuProfile": {"nodes": nodes, "samples": [3, 9]}, "timeDeltas": [1, 1]}
+    stacks = folded([event("P", "ProfileChunk", 0, args={"data": data})], "--metric", "samples")
+    assert stacks == {"[incomplete]": 1, "[incomplete];late": 1}
 
 
 def test_samples_with_stack_frames():

@@ -86,10 +86,18 @@ class ChromeTraceReader {
     return whole * 1000 + json::rounded((micros - static_cast<double>(whole)) * 1000);
   }
 
+  // Some writers give only the thread's own time.
+  static std::optional<std::int64_t> duration_of(json::Value event) {
+    for (const char* key : {"dur", "tdur"}) {
+      if (json::member<json::Value>(event, key)) return std::max<std::int64_t>(nanos_member(event, key), 0);
+    }
+    return std::nullopt;
+  }
+
   std::int64_t time_of(json::Value event) {
     const std::int64_t time = nanos_member(event, "ts");
     first_ = std::min(first_, time);
-    last_ = std::max(last_, time + std::max<std::int64_t>(nanos_member(event, "dur"), 0));
+    last_ = std::max(last_, time + duration_of(event).value_or(0));
     return time;
   }
 
@@ -122,7 +130,7 @@ class ChromeTraceReader {
 
   void add_v8_profile(Sampled& sampled) {
     std::ranges::stable_sort(sampled.parts, {}, &Event::time);
-    json::V8Profile profile(reading_, kChromeTrace);
+    json::V8Profile profile(reading_, kChromeTrace, true);
     for (const Event& part : sampled.parts)
       profile.add(json::member<json::Value>(part.value, "cpuProfile").value_or(part.value), part.value);
     profile.add_rows(
@@ -175,27 +183,36 @@ class ChromeTraceReader {
     std::ranges::stable_sort(events, {}, &Event::time);
     std::vector<Span> spans;
     std::vector<std::size_t> open;
+    std::optional<Span> early_end;  // the last end that had no start
     std::int64_t last = INT64_MIN;
     for (const auto& [time, event] : events) {
       const std::string_view phase = json::text_member(event, "ph"), name = json::text_member(event, "name");
-      const std::int64_t end =
-          time + (phase == "X" ? std::max<std::int64_t>(nanos_member(event, "dur"), 0) : 0);
-      last = std::max(last, end);
-      if (phase != "E") {
-        // A complete event has no duration when the trace stopped inside it.
-        if (phase == "B") open.push_back(spans.size());
-        spans.push_back({time, json::member<json::Value>(event, "dur") ? end : INT64_MAX, name});
-      } else if (open.empty()) {
-        ++unpaired_;
+      last = std::max(last, time);
+      if (phase == "X") {
+        // It has no duration when the trace stopped inside it.
+        const auto length = duration_of(event);
+        spans.push_back({time, length ? time + *length : INT64_MAX, name});
+        last = std::max(last, time + length.value_or(0));
+      } else if (phase == "B" && early_end && early_end->end == time && early_end->name == name) {
+        early_end.reset();
+        --unpaired_;
+      } else if (phase == "B") {
+        open.push_back(spans.size());
+        spans.push_back({time, INT64_MAX, name});
       } else {
         // Ends of one moment may come in any order, and need not have a name.
         const auto searched =
             open.rbegin() + static_cast<std::ptrdiff_t>(std::min(open.size(), kMostSearched));
-        auto ended = std::find_if(open.rbegin(), searched,
-                                  [&](std::size_t index) { return spans[index].name == name; });
-        if (ended == searched) ended = open.rbegin();
-        spans[*ended].end = time;
-        open.erase(std::next(ended).base());
+        const auto ended = std::find_if(open.rbegin(), searched, [&](std::size_t index) {
+          return name.empty() || spans[index].name == name;
+        });
+        if (ended == searched) {
+          early_end = {time, time, name};
+          ++unpaired_;
+        } else {
+          spans[*ended].end = time;
+          open.erase(std::next(ended).base());
+        }
       }
     }
     for (Span& span : spans) {

@@ -18,7 +18,7 @@ void read_cpuprofile(Reading& reading) {
       root = json::member<json::Value>(root, wrapper).value_or(root);
     if (!json::member<json::Value>(root, "head") && !json::member<json::Array>(root, "nodes"))
       throw json::invalid(kFormat, "a member that it needs is missing");
-    json::V8Profile profile(reading, kFormat);
+    json::V8Profile profile(reading, kFormat, false);
     profile.add(root, root);
     profile.add_rows(ThreadId::none);
     reading.builder.metadata().duration = profile.duration() * json::V8Profile::kNanosPerMicrosecond;

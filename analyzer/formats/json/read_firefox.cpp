@@ -32,7 +32,8 @@ class FirefoxReader {
       const json::Value process = processes.back();
       processes.pop_back();
       tables_.reset();
-      for (const json::Value thread : process["threads"].get_array().value()) read_thread(process, thread);
+      const json::Array threads = process["threads"].get_array().value();
+      for (const json::Value thread : threads) read_thread(process, thread);
       if (const auto children = json::member<json::Array>(process, "processes")) {
         for (const json::Value child : *children) processes.push_back(child);
       }

@@ -41,7 +41,9 @@ void V8Profile::link_children() {
   for (const std::int64_t id : order_) {
     const auto children = member<Array>(node(id).value, "children");
     if (!children) continue;
-    for (const Value child : *children) node(integer_of(child)).parent = id;
+    for (const Value child : *children) {
+      if (Node& called = node(integer_of(child)); !called.is_missing) called.parent = id;
+    }
   }
 }
 
@@ -58,11 +60,13 @@ void V8Profile::add_nested_nodes(Value head) {
 
 V8Profile::Node& V8Profile::node(std::int64_t id) {
   const auto found = nodes_.find(id);
-  if (found == nodes_.end()) throw invalid(format_, fmt::format("node {} is missing", id));
-  return found->second;
+  if (found != nodes_.end()) return found->second;
+  if (!may_lack_nodes_) throw invalid(format_, fmt::format("node {} is missing", id));
+  return nodes_[id] = {.is_missing = true};
 }
 
 StackId V8Profile::append_frame(StackId caller, const Node& called) {
+  if (called.is_missing) return builder_.stack(caller, builder_.frame(kIncompleteMarker, FrameKind::marker));
   const auto listed = member<Value>(called.value, "callFrame");
   const Value call = listed.value_or(called.value);
   std::string name(text_member(call, "functionName"));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
 
 #include <vector>
 
@@ -11,9 +11,9 @@ namespace flamewright::json {
 // What V8's sampler writes: a tree of calls, and the node that each sample hit. Times are microseconds.
 class V8Profile {
  public:
-  // `format` is for errors.
-  V8Profile(Reading& reading, std::string_view format)
-      : reading_(reading), builder_(reading.builder), format_(format) {}
+  // `format` is for errors. A trace that starts in the middle of a profile lacks the nodes that came before.
+  V8Profile(Reading& reading, std::string_view format, bool may_lack_nodes)
+      : reading_(reading), builder_(reading.builder), format_(format), may_lack_nodes_(may_lack_nodes) {}
 
   // A whole profile, or the next chunk of one. Its `timeDeltas` may be in `outer`.
   void add(Value part, Value outer);
@@ -33,6 +33,7 @@ class V8Profile {
     std::optional<std::int64_t> parent;
     std::optional<StackId> stack;
     std::size_t depth = 0;
+    bool is_missing = false;  // so it has no `value`
   };
 
   struct Hit {
@@ -51,7 +52,8 @@ class V8Profile {
   Reading& reading_;
   ProfileBuilder& builder_;
   std::string_view format_;
-  absl::flat_hash_map<std::int64_t, Node> nodes_;
+  bool may_lack_nodes_;
+  absl::node_hash_map<std::int64_t, Node> nodes_;
   std::vector<std::int64_t> order_;  // their ids, as in the file
   bool is_nested_ = false;
   std::vector<Hit> hits_;
