@@ -164,7 +164,8 @@ std::vector<ReplayedStack> replay(const Transcript& transcript) {
     }
     if (entry.kind == Kind::memory) memory.store(entry.address, entry.bytes);
     if (entry.kind == Kind::frame)
-      positions.push_back({ByteCursor(entry.bytes).read<Registers>(), entry.address != 0, entry.size != 0});
+      positions.push_back({ByteCursor(entry.bytes).read<TranscribedRegisters>().registers(),
+                           entry.address != 0, entry.size != 0});
     if (entry.kind == Kind::stack) sample.stack = {entry.address, bytes};
     if (entry.kind == Kind::runtime_data) {
       sample.runtime_walker = static_cast<std::uint32_t>(entry.address);

@@ -4,6 +4,23 @@
 
 namespace flamewright::test {
 
+TranscribedRegisters TranscribedRegisters::of(const Registers& registers) {
+  TranscribedRegisters stored;
+  for (std::size_t number = 0; number < stored.values.size(); ++number) {
+    stored.values[number] = registers[static_cast<Register>(number)];
+    if (registers.has(static_cast<Register>(number))) stored.known |= std::uint64_t{1} << number;
+  }
+  return stored;
+}
+
+Registers TranscribedRegisters::registers() const {
+  Registers restored;
+  for (std::size_t number = 0; number < values.size(); ++number) {
+    if ((known >> number & 1) != 0) restored.set(static_cast<Register>(number), values[number]);
+  }
+  return restored;
+}
+
 std::string write_transcript(const Transcript& transcript) {
   std::string result;
   const auto append = [&](auto value) { result.append(reinterpret_cast<const char*>(&value), sizeof value); };

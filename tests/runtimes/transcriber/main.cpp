@@ -78,7 +78,8 @@ class TranscribedRuntime final : public LanguageRuntime {
 
   std::optional<RuntimeStep> step(const WalkPosition& position, UserStack& stack) override {
     transcript_.push_back({Kind::frame, position.is_return_address ? 1U : 0U, position.in_file ? 1U : 0U,
-                           text_of(std::as_bytes(std::span(&position.registers, 1)))});
+                           text_of(std::as_bytes(std::span<const TranscribedRegisters>(
+                               std::array{TranscribedRegisters::of(position.registers)})))});
     return live_->step(position, stack);
   }
 
