@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 #include <QHelpEvent>
+#include <QLabel>
 #include <QPainter>
 #include <QScrollBar>
 #include <QToolTip>
@@ -13,12 +14,14 @@
 
 namespace flamewright::gui {
 
-FlameChartView::FlameChartView(Session& session) : RangePicker(session), threads_(new QComboBox(this)) {
+FlameChartView::FlameChartView(Session& session)
+    : RangePicker(session), threads_(new QComboBox(this)), range_(new QLabel(this)) {
   setAccessibleName("Flame chart");
   setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
   threads_->setObjectName("charted thread");
   threads_->setAccessibleName("Thread");
   threads_->setGeometry(6, 4, 36 * fontMetrics().averageCharWidth(), threads_->sizeHint().height());
+  range_->setGeometry(threads_->geometry().translated(threads_->width() + 10, 0));
   setViewportMargins(0, threads_->height() + 8, 0, 0);
   refresher_.follow(session, {&Session::search_changed});
   connect(&session, &Session::selection_changed, this, [this] { viewport()->update(); });
@@ -63,6 +66,7 @@ void FlameChartView::refresh() {
       profile_ = snapshot->timeline;
       span_ = span;
       shown_ = shown;
+      range_->setText(plain_text(describe_range(shown)));
       threads_->clear();
       threads_->addItems(labels);
       threads_->setCurrentIndex(chosen);

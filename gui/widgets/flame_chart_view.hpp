@@ -5,6 +5,7 @@
 #include "gui/widgets/range_picker.hpp"
 
 class QComboBox;
+class QLabel;
 
 namespace flamewright::gui {
 
@@ -28,6 +29,7 @@ class FlameChartView final : public RangePicker {
   FlameGeometry chart_geometry() const;
 
   QComboBox* threads_;
+  QLabel* range_;
   SharedProfile profile_;  // which holds the scene's names
   SharedScene scene_;
   TimeRange shown_{0, 1};

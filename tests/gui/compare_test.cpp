@@ -151,21 +151,20 @@ TEST_F(Viewer, TwoRangesOfAStoreAreComparedSliceBySlice) {
   EXPECT_EQ(comparison.head.runs.size(), 2);
 }
 
-TEST_F(Viewer, CausesLeaveOutTheirCallersAndNoFigureIsCutOff) {
-  const auto write = [&](const std::string& side, int cost) {
-    std::filesystem::create_directory(scratch / side);
-    for (int run = 0; run < 4; ++run) {
-      scratch.write(fmt::format("{}/{}.folded", side, run),
-                    fmt::format("_start;main;parse {}\n_start;main;send {}\n_start;main;log {}\n",
-                                cost + run * cost / 40, 5000 + run, 4000 - run));
-    }
-    return scratch / side;
-  };
-  open({.head = {write("head", 900'000)}, .base = {write("base", 1000)}});
-  ASSERT_THAT(rows_of("Highlights"), ElementsAre(testing::EndsWith("|parse")));
-  const auto& table = the<TableView>("Highlights");
-  EXPECT_LE(table.fontMetrics().horizontalAdvance(table.model()->index(0, 0).data().toString()) + 12,
-            table.columnWidth(0));
+TEST_F(Viewer, CausesLeaveOutTheirCallers) {
+  open({{write_runs(scratch, "head", "app", true)}, {write_runs(scratch, "base", "app", false)}});
+  EXPECT_THAT(rows_of("Highlights"), ElementsAre(testing::EndsWith("|validate")));
+}
+
+TEST_F(Viewer, AColumnWidensForAFigure) {
+  const char* figure = "+12,165.4% (±1,191.0)";
+  TableView table(window->session(), "figures", TableView::Choosing::never);
+  table.rows().load([figure] {
+    return std::make_shared<Table>(
+        Table{1, {{"Change", {}, CellStyle::change, [figure](std::size_t) { return figure; }}}});
+  });
+  Job::wait_for_all();
+  EXPECT_GE(table.columnWidth(0), table.fontMetrics().horizontalAdvance(figure) + 12);
 }
 
 TEST_F(Viewer, TheHeatMapChoosesTimeByMouseAndByKeys) {
