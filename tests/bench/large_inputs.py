@@ -1,5 +1,6 @@
 """Large profiles for benchmarks, made once and kept."""
 
+import itertools
 import multiprocessing
 import random
 import re
@@ -8,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measure import DATA, Missing, peer
+from measure import DATA, SOURCE, Missing, peer
 
 # Much of the standard library, so that the stacks are many and deep.
 WORKLOAD = """
@@ -46,17 +47,37 @@ def cached(name: str, write: Callable[[Path], None]) -> Path:
     return path
 
 
-def perf_script(size: int) -> Path:
-    """A recording of Python with DWARF call graphs, repeated with later times until it has `size` bytes."""
-    perf = peer("perf")
+def recorded_text(command: list[str], data: Path) -> bytes:
+    options = "record -q -e cpu-clock -F 4999 --call-graph dwarf,16384 --no-buildid-cache -o".split()
+    subprocess.run([str(peer("perf")), *options, str(data), *command], check=True)
+    text = subprocess.check_output([peer("perf"), "script", "--no-inline", "-i", data])
+    data.unlink()
+    return text
+
+
+def varied_perf_script(size: int) -> Path:
+    """Recordings of Python and of the C++ compiler, none of them repeated."""
+    source = SOURCE / "tests/workloads/fibers.cpp"
+    commands = [
+        [sys.executable, "-c", WORKLOAD],
+        [str(peer("c++")), "-O2", "-include", "regex", "-S", "-o", "/dev/null", str(source)],
+    ]
 
     def record(path: Path) -> None:
-        data = path.with_suffix(".data")
-        options = "record -q -e cpu-clock -F 4999 --call-graph dwarf,16384 --no-buildid-cache -o".split()
-        subprocess.run([str(perf), *options, str(data), sys.executable, "-c", WORKLOAD], check=True)
         with path.open("wb") as text:
-            subprocess.run([perf, "script", "--no-inline", "-i", data], stdout=text, check=True)
-        data.unlink()
+            for command in itertools.cycle(commands):
+                if text.tell() >= size:
+                    return
+                text.write(recorded_text(command, path.with_suffix(".data")))
+
+    return cached(f"varied-{size}.perf", record)
+
+
+def perf_script(size: int) -> Path:
+    """A recording of Python with DWARF call graphs, repeated with later times until it has `size` bytes."""
+
+    def record(path: Path) -> None:
+        path.write_bytes(recorded_text([sys.executable, "-c", WORKLOAD], path.with_suffix(".data")))
 
     recording = cached("python.perf", record)
 

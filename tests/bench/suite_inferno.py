@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from large_inputs import folded_stacks, perf_script
+from large_inputs import folded_stacks, perf_script, varied_perf_script
 from measure import BIN, DATA, Cost, Words, cost_of, interleave, median_cost, peer, print_table
 
 SCALE = float(os.environ.get("FLAMEWRIGHT_BENCH_SCALE", "1"))
@@ -36,11 +36,10 @@ def compare(name: str, inputs: list[Path], inferno: Job, ours: Job, rounds: int)
     ]
 
 
-def collapse_row(rounds: int) -> Words:
-    script = perf_script(int(500e6 * SCALE))
+def collapse_row(name: str, script: Path, rounds: int) -> Words:
     theirs, mine = DATA / "inferno.folded", DATA / "ours.folded"
     row = compare(
-        "collapse perf script",
+        f"collapse perf script, {name}",
         [script],
         partial(cost_of, [peer("inferno-collapse-perf"), "-q", script], theirs),
         partial(cost_of, [OURS, "collapse", "-q", script], mine),
@@ -74,9 +73,24 @@ def diff_row(count: int, rounds: int) -> Words:
     )
 
 
+def drawn_diff_row(count: int, rounds: int) -> Words:
+    sides = [folded_stacks(count, False), folded_stacks(count, False, changed=True)]
+    pipeline = f'"{peer("inferno-diff-folded")}" "$1" "$2" | "{peer("inferno-flamegraph")}"'
+    return compare(
+        f"diff {count:,} unsorted stacks, both drawn",
+        sides,
+        partial(cost_of, ["bash", "-o", "pipefail", "-c", pipeline, "bash", *sides]),
+        partial(cost_of, [OURS, "diff", *sides, "-o", DATA / "diff.svg"]),
+        rounds,
+    )
+
+
 def run(rounds: int) -> None:
-    small, large = int(100_000 * SCALE), int(1_000_000 * SCALE)
-    rows = [collapse_row(rounds)]
+    small, large = int(200_000 * SCALE), int(1_000_000 * SCALE)
+    rows = [
+        collapse_row("repeated", perf_script(int(500e6 * SCALE)), rounds),
+        collapse_row("varied", varied_perf_script(int(400e6 * SCALE)), rounds),
+    ]
     rows += [draw_row(count, in_order, rounds) for count in (small, large) for in_order in (True, False)]
-    rows.append(diff_row(large, rounds))
+    rows += [drawn_diff_row(small, rounds), diff_row(large, rounds)]
     print_table(["Job", "Input", "Inferno", "Flamewright", "Times faster", "Times less CPU", "Memory"], rows)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import statistics
 import subprocess
 import tempfile
 import threading
@@ -12,7 +13,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from measure import BIN, BUILD, Cost, Missing, Words, cost_of, interleave, peer, print_table
+from measure import BIN, BUILD, SOURCE, Cost, Missing, Words, cost_of, interleave, peer, print_table
+from overhead import Profiler, describe, measure_overhead
 
 # Multiplies the work that each program does.
 SCALE = float(os.environ.get("FLAMEWRIGHT_BENCH_RECORD_SCALE", 1))
@@ -36,6 +38,7 @@ class Program:
 class Run:
     cost: Cost  # of everything, the program included
     own_cpu_seconds: float  # of the program alone, in which the cost of sampling it is counted
+    wait: float  # from the end of the program to that of the recorder, or of the picture
     file_bytes: int = 0
     whole_share: float = 0
     lost: int = 0
@@ -75,9 +78,12 @@ def programs(directory: Path) -> dict[str, Program]:
 
 def under(recorder: Words, program: Program, directory: Path) -> Run:
     script = f'TIMEFORMAT="%3U %3S"; {{ time "$@" </dev/null; }} 2>{directory}/times'
+    script += f"; echo $EPOCHREALTIME >>{directory}/times"
     with program.company():
         cost = cost_of([*recorder, "bash", "-c", script, "bash", *program.command])
-    return Run(cost, sum(map(float, (directory / "times").read_text().split()[-2:])))
+        finished = time.time()
+    user, system, ended = map(float, (directory / "times").read_text().split()[-3:])
+    return Run(cost, user + system, finished - ended)
 
 
 def ours(rate: int | None, program: Program, directory: Path, mode: str = "cpu") -> Run:
@@ -108,37 +114,64 @@ def perf_to_picture(program: Program, directory: Path) -> Run:
         str(peer("inferno-flamegraph")),
     ]
     drawn = cost_of(["bash", "-o", "pipefail", "-c", " | ".join(stages)], directory / "perf.svg")
-    return replace(recorded, cost=recorded.cost.then(drawn))
+    return replace(recorded, cost=recorded.cost.then(drawn), wait=recorded.wait + drawn.seconds)
 
 
-def measure(name: str, program: Program, directory: Path, rounds: int) -> tuple[Words, Words]:
-    """A row for each table. Each figure is the best of the rounds, since a machine's noise only adds."""
-    runs = interleave(
-        {
-            "alone": partial(under, [], program, directory),
-            "default": partial(ours, None, program, directory),
-            "picture": partial(ours, PICTURE_HZ, program, directory),
-            "fast": partial(ours, FAST_HZ, program, directory),
-            "perf picture": partial(perf_to_picture, program, directory),
-            "perf fast": partial(perf_record, FAST_HZ, program, directory),
-        },
-        rounds,
-    )
-    seconds = {key: min(each.cost.seconds for each in group) for key, group in runs.items()}
-    cpu = {key: min(each.own_cpu_seconds for each in group) for key, group in runs.items()}
-    added, perf_added = (seconds[key] - seconds["alone"] for key in ("picture", "perf picture"))
-    size, perf_size = (runs[key][0].file_bytes for key in ("picture", "perf picture"))
-    all_ours = runs["default"] + runs["picture"] + runs["fast"]
-    picture = [name, f"{seconds['alone']:.2f} s", f"{added:.2f} s", f"{perf_added:.2f} s"]
-    picture += [f"{perf_added / added:.1f}x" if added > 0 else "within noise"]
-    picture += [f"{size / 1e3:.1f} kB", f"{perf_size / 1e6:.1f} MB", f"{perf_size / size:.0f}x"]
-    target = [name, *(f"{cpu[key] / cpu['alone'] - 1:+.1%}" for key in ("default", "fast", "perf fast"))]
-    target += [
-        f"{min(each.whole_share for each in runs['fast']):.2%}",
-        str(sum(each.lost for each in all_ours)),
+def to_pictures(program: Program, directory: Path, rounds: int) -> tuple[list[Run], list[Run]]:
+    """Ours, and perf's."""
+    contenders = {
+        "ours": partial(ours, PICTURE_HZ, program, directory),
+        "perf": partial(perf_to_picture, program, directory),
+    }
+    runs = interleave(contenders, rounds)
+    return runs["ours"], runs["perf"]
+
+
+def picture_row(name: str, program: Program, directory: Path, rounds: int) -> Words:
+    mine, theirs = to_pictures(program, directory, rounds)
+    wait, perf_wait = (statistics.median(each.wait for each in runs) for runs in (mine, theirs))
+    size, perf_size = mine[0].file_bytes, theirs[0].file_bytes
+    return [
+        name,
+        *(f"{wait:.2f} s", f"{perf_wait:.2f} s", f"{perf_wait / wait:.1f}"),
+        *(f"{size / 1e3:.1f} kB", f"{perf_size / 1e6:.1f} MB", f"{perf_size / size:,.0f}"),
+        f"{min(each.whole_share for each in mine):.2%}",
+        sum(each.lost for each in mine),
+        f"{max(each.cost.peak_megabytes for each in mine):.0f} MB",
     ]
-    target += [f"{max(each.cost.peak_megabytes for each in all_ours):.0f} MB"]
-    return picture, target
+
+
+def overhead_rows(directory: Path, rounds: int) -> list[Words]:
+    def with_ours(rate: int) -> Profiler:
+        flags = ["--no-runtimes", "-F", rate, "-o", directory / "ours.pprof"]
+        return lambda pid: [BIN / "flamewright-record", *flags, "-p", pid]
+
+    def with_perf(rate: int) -> Profiler:
+        flags = [
+            "-N",
+            "-B",
+            "-e",
+            "cpu-clock",
+            "-F",
+            rate,
+            "--call-graph",
+            "dwarf,16384",
+            "-o",
+            directory / "perf.data",
+        ]
+        return lambda pid: [peer("perf"), "record", *flags, "-p", pid]
+
+    profilers: dict[str, Profiler | None] = {"none": None}
+    for rate in (499, FAST_HZ):
+        profilers |= {f"ours {rate}": with_ours(rate), f"perf {rate}": with_perf(rate)}
+    commands: dict[str, Words] = {
+        "python": ["/usr/bin/python3", SOURCE / "tests/workloads/python/fixed_work.py"],
+        "deep": [BUILD / "workloads" / "turns"],
+    }
+    return [
+        [name, *map(describe, measure_overhead(command, profilers, rounds).values())]
+        for name, command in commands.items()
+    ]
 
 
 def measure_switching(directory: Path, rounds: int) -> list[Words]:
@@ -167,27 +200,35 @@ def run(rounds: int) -> None:
         peer(name)
     with tempfile.TemporaryDirectory() as scratch:
         directory = Path(scratch)
-        rows = [measure(name, program, directory, rounds) for name, program in programs(directory).items()]
+        idle = to_pictures(Program(["true"]), directory, rounds)
+        rows = [
+            picture_row(name, program, directory, rounds) for name, program in programs(directory).items()
+        ]
+        overheads = overhead_rows(directory, rounds)
         lengths = [ours(FAST_HZ, deep_program(SCALE * times), directory) for times in (1, 10)]
         switching = measure_switching(directory, rounds)
-    print(f"From start to finished SVG, at {PICTURE_HZ} Hz:")
-    print_table(
-        ["program", "alone", "we add", "perf adds", "ratio", "our file", "perf.data", "ratio"],
-        [picture for picture, _ in rows],
+    fixed, perf_fixed = (statistics.median(each.cost.seconds for each in runs) for runs in idle)
+    print(
+        f"Fixed cost, to record and draw a program that ends at once: {fixed:.2f} s; perf's is {perf_fixed:.2f} s.\n"
     )
-    print("The program's own CPU time, and what we recorded:")
+    print(f"From the program's end to the finished SVG, at {PICTURE_HZ} Hz:")
     print_table(
         [
             "program",
-            "default rate",
-            f"{FAST_HZ} Hz",
-            f"perf, {FAST_HZ} Hz",
+            "our wait",
+            "perf's",
+            "ratio",
+            "our file",
+            "perf.data",
+            "ratio",
             "complete stacks",
             "lost",
             "our memory",
         ],
-        [target for _, target in rows],
+        rows,
     )
+    print("Overhead, by interleaving:")
+    print_table(["program", "no profiler", "499 Hz", "perf", f"{FAST_HZ} Hz", "perf"], overheads)
     print("Two threads that wake each other without pause:")
     print_table(["mode", "switches a second", "their CPU time", "added to a switch", "lost"], switching)
     print(f"Memory against length, at {FAST_HZ} Hz:")

@@ -20,7 +20,7 @@ function(workload name source)
   add_dependencies(workloads workload_${name})
 endfunction()
 
-foreach(name children clocks depths division events heap ifuncs jit jobs locks moved_text pingpong plugins ratio recursion signals threads waits)
+foreach(name children clocks depths division events heap ifuncs jit jobs locks moved_text pingpong plugins ratio recursion signals threads turns waits)
   workload(${name} ${name}.c)
 endforeach()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)

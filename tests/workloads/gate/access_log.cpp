@@ -31,7 +31,7 @@ FRAME std::string write_log(std::uint64_t seed) {
 FRAME std::vector<std::uint32_t> match_lines(const std::string& log) {
   static thread_local const RE2 kLine(R"((\d+) GET /shop/\d+/item/\w+ (\d+) [\d.]+\n)");
   std::vector<std::uint32_t> visitors;
-  re2::StringPiece rest(log);
+  re2::StringPiece rest(log.data(), log.size());
   int status = 0;
   for (std::uint32_t visitor = 0; RE2::Consume(&rest, kLine, &visitor, &status);)
     visitors.push_back(visitor + status);
@@ -61,7 +61,7 @@ FRAME std::uint64_t pack(const std::string& log, int level) {
 FRAME std::uint64_t audit(const std::string& log) {
   static thread_local const RE2 kTraversal(R"([./]\./|%2e)");
   time_added_work(-1);
-  const bool found = RE2::PartialMatch(log, kTraversal);
+  const bool found = RE2::PartialMatch({log.data(), log.size()}, kTraversal);
   time_added_work(1);
   return found ? 1 : 0;
 }
