@@ -32,7 +32,7 @@ cp --dereference "$(ldd "$top/lib/programs/flamewright" | awk '/^\t\/.*ld-linux/
 strip -o "$stage/launcher" "$build_dir/packaging/launcher"
 for program in "$top"/lib/programs/*; do
   strip --strip-debug "$program"
-  ln "$stage/launcher" "$top/bin/${program##*/}"
+  cp "$stage/launcher" "$top/bin/${program##*/}"
   ln -s ../../bin/flamewright-loader "$top/lib/loaders/${program##*/}"
 done
 

@@ -12,11 +12,10 @@ shift 2
 # shellcheck disable=SC2016 # the shell in the root expands it
 use='cd /tmp
 busy="for ((i = 0; i < 200000; ++i)); do :; done"
-for mode in cpu heap; do
-  /opt/bin/flamewright record --mode $mode -o $mode.pprof -- bash -c "$busy"
-  /opt/bin/flamewright flame $mode.pprof -o $mode.svg
-  grep -q execute_command $mode.svg
-done
+/opt/bin/flamewright record -q -o cpu.pprof -- bash -c "$busy"
+/opt/bin/flamewright flame cpu.pprof | grep -c execute_command
+/opt/bin/flamewright record -q --mode heap -o heap.pprof -- bash -c "$busy"
+/opt/bin/flamewright flame heap.pprof --metric alloc_space | grep -c execute_command
 /opt/bin/flamewright tune demo -o demo -d 300ms --repeats 1 >/dev/null
 grep -q tcp_sendmsg demo/report.html'
 
@@ -26,7 +25,7 @@ for suite; do
   # shellcheck disable=SC2016 # the inner shell expands it
   unshare --mount bash -ec 'for directory in opt tmp; do mount -t tmpfs none "$1/$directory"; done
     for directory in proc sys dev; do mount --rbind "/$directory" "$1/$directory"; done
-    tar --extract --file "$2" --strip-components=1 -C "$1/opt"
+    tar --extract --file "$2" --strip-components=1 --one-top-level="$1/opt"
     chroot "$1" env -i PATH=/usr/bin:/bin bash -ec "$3"' test-dist "$cache/$suite" "$archive" "$use"
   echo "test-dist: passed on $suite"
 done
