@@ -13,7 +13,7 @@ trap 'rm -rf "$stage"' EXIT
 top=$stage/$name
 # Compiled into the programs, so no loaded library names them.
 built_in=(libboost-dev libbpfcc-dev libcli11-dev libeigen3-dev libiberty-dev libkainjow-mustache-dev libprotozero-dev
-  libsvgpp-dev nlohmann-json3-dev)
+  libsvgpp-dev nlohmann-json3-dev rapidjson-dev)
 
 cmake --build "$build_dir" --target launcher >&2
 for component in analyzer recorder; do

@@ -1,5 +1,6 @@
 """Past a limit a file is refused by name, in bounded memory and time. At a limit every command copes."""
 
+import json
 import os
 import resource
 
@@ -144,3 +145,25 @@ def test_a_comment_counts_once_however_often_it_is_listed(tmp_path):
 def test_the_deepest_stack(tmp_path, command):
     path = written(tmp_path, "f;g;" * 499_999 + "f;leaf 1\nshallow 9\n")
     assert capped(*command.format(path).split(), path, cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("kind", ["speedscope", "svg"])
+def test_a_document_is_read_in_under_three_times_its_size(tmp_path, kind):
+    path = tmp_path / "document"
+    if kind == "svg":
+        frame = '<g><title>{} ({} samples, 1%)</title><rect x="{}" y="{}" width="{}" '
+        frame += 'height="15" fill="rgb(230,120,40)" rx="2" ry="2"/><text x="10.00" y="10.50"></text></g>\n'
+        frames = "".join(frame.format(f"f{n % 100}", 1, n, 0, 1) for n in range(400_000))
+        path.write_text(f"<svg>{frame.format('all', 400_000, 0, 16, 400_000)}{frames}</svg>")
+    else:
+        names = [{"name": f"f{n}"} for n in range(100)]
+        profile = {"type": "sampled", "samples": [list(range(100))] * 200_000, "weights": [2] * 200_000}
+        path.write_text(
+            json.dumps({"shared": {"frames": names}, "profiles": [profile]}, separators=(",", ":"))
+        )
+
+    def set_cap():
+        if not SANITIZED:
+            resource.setrlimit(resource.RLIMIT_DATA, (3 * path.stat().st_size,) * 2)
+
+    assert "400,000" in flamewright("top", path, preexec_fn=set_cap).stdout

@@ -3,14 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cstring>
-#include <new>
 
 #include "analyzer/base/error.hpp"
 #include "analyzer/base/unique_fd.hpp"
-#include "analyzer/formats/input/limit_errors.hpp"
 
 namespace flamewright {
 namespace {
@@ -52,22 +48,6 @@ class MemoryStream final : public ByteStream {
 }  // namespace
 
 std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
-
-Document::Document(Input& input) {
-  if (input.stored_size() > limits::kDocumentBytes) throw document_too_large();
-  for (std::size_t capacity = std::size_t{1} << 16;;
-       capacity = std::min<std::size_t>(capacity * 2, limits::kDocumentBytes + 1)) {
-    // realloc moves the pages of a large block instead of copying them.
-    char* const old = data_.release();
-    char* const grown = static_cast<char*>(std::realloc(old, capacity + kPadding));
-    data_.reset(grown != nullptr ? grown : old);
-    if (grown == nullptr) throw std::bad_alloc();
-    size_ += input.stream().read(grown + size_, capacity - size_);
-    if (size_ < capacity) break;
-    if (size_ > limits::kDocumentBytes) throw document_too_large();
-  }
-  std::memset(data_.get() + size_, 0, kPadding);
-}
 
 bool Input::add_decoders() {
   // Twice, because a pprof file is gzip already when someone compresses it.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -45,26 +44,6 @@ class Input {
   std::uint64_t stored_size_ = 0;
   std::unique_ptr<std::uint64_t> stored_position_ = std::make_unique<std::uint64_t>(0);
   StreamPointer stream_;
-};
-
-// A whole input in memory, followed by kPadding zeros for parsers that read ahead.
-class Document {
- public:
-  static constexpr std::size_t kPadding = 128;
-
-  // Throws Error past limits::kDocumentBytes.
-  explicit Document(Input& input);
-
-  std::string_view bytes() const { return {data_.get(), size_}; }
-  // Keeps the first `size` bytes, and adds one. This may take one byte of the padding.
-  void end_with(std::size_t size, char last) {
-    data_.get()[size] = last;
-    size_ = size + 1;
-  }
-
- private:
-  std::unique_ptr<char, decltype(&std::free)> data_{nullptr, std::free};
-  std::size_t size_ = 0;
 };
 
 }  // namespace flamewright

@@ -24,15 +24,13 @@ std::optional<std::uint64_t> address_in(std::string_view name) {
                                                                                     : std::nullopt;
 }
 
-std::optional<Array> list_in(std::optional<Value> value) {
-  return value && value->is_array() ? std::optional(value->get_array().value()) : std::nullopt;
-}
+std::optional<Array> list_in(std::optional<Value> value) { return value ? value->as<Array>() : std::nullopt; }
 
 }  // namespace
 
 std::optional<Value> firefox_table(Value process, Value thread, std::string_view name) {
-  if (const auto own = member<Value>(thread, name)) return own;
-  return member<Value>(member<Value>(process, "shared").value_or(process), name);
+  if (const auto own = thread.find(name)) return own;
+  return process.find("shared").value_or(process).find(name);
 }
 
 ModuleId FirefoxFrames::module_of(std::optional<Value> library) {
@@ -107,8 +105,7 @@ std::vector<FrameId> FirefoxFrames::read(Value process, Value thread) {
   const auto table = [&](std::string_view name) { return firefox_table(process, thread, name); };
   const auto frame_table = table("frameTable"), functions = table("funcTable");
   const Column strings(list_in(table("stringArray") ? table("stringArray") : table("stringTable")));
-  const Column libraries(
-      list_in(member<Value>(thread, "libs") ? table("libs") : member<Value>(process, "libs")));
+  const Column libraries(list_in(thread.find("libs") ? table("libs") : process.find("libs")));
   if (!frame_table) throw invalid(kFirefoxFormat, "a thread has no table of frames");
   if (!functions) return read_gecko(*frame_table, strings, libraries);
 
@@ -118,7 +115,7 @@ std::vector<FrameId> FirefoxFrames::read(Value process, Value thread) {
   const Column names(functions, "name"), is_script(functions, "isJS"), resources(functions, "resource"),
       files(functions, "fileName"), sources(functions, "source"), source_files(table("sources"), "filename");
   const Column resource_libraries(table("resourceTable"), "lib");
-  const Column categories(member<Array>(process["meta"].value(), "categories"));
+  const Column categories(member<Array>(process["meta"], "categories"));
   std::vector<FrameId> frames;
   for (std::size_t row = 0; row < function_of.size(); ++row) {
     const auto function = function_of.index(row);
@@ -136,7 +133,7 @@ std::vector<FrameId> FirefoxFrames::read(Value process, Value thread) {
     FrameType type =
         FrameType::of(kind_of_module(builder_.peek().string(builder_.peek().module(module).path)));
     if (category && text_member(*category, "name") == "Kernel") type.privilege = Privilege::kernel;
-    if (script && script->is_bool() && script->get_bool().value()) type.runtime = Runtime::script;
+    if (script && script->is(Tag::yes)) type.runtime = Runtime::script;
     type.inlined = inline_depths.index(row).value_or(0) > 0;
     if (const auto address = address_in(name)) {
       frames.push_back(unnamed(library, library ? addresses.index(row).value_or(*address) : 0, type));

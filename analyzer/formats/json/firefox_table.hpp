@@ -15,27 +15,30 @@ class Column {
   // A plain list.
   explicit Column(std::optional<Array> list) {
     if (!list) return;
-    for (const Value value : *list) values_.emplace_back(value);
+    for (auto row = list->begin(); row != list->end(); ++row) {
+      if (size_++ % kStride == 0) marks_.push_back(row);
+    }
   }
   // A processed profile's table has a list for each column. Gecko's has rows, and a schema that names their
   // parts.
-  Column(std::optional<Value> table, std::string_view name)
-      : Column(table ? member<Array>(*table, name) : std::nullopt) {
-    const auto rows = table ? member<Array>(*table, "data") : std::nullopt;
-    std::uint64_t place = 0;
-    if (!rows || (*table)["schema"][name].get(place) != simdjson::SUCCESS) return;
-    for (const Value row : *rows) {
-      Value value;
-      values_.push_back(row.at(place).get(value) == simdjson::SUCCESS ? std::optional(value) : std::nullopt);
-    }
+  Column(std::optional<Value> table, std::string_view name) {
+    if (!table) return;
+    const auto rows = member<Array>(*table, "data");
+    const auto place =
+        rows ? member<std::uint64_t>(table->find("schema").value_or(Value()), name) : std::nullopt;
+    *this = Column(place ? rows : member<Array>(*table, name));
+    place_ = place;
   }
 
-  std::size_t size() const { return values_.size(); }
+  std::size_t size() const { return size_; }
 
   std::optional<Value> operator[](std::optional<std::size_t> row) const {
-    if (!row || *row >= values_.size()) return std::nullopt;
-    const std::optional<Value>& value = values_[*row];
-    return value && !value->is_null() ? value : std::nullopt;
+    if (!row || *row >= size_) return std::nullopt;
+    Array::Iterator found = marks_[*row / kStride];
+    for (std::size_t step = *row % kStride; step > 0; --step) ++found;
+    Value value = *found;
+    if (place_) value = value.is(Tag::array) ? value.get<Array>().element(*place_) : Value();
+    return value.is(Tag::null) ? std::nullopt : std::optional(value);
   }
   // Null and -1 both stand for none.
   std::optional<std::size_t> index(std::optional<std::size_t> row) const {
@@ -49,11 +52,16 @@ class Column {
   }
   std::string_view text(std::optional<std::size_t> row) const {
     const auto value = (*this)[row];
-    return value ? value->get_string().value() : std::string_view();
+    return value ? value->get<std::string_view>() : std::string_view();
   }
 
  private:
-  std::vector<std::optional<Value>> values_;
+  // A pointer to every row would take more memory than the file.
+  static constexpr std::size_t kStride = 4;
+
+  std::vector<Array::Iterator> marks_;  // to one row in kStride
+  std::size_t size_ = 0;
+  std::optional<std::size_t> place_;  // in each of Gecko's rows
 };
 
 }  // namespace flamewright::json

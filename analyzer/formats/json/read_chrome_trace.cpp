@@ -16,24 +16,23 @@ class ChromeTraceReader {
   explicit ChromeTraceReader(Reading& reading) : reading_(reading), builder_(reading.builder) {}
 
   void read(json::Value root) {
-    const json::Array events =
-        root.is_array() ? root.get_array().value() : root["traceEvents"].get_array().value();
+    const json::Array events = (root.is(json::Tag::array) ? root : root["traceEvents"]).get<json::Array>();
     for (const json::Value event : events) sort_in(event);
     const auto samples = json::member<json::Array>(root, "samples");
     if (samples) {
       for (const json::Value sample : *samples) time_of(sample);
     }
     for (auto& [id, sampled] : v8_profiles_) add_v8_profile(sampled);
-    if (samples && samples->begin() != samples->end())
-      add_samples(*samples, root["stackFrames"].get_object().value());
+    if (samples && !samples->empty()) add_samples(*samples, root["stackFrames"]);
     for (auto& [key, track] : tracks_) add_spans(key, spans_of(track.events));
     builder_.metadata().duration = first_ < last_ ? last_ - first_ : 0;
     if (unpaired_ > 0) {
       reading_.caution(
           "unpaired-events",
           fmt::format(
-              "{} had no partner. A start lasts until its thread's last event, and an end is left out",
-              counted(unpaired_, "start or end")));
+              "{} began or ended outside the trace. One with no end lasts until its thread's last event, "
+              "and one with no start is left out",
+              counted(unpaired_, "event")));
     }
     if (overlapping_ > 0) {
       reading_.caution("overlapping-events",
@@ -63,10 +62,11 @@ class ChromeTraceReader {
   };
 
   static std::string key_part(json::Value event, std::string_view key) {
-    const auto value = json::member<json::Value>(event, key);
-    return !value               ? ""
-           : value->is_string() ? std::string(value->get_string().value())
-                                : simdjson::minify(*value);
+    const json::Value value = event.find(key).value_or(json::Value());
+    if (const auto whole = value.as<std::int64_t>()) return std::to_string(*whole);
+    if (const auto large = value.as<std::uint64_t>()) return std::to_string(*large);
+    if (const auto real = value.as<double>()) return fmt::to_string(*real);
+    return std::string(value.as<std::string_view>().value_or(""));
   }
 
   Key thread_key(json::Value event) {
@@ -78,7 +78,7 @@ class ChromeTraceReader {
   }
 
   static std::int64_t nanos_member(json::Value event, std::string_view key) {
-    const auto value = json::member<json::Value>(event, key);
+    const auto value = event.find(key);
     if (!value) return 0;
     // Apart, since a double can't hold the nanoseconds since 1970.
     const double micros = json::real_of(*value);
@@ -89,7 +89,7 @@ class ChromeTraceReader {
   // Some writers give only the thread's own time.
   static std::optional<std::int64_t> duration_of(json::Value event) {
     for (const char* key : {"dur", "tdur"}) {
-      if (json::member<json::Value>(event, key)) return std::max<std::int64_t>(nanos_member(event, key), 0);
+      if (event.find(key)) return std::max<std::int64_t>(nanos_member(event, key), 0);
     }
     return std::nullopt;
   }
@@ -104,19 +104,19 @@ class ChromeTraceReader {
   void sort_in(json::Value event) {
     const std::string_view phase = json::text_member(event, "ph"), name = json::text_member(event, "name");
     if (phase == "M") {
-      const std::string_view given =
-          json::text_member(json::member<json::Value>(event, "args").value_or(event), "name");
+      const std::string_view given = json::text_member(event.find("args").value_or(event), "name");
       if (name == "thread_name") tracks_[thread_key(event)].name = given;
       if (name == "process_name") process_names_[key_part(event, "pid")] = given;
     } else if (phase == "B" || phase == "E" || phase == "X") {
       tracks_[thread_key(event)].events.push_back({time_of(event), event});
-    } else if (json::Value data; (name == "Profile" || name == "ProfileChunk" || name == "CpuProfile") &&
-                                 event["args"]["data"].get(data) == simdjson::SUCCESS) {
+    } else if (name == "Profile" || name == "ProfileChunk" || name == "CpuProfile") {
+      const auto data = event.find("args").value_or(json::Value()).find("data");
+      if (!data) return;
       const std::string id = key_part(event, "id");
       Sampled& sampled = v8_profiles_[{key_part(event, "pid"), id.empty() ? key_part(event, "tid") : id}];
       // Chunks come from the sampler's own thread.
       if (name != "ProfileChunk" || sampled.parts.empty()) sampled.thread = thread_key(event);
-      sampled.parts.push_back({time_of(event), data});
+      sampled.parts.push_back({time_of(event), *data});
     }
   }
 
@@ -132,7 +132,7 @@ class ChromeTraceReader {
     std::ranges::stable_sort(sampled.parts, {}, &Event::time);
     json::V8Profile profile(reading_, kChromeTrace, true);
     for (const Event& part : sampled.parts)
-      profile.add(json::member<json::Value>(part.value, "cpuProfile").value_or(part.value), part.value);
+      profile.add(part.value.find("cpuProfile").value_or(part.value), part.value);
     profile.add_rows(
         thread_of(sampled.thread),
         std::max<std::int64_t>(profile.start() * json::V8Profile::kNanosPerMicrosecond - first_, 0));
@@ -144,15 +144,17 @@ class ChromeTraceReader {
     builder_.add_row(stack, thread, values_, time - first_);
   }
 
-  void add_samples(json::Array samples, simdjson::dom::object stack_frames) {
+  void add_samples(json::Array samples, json::Value stack_frames) {
     const auto known = builder_.peek().find_metric("samples");
     const MetricId metric =
         known ? *known : builder_.add_metric({"samples", std::string(kCountUnit), 0, MetricId{}});
     std::map<std::string, std::pair<FrameId, std::string>, std::less<>> frames;
-    for (const auto [id, frame] : stack_frames)
+    stack_frames.for_each_member([&](std::string_view id, json::Value frame) {
       frames[std::string(id)] = {
           builder_.frame({.function = reading_.function_name(json::text_member(frame, "name"))}),
           key_part(frame, "parent")};
+      return true;
+    });
     // By thread and frame: the stack, and its depth.
     std::map<std::pair<ThreadId, std::string>, std::pair<StackId, std::size_t>> stacks;
     for (const json::Value sample : samples) {
@@ -183,7 +185,8 @@ class ChromeTraceReader {
     std::ranges::stable_sort(events, {}, &Event::time);
     std::vector<Span> spans;
     std::vector<std::size_t> open;
-    std::optional<Span> early_end;  // the last end that had no start
+    constexpr Span kNone{INT64_MIN, INT64_MIN, {}};
+    Span early_end = kNone;  // the last end that had no start
     std::int64_t last = INT64_MIN;
     for (const auto& [time, event] : events) {
       const std::string_view phase = json::text_member(event, "ph"), name = json::text_member(event, "name");
@@ -193,8 +196,8 @@ class ChromeTraceReader {
         const auto length = duration_of(event);
         spans.push_back({time, length ? time + *length : INT64_MAX, name});
         last = std::max(last, time + length.value_or(0));
-      } else if (phase == "B" && early_end && early_end->end == time && early_end->name == name) {
-        early_end.reset();
+      } else if (phase == "B" && early_end.end == time && early_end.name == name) {
+        early_end = kNone;
         --unpaired_;
       } else if (phase == "B") {
         open.push_back(spans.size());
@@ -268,14 +271,6 @@ class ChromeTraceReader {
   std::int64_t unpaired_ = 0, overlapping_ = 0;
 };
 
-// The format lets a list of events go unclosed, so that a program that dies leaves a trace.
-void close_list(Document& file) {
-  const std::string_view text = file.bytes();
-  const std::size_t first = text.find_first_not_of(" \t\r\n"), last = text.find_last_not_of(" \t\r\n,");
-  if (first != std::string_view::npos && text[first] == '[' && text[last] == '}')
-    file.end_with(last + 1, ']');
-}
-
 }  // namespace
 
 bool sniff_chrome_trace(std::string_view head) {
@@ -285,8 +280,10 @@ bool sniff_chrome_trace(std::string_view head) {
 }
 
 void read_chrome_trace(Reading& reading) {
+  // The format lets a list of events go unclosed, so that a program that dies leaves a trace.
   json::read_document(
-      reading, kChromeTrace, [&](json::Value root) { ChromeTraceReader(reading).read(root); }, close_list);
+      reading, kChromeTrace, [&](json::Value root) { ChromeTraceReader(reading).read(root); },
+      json::OpenList::accepted);
 }
 
 }  // namespace flamewright

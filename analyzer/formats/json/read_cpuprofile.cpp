@@ -14,9 +14,8 @@ void read_cpuprofile(Reading& reading) {
   constexpr std::string_view kFormat = ".cpuprofile";
   json::read_document(reading, kFormat, [&](json::Value root) {
     // The debugging protocol's reply wraps the profile.
-    for (const char* wrapper : {"result", "profile"})
-      root = json::member<json::Value>(root, wrapper).value_or(root);
-    if (!json::member<json::Value>(root, "head") && !json::member<json::Array>(root, "nodes"))
+    for (const char* wrapper : {"result", "profile"}) root = root.find(wrapper).value_or(root);
+    if (!root.find("head") && !json::member<json::Array>(root, "nodes"))
       throw json::invalid(kFormat, "a member that it needs is missing");
     json::V8Profile profile(reading, kFormat, false);
     profile.add(root, root);

@@ -16,8 +16,8 @@ class FirefoxReader {
 
   void read(json::Value root) {
     // The former developer tools wrapped Gecko's profile.
-    root = json::member<json::Value>(root, "profile").value_or(root);
-    const json::Value meta = root["meta"].value();
+    root = root.find("profile").value_or(root);
+    const json::Value meta = root["meta"];
     if (const auto version = json::integer_member(meta, "preprocessedProfileVersion");
         version > kNewestProcessedVersion) {
       reading_.caution("newer-format",
@@ -28,27 +28,31 @@ class FirefoxReader {
     started_ = start_of(root);
     builder_.metadata().command = json::text_member(meta, "product");
     // Gecko's own format has each child process as a profile within the first.
-    for (std::vector processes{root}; !processes.empty();) {
-      const json::Value process = processes.back();
-      processes.pop_back();
-      tables_.reset();
-      const json::Array threads = process["threads"].get_array().value();
-      for (const json::Value thread : threads) read_thread(process, thread);
-      if (const auto children = json::member<json::Array>(process, "processes")) {
+    std::vector processes{root};
+    for (std::size_t done = 0; done < processes.size(); ++done) {
+      if (const auto children = json::member<json::Array>(processes[done], "processes")) {
         for (const json::Value child : *children) processes.push_back(child);
       }
     }
-    add_rows();
+    // Times count from the first sample of any thread.
+    std::int64_t last = INT64_MIN;
+    for (const json::Value process : processes) {
+      for (const json::Value thread : process["threads"].get<json::Array>()) {
+        for_each_sample(process, thread["samples"], [&](std::size_t /*row*/, std::int64_t time) {
+          first_ = std::min(first_, time);
+          last = std::max(last, time);
+        });
+      }
+    }
+    builder_.metadata().duration = first_ < last ? last - first_ : 0;
+    for (const json::Value process : processes) {
+      tables_.reset();
+      for (const json::Value thread : process["threads"].get<json::Array>()) read_thread(process, thread);
+    }
     frames_.symbolize();
   }
 
  private:
-  struct Row {
-    StackId stack;
-    ThreadId thread;
-    MetricId metric;
-    std::int64_t weight, cpu, time;
-  };
   // What a thread's samples refer to.
   struct Tables {
     std::vector<FrameId> frames;
@@ -56,7 +60,20 @@ class FirefoxReader {
   };
 
   static double start_of(json::Value process) {
-    return json::member<double>(process["meta"].value(), "startTime").value_or(0);
+    return json::member<double>(process["meta"], "startTime").value_or(0);
+  }
+
+  // Gives each sample's row, and its time in nanoseconds.
+  template <class Visit>
+  void for_each_sample(json::Value process, json::Value samples, const Visit& visit) const {
+    const json::Column times(samples, "time"), time_deltas(samples, "timeDeltas");
+    const std::size_t count = json::Column(samples, "stack").size();
+    const double offset = count > 0 ? start_of(process) - started_ : 0;
+    double time = 0;
+    for (std::size_t row = 0; row < count; ++row) {
+      time = times.real(row).value_or(time + time_deltas.real(row).value_or(0));
+      visit(row, json::rounded((offset + time) * kNanosPerMillisecond));
+    }
   }
 
   MetricId metric_named(const std::string& name, std::string_view unit) {
@@ -98,11 +115,11 @@ class FirefoxReader {
   }
 
   void read_thread(json::Value process, json::Value thread) {
-    const json::Value samples = thread["samples"].value();
-    const json::Column stacks(samples, "stack"), weights(samples, "weight"), times(samples, "time"),
-        time_deltas(samples, "timeDeltas"), cpu_deltas(samples, "threadCPUDelta");
+    const json::Value samples = thread["samples"];
+    const json::Column stacks(samples, "stack"), weights(samples, "weight"),
+        cpu_deltas(samples, "threadCPUDelta");
     if (stacks.size() == 0) return;
-    const bool has_own = json::member<json::Value>(thread, "frameTable").has_value();
+    const bool has_own = thread.find("frameTable").has_value();
     if (has_own || !tables_) tables_ = tables_of(process, thread);
     const Tables& tables = *tables_;
 
@@ -112,9 +129,9 @@ class FirefoxReader {
                             : weighs == "bytes" ? metric_named("size", kBytesUnit)
                                                 : metric_named("samples", kCountUnit);
     // On Windows it is in cycles, whose rate is not known.
-    const json::Value meta = process["meta"].value();
+    const json::Value meta = process["meta"];
     const std::string_view cpu_unit =
-        json::text_member(json::member<json::Value>(meta, "sampleUnits").value_or(meta), "threadCPUDelta");
+        json::text_member(meta.find("sampleUnits").value_or(meta), "threadCPUDelta");
     const double cpu_factor = cpu_unit == "ns" ? 1 : cpu_unit == "µs" ? 1e3 : 0;
 
     const ThreadId id = builder_.thread({.name = builder_.string(json::text_member(thread, "name")),
@@ -122,41 +139,27 @@ class FirefoxReader {
                                          .pid = json::id_member(thread, "pid"),
                                          .tid = json::id_member(thread, "tid")});
     const StackId root = builder_.thread_root(id);
-    const double offset = start_of(process) - started_;
     KnownStacks known;
-    double time = 0;
-    for (std::size_t row = 0; row < stacks.size(); ++row) {
-      time = times.real(row).value_or(time + time_deltas.real(row).value_or(0));
-      rows_.push_back({stack_at(stacks.index(row), tables, root, known), id, metric,
-                       json::rounded(weights.real(row).value_or(1) * (is_time ? kNanosPerMillisecond : 1)),
-                       json::rounded(std::max(cpu_deltas.real(row).value_or(0), 0.0) * cpu_factor),
-                       json::rounded((offset + time) * kNanosPerMillisecond)});
-    }
-    if (has_own) tables_.reset();
-  }
-
-  // Last, since times count from the first sample of any thread.
-  void add_rows() {
-    if (rows_.empty()) return;
-    const auto [first, last] = std::ranges::minmax(rows_, {}, &Row::time);
-    builder_.metadata().duration = last.time - first.time;
-    const bool has_cpu = std::ranges::any_of(rows_, [](const Row& row) { return row.cpu != 0; });
-    const std::size_t cpu = has_cpu ? index_of(metric_named("cpu", kNanosecondsUnit)) : 0;
     std::vector<std::int64_t> values;
-    for (const Row& row : rows_) {
+    for_each_sample(process, samples, [&](std::size_t row, std::int64_t time) {
+      const std::int64_t cpu = json::rounded(std::max(cpu_deltas.real(row).value_or(0), 0.0) * cpu_factor);
+      if (cpu != 0 && !cpu_) cpu_ = metric_named("cpu", kNanosecondsUnit);
       values.assign(builder_.peek().metrics().size(), 0);
-      values[cpu] = row.cpu;
-      values[index_of(row.metric)] = row.weight;
-      builder_.add_row(row.stack, row.thread, values, row.time - first.time);
-    }
+      if (cpu_) values[index_of(*cpu_)] = cpu;
+      values[index_of(metric)] =
+          json::rounded(weights.real(row).value_or(1) * (is_time ? kNanosPerMillisecond : 1));
+      builder_.add_row(stack_at(stacks.index(row), tables, root, known), id, values, time - first_);
+    });
+    if (has_own) tables_.reset();
   }
 
   Reading& reading_;
   ProfileBuilder& builder_;
   json::FirefoxFrames frames_;
   std::optional<Tables> tables_;  // kept from thread to thread where they share their tables
-  std::vector<Row> rows_;
-  double started_ = 0;  // milliseconds since 1970
+  std::optional<MetricId> cpu_;
+  std::int64_t first_ = INT64_MAX;  // nanoseconds after `started_`
+  double started_ = 0;              // milliseconds since 1970
 };
 
 }  // namespace

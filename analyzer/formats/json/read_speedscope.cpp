@@ -17,24 +17,22 @@ class SpeedscopeReader {
 
   void read(json::Value root) {
     const auto profiles = json::member<json::Array>(root, "profiles");
-    json::Array frames;
-    if (!profiles || root["shared"]["frames"].get(frames) != simdjson::SUCCESS) {
-      throw invalid("it lacks 'profiles' or 'shared.frames'");
-    }
-    for (const json::Value frame : frames) frames_.push_back(frame_from(frame));
+    const auto frames = json::member<json::Array>(root.find("shared").value_or(json::Value()), "frames");
+    if (!profiles || !frames) throw invalid("it lacks 'profiles' or 'shared.frames'");
+    for (const json::Value frame : *frames) frames_.push_back(frame_from(frame));
     for (const json::Value profile : *profiles) metric_of(profile);
     if (builder_.peek().metrics().size() > 1) {
-      reading_.caution("mixed-units", "its profiles have different units, which are kept apart",
+      reading_.caution("mixed-units", "its profiles have different units, which are kept as separate metrics",
                        "The first is used unless you choose another.");
     }
+    // Several profiles in a file are threads or processes.
+    const bool has_several = profiles->count() > 1;
     for (const json::Value profile : *profiles) {
-      // Several profiles in a file are threads or processes.
-      thread_ = profiles->size() > 1
-                    ? builder_.thread({.name = builder_.string(json::text_member(profile, "name"))})
-                    : ThreadId::none;
+      thread_ = has_several ? builder_.thread({.name = builder_.string(json::text_member(profile, "name"))})
+                            : ThreadId::none;
       weights_.assign(index_of(metric_of(profile)) + 1, {});
       if (json::text_member(profile, "type") == "evented") {
-        read_events(profile["events"].get_array().value());
+        read_events(profile["events"].get<json::Array>());
       } else {
         read_samples(profile);
       }
@@ -65,7 +63,7 @@ class SpeedscopeReader {
   MetricId metric_of(json::Value profile) {
     const std::string_view unit = json::text_member(profile, "unit");
     Metric metric = metric_for_noun(unit == "none" ? "" : unit);
-    if (const auto ours = json::member<json::Value>(profile, "metric")) {
+    if (const auto ours = profile.find("metric")) {
       metric = {std::string(json::text_member(*ours, "name")), std::string(json::text_member(*ours, "unit"))};
     }
     const auto known = builder_.peek().metrics();
@@ -88,16 +86,18 @@ class SpeedscopeReader {
   }
 
   void read_samples(json::Value profile) {
-    const json::Array weights = profile["weights"].get_array().value();
-    const json::Array samples = profile["samples"].get_array().value();
+    const json::Array weights = profile["weights"].get<json::Array>();
+    const json::Array samples = profile["samples"].get<json::Array>();
     auto weight = weights.begin();
     const StackId root = builder_.thread_root(thread_);
     for (const json::Value sample : samples) {
       if (weight == weights.end()) throw invalid("it has more samples than weights");
-      const json::Array indexes = sample.get_array().value();
-      if (indexes.size() > limits::kStackDepth) throw stack_too_deep();
       StackId stack = root;
-      for (const json::Value index : indexes) stack = builder_.stack(stack, frame_at(index));
+      std::size_t depth = 0;
+      for (const json::Value index : sample.get<json::Array>()) {
+        if (++depth > limits::kStackDepth) throw stack_too_deep();
+        stack = builder_.stack(stack, frame_at(index));
+      }
       add(stack, json::decimal_of(*weight));
       ++weight;
     }
@@ -110,11 +110,11 @@ class SpeedscopeReader {
     std::size_t depth = 0;
     Decimal last;
     for (const json::Value event : events) {
-      const Decimal at = json::decimal_of(event["at"].value());
+      const Decimal at = json::decimal_of(event["at"]);
       const Decimal elapsed = difference(at, std::exchange(last, at));
       if (depth > 0 && elapsed.digits < 0) throw invalid("its events are out of order");
       if (depth > 0 && (elapsed.digits > 0 || elapsed.too_large)) add(stack, elapsed);
-      const FrameId frame = frame_at(event["frame"].value());
+      const FrameId frame = frame_at(event["frame"]);
       if (json::text_member(event, "type") == "O") {
         if (++depth > limits::kStackDepth) throw stack_too_deep();
         stack = builder_.stack(stack, frame);

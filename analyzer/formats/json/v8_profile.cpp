@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace flamewright::json {
 namespace {
@@ -12,14 +13,12 @@ std::int64_t whole_microseconds(double time) { return rounded(time, 2e15); }
 }  // namespace
 
 void V8Profile::add(Value part, Value outer) {
-  const auto head = member<Value>(part, "head");
+  const auto head = part.find("head");
   // The older, nested form gives its start and end in seconds.
   const double factor = head ? 1e6 : 1;
   for (const Value holder : {outer, part}) {
-    if (const auto time = member<Value>(holder, "startTime"))
-      start_ = whole_microseconds(real_of(*time) * factor);
-    if (const auto time = member<Value>(holder, "endTime"))
-      end_ = whole_microseconds(real_of(*time) * factor);
+    if (const auto time = holder.find("startTime")) start_ = whole_microseconds(real_of(*time) * factor);
+    if (const auto time = holder.find("endTime")) end_ = whole_microseconds(real_of(*time) * factor);
   }
   if (head) {
     add_nested_nodes(*head);
@@ -67,7 +66,7 @@ V8Profile::Node& V8Profile::node(std::int64_t id) {
 
 StackId V8Profile::append_frame(StackId caller, const Node& called) {
   if (called.is_missing) return builder_.stack(caller, builder_.frame(kIncompleteMarker, FrameKind::marker));
-  const auto listed = member<Value>(called.value, "callFrame");
+  const auto listed = called.value.find("callFrame");
   const Value call = listed.value_or(called.value);
   std::string name(text_member(call, "functionName"));
   if (name == "(root)" && !called.parent) return caller;
@@ -109,7 +108,10 @@ void V8Profile::add_hits(Array samples, Value outer) {
     if (time == times->end()) throw invalid(format_, "it has more samples than times");
     const double value = real_of(*time);
     now_ = deltas ? now_ + value : value - static_cast<double>(start_);
-    hits_.push_back({whole_microseconds(now_), integer_of(sample)});
+    const std::int64_t id = integer_of(sample);
+    if (!std::in_range<std::int32_t>(id)) throw unfitting_number();
+    hits_.push_back(
+        {whole_microseconds(now_), static_cast<std::int32_t>(id), static_cast<std::uint32_t>(hits_.size())});
     ++time;
   }
 }
@@ -129,7 +131,8 @@ void V8Profile::add_rows(ThreadId thread, std::int64_t offset) {
   if (builder_.peek().metrics().size() == 1)
     builder_.set_default_metric(builder_.add_metric({"wall", "microseconds", 0, MetricId{}}));
   // A sample lasts until the next. V8 writes some of them out of order.
-  std::ranges::stable_sort(hits_, {}, &Hit::time);
+  const auto place = [](const Hit& hit) { return std::pair(hit.time, hit.order); };
+  if (!std::ranges::is_sorted(hits_, {}, place)) std::ranges::sort(hits_, {}, place);
   for (std::size_t index = 0; index < hits_.size(); ++index) {
     const Hit& hit = hits_[index];
     const std::int64_t until =

@@ -2,6 +2,7 @@
 
 #include <absl/container/node_hash_map.h>
 
+#include <deque>
 #include <vector>
 
 #include "analyzer/formats/json/document.hpp"
@@ -38,7 +39,8 @@ class V8Profile {
 
   struct Hit {
     std::int64_t time;  // from the start
-    std::int64_t node;
+    std::int32_t node;
+    std::uint32_t order;  // a stable sort would take half as much memory again
   };
 
   void add_node(Value value, std::optional<std::int64_t> parent);
@@ -56,7 +58,7 @@ class V8Profile {
   absl::node_hash_map<std::int64_t, Node> nodes_;
   std::vector<std::int64_t> order_;  // their ids, as in the file
   bool is_nested_ = false;
-  std::vector<Hit> hits_;
+  std::deque<Hit> hits_;
   double now_ = 0;  // the sum of the deltas so far
   std::int64_t start_ = 0;
   std::int64_t end_ = 0;

@@ -7,6 +7,7 @@
 #include "analyzer/base/limits.hpp"
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
+#include "analyzer/formats/input/document.hpp"
 #include "analyzer/formats/kinds.hpp"
 #include "analyzer/formats/pprof/comments.hpp"
 #include "analyzer/formats/pprof/fields.hpp"

@@ -1,173 +1,133 @@
 #include "analyzer/formats/svg/boxes.hpp"
 
-#include <fmt/format.h>
-#include <libxml/parser.h>
-
 #include <cmath>
-#include <memory>
+#include <vector>
 
 #include "analyzer/formats/input/scan.hpp"
 #include "analyzer/formats/kinds.hpp"
-#include "analyzer/formats/svg/rectangles.hpp"
+#include "analyzer/formats/svg/lengths.hpp"
+#include "analyzer/formats/svg/xml.hpp"
 
 namespace flamewright::svg {
 namespace {
 
-using XmlDocument = std::unique_ptr<xmlDoc, decltype(&xmlFreeDoc)>;
+using Attributes = std::span<const Attribute>;
 
-std::string_view view(const xmlChar* text) {
-  return text != nullptr ? reinterpret_cast<const char*>(text) : "";
-}
-
-std::string text_below(const xmlNode* first) {
-  std::string text;
-  for (const xmlNode* node = first; node != nullptr; node = node->next) {
-    if (node->type == XML_TEXT_NODE || node->type == XML_CDATA_SECTION_NODE) text += view(node->content);
-  }
-  return text;
-}
-
-// `extension` tells fg:x from x.
-std::optional<std::string> attribute_of(const xmlNode* element, std::string_view name, bool extension) {
-  for (const xmlAttr* attribute = element->properties; attribute != nullptr; attribute = attribute->next) {
-    if (view(attribute->name) == name && (attribute->ns != nullptr) == extension)
-      return text_below(attribute->children);
+std::optional<std::string_view> value_of(Attributes attributes, std::string_view name, bool has_namespace) {
+  for (const Attribute& attribute : attributes) {
+    if (attribute.name == name && attribute.has_namespace == has_namespace) return attribute.value;
   }
   return std::nullopt;
 }
 
-// A frame's group has few children, and a group of many is no frame.
-const xmlNode* first_child_named(const xmlNode* element, std::string_view name) {
-  constexpr int kMostChildren = 16;
-  const xmlNode* child = element->children;
-  for (int seen = 0; child != nullptr && seen < kMostChildren; ++seen, child = child->next) {
-    if (child->type == XML_ELEMENT_NODE && view(child->name) == name) return child;
-  }
-  return nullptr;
-}
-
-std::optional<std::string> own_tooltip(const xmlNode* element) {
-  if (const xmlNode* title = first_child_named(element, "title")) return text_below(title->children);
-  // The oldest pictures have only onmouseover="s('...')".
-  const std::string script = attribute_of(element, "onmouseover", false).value_or("");
-  std::string_view text = script;
+// The oldest pictures have only onmouseover="s('...')".
+std::optional<std::string> tooltip_in_script(Attributes attributes) {
+  std::string_view text = value_of(attributes, "onmouseover", false).value_or("");
   return scan::take_prefix(text, "s('") && scan::take_suffix(text, "')") ? std::optional(std::string(text))
                                                                          : std::nullopt;
 }
 
-// A group's tooltip belongs to its first rectangle. Any others only decorate that one.
-std::optional<std::string> tooltip_of(const xmlNode* rectangle) {
-  if (auto own = own_tooltip(rectangle)) return own;
-  const xmlNode* group = rectangle->parent;
-  const bool leads = view(group->name) != "svg" && first_child_named(group, "rect") == rectangle;
-  return leads ? own_tooltip(group) : std::nullopt;
+Error not_svg() {
+  return {{}, "is not an SVG document", "If it is a page that shows a flame graph, save the picture itself."};
 }
 
-void read_tooltip(std::string_view tooltip, Box& box) {
-  constexpr std::size_t kLongestDetails = 300;
-  box.name = tooltip.substr(0, tooltip.ends_with(')') ? tooltip.rfind(" (") : tooltip.size());
-  for (std::size_t open = tooltip.rfind(" (");
-       open != std::string_view::npos && tooltip.size() - open < kLongestDetails;
-       open = tooltip.substr(0, open).rfind(" (")) {
-    std::string_view details = tooltip.substr(open + 2);
-    box.amount = parse_decimal(scan::take_word(details));
-    if (!box.amount) continue;
-    box.amount->ambiguous = false;  // every writer groups thousands with commas
-    box.name = tooltip.substr(0, open);
-    box.noun = details.substr(0, details.find_first_of(",;)"));
-    return;
-  }
-}
-
-std::optional<Box> box_of(const Rectangle& rectangle) {
-  const auto tooltip = tooltip_of(rectangle.element);
-  if (!tooltip || !std::isfinite(rectangle.x + rectangle.y + rectangle.width)) return std::nullopt;
-  Box box{.left = rectangle.x, .right = rectangle.x + rectangle.width, .y = rectangle.y};
-  read_tooltip(*tooltip, box);
-  const auto extension = [&](std::string_view name) { return attribute_of(rectangle.element, name, true); };
-  box.name = extension("name").value_or(box.name);
-  box.kind = kind_named(extension("kind").value_or("")).value_or(FrameKind::user);
-  const auto offset = scan::integer<std::int64_t>(extension("x").value_or(""));
-  const auto weight = scan::integer<std::int64_t>(extension("w").value_or(""));
-  if (offset && weight) {
-    box.weight = weight;
-    box.left = static_cast<long double>(*offset);
-    box.right = box.left + static_cast<long double>(*weight);
-  }
-  return box.amount || box.weight ? std::optional(std::move(box)) : std::nullopt;
-}
-
-// libxml2 compares each attribute of an element with all before it. This counts the quoted values in each
-// tag.
-void limit_attributes(std::string_view text) {
-  while (!text.empty()) {
-    std::string_view tag = scan::take_until(text, '<');
-    if (tag.size() <= limits::kXmlAttributes || tag.starts_with('!')) continue;
-    std::size_t count = 0;
-    for (std::size_t at = 0; (at = tag.find_first_of("\"'>")) != std::string_view::npos && tag[at] != '>';
-         ++count) {
-      const char quote = tag[at];
-      tag.remove_prefix(at + 1);
-      scan::take_until(tag, quote);
+// A box is a <rect> with a tooltip: its own, or that of the group whose first <rect> it is.
+class BoxFinder final : public XmlVisitor {
+ public:
+  void open(std::string_view name, Attributes attributes) override {
+    if (open_.empty() && name != "svg") throw not_svg();
+    Element element{.tooltip = tooltip_in_script(attributes)};
+    const Role around = open_.empty() ? Role::canvas : open_.back().role;
+    const bool is_drawn = around == Role::canvas || around == Role::group;
+    if (name == "title" && !open_.empty() && !std::exchange(open_.back().has_title, true)) {
+      element.role = Role::title;
+      open_.back().tooltip.emplace();
+    } else if (is_drawn && name == "rect") {
+      element.role = Role::rectangle;
+      element.box = box_at(attributes);
+    } else if (is_drawn && (name == "svg" || name == "g" || name == "a")) {
+      element.role = name == "svg" ? Role::canvas : Role::group;
     }
-    if (count > limits::kXmlAttributes) {
-      throw Error({}, fmt::format("an element is over the limit of {} attributes", limits::kXmlAttributes),
-                  "Check that the file is a flame graph.");
-    }
+    open_.push_back(std::move(element));
+    has_root = true;
   }
-}
 
-XmlDocument parse_xml(Reading& reading) {
-  const Document file(reading.input);
-  if (scan::contains(file.bytes(), "<!ENTITY") || scan::contains(file.bytes(), "<!ATTLIST")) {
-    throw Error(
-        {},
-        "declares XML entities or default attributes, which no flame graph does and which are never expanded",
-        "Give the picture as it was first written.");
+  void text(std::string_view part) override {
+    if (!open_.empty() && open_.back().role == Role::title) open_[open_.size() - 2].tooltip->append(part);
   }
-  limit_attributes(file.bytes());
-  xmlInitParser();
-  const std::unique_ptr<xmlParserCtxt, decltype(&xmlFreeParserCtxt)> parser(xmlNewParserCtxt(),
-                                                                            xmlFreeParserCtxt);
-  if (!parser) throw std::bad_alloc();
-  // Wide text has been converted by now, whatever the declaration says. flamegraph.pl copies any bytes.
-  const std::string_view text = file.bytes().substr(std::min(file.bytes().find('<'), file.bytes().size()));
-  const char* const start = text.data();
-  const char* const encoding =
-      xmlCheckUTF8(reinterpret_cast<const xmlChar*>(start)) != 0 ? "UTF-8" : "ISO-8859-1";
-  constexpr int kOptions = XML_PARSE_NONET | XML_PARSE_RECOVER | XML_PARSE_NOERROR | XML_PARSE_NOWARNING |
-                           XML_PARSE_IGNORE_ENC | XML_PARSE_COMPACT;
-  XmlDocument document(
-      xmlCtxtReadMemory(parser.get(), start, static_cast<int>(std::min<std::size_t>(text.size(), INT32_MAX)),
-                        nullptr, encoding, kOptions),
-      xmlFreeDoc);
-  if (const xmlError* error = xmlCtxtGetLastError(parser.get());
-      error != nullptr && error->message != nullptr && scan::contains(error->message, "Excessive depth")) {
-    throw nested_too_deeply(limits::kXmlNestingDepth);
+
+  void close() override {
+    const Element element = std::move(open_.back());
+    open_.pop_back();
+    if (element.box && element.tooltip) add(*element.box, *element.tooltip);
+    if (element.role != Role::rectangle || open_.back().role != Role::group) return;
+    if (!std::exchange(open_.back().has_rectangle, true) && !element.tooltip) open_.back().box = element.box;
   }
-  const xmlNode* root = document ? xmlDocGetRootElement(document.get()) : nullptr;
-  if (root == nullptr || view(root->name) != "svg") {
-    throw Error({}, "is not an SVG document",
-                "If it is a page that shows a flame graph, save the picture itself.");
+
+  Picture picture;
+  bool has_root = false;
+
+ private:
+  enum class Role : std::uint8_t { other, canvas, group, rectangle, title };
+  struct Element {
+    Role role = Role::other;
+    std::optional<std::string> tooltip;
+    std::optional<Box> box;
+    bool has_title = false, has_rectangle = false;
+  };
+
+  const std::string* kept(std::string_view text) { return &*picture.texts.emplace(text).first; }
+
+  std::optional<Box> box_at(Attributes attributes) {
+    const auto length = [&](std::string_view name) {
+      return parse_length(value_of(attributes, name, false).value_or("0")).value_or(NAN);
+    };
+    const auto extension = [&](std::string_view name) { return value_of(attributes, name, true); };
+    const double x = length("x"), y = length("y"), width = length("width");
+    if (!std::isfinite(x + y + width)) return std::nullopt;
+    Box box{.left = x, .right = x + width, .y = y};
+    if (const auto name = extension("name")) box.name = kept(*name);
+    box.kind = kind_named(extension("kind").value_or("")).value_or(FrameKind::user);
+    const auto offset = scan::integer<std::int64_t>(extension("x").value_or(""));
+    const auto weight = scan::integer<std::int64_t>(extension("w").value_or(""));
+    if (offset && weight) {
+      box.weight = weight;
+      box.left = static_cast<long double>(*offset);
+      box.right = box.left + static_cast<long double>(*weight);
+    }
+    return box;
   }
-  if (parser->wellFormed == 0) {
-    reading.caution("damaged-file",
-                    fmt::format("the XML is cut off or damaged near line {}, so frames may be missing",
-                                parser->lastError.line),
-                    "Download the picture again.");
+
+  void add(Box box, std::string_view tooltip) {
+    constexpr std::size_t kLongestDetails = 300;
+    std::string_view name = tooltip.substr(0, tooltip.ends_with(')') ? tooltip.rfind(" (") : tooltip.size());
+    std::string_view noun;
+    for (std::size_t open = tooltip.rfind(" (");
+         !box.amount && open != std::string_view::npos && tooltip.size() - open < kLongestDetails;
+         open = tooltip.substr(0, open).rfind(" (")) {
+      std::string_view details = tooltip.substr(open + 2);
+      box.amount = parse_decimal(scan::take_word(details));
+      if (!box.amount) continue;
+      box.amount->ambiguous = false;  // every writer groups thousands with commas
+      name = tooltip.substr(0, open);
+      noun = details.substr(0, details.find_first_of(",;)"));
+    }
+    if (!box.amount && !box.weight) return;
+    if (box.name == nullptr) box.name = kept(name);
+    box.noun = kept(noun);
+    picture.boxes.push_back(box);
   }
-  return document;
-}
+
+  std::vector<Element> open_;
+};
 
 }  // namespace
 
-std::vector<Box> read_boxes(Reading& reading) {
-  const XmlDocument document = parse_xml(reading);
-  std::vector<Box> boxes;
-  for (const Rectangle& rectangle : find_rectangles(xmlDocGetRootElement(document.get()))) {
-    if (auto box = box_of(rectangle)) boxes.push_back(std::move(*box));
-  }
-  return boxes;
+Picture read_picture(Reading& reading) {
+  BoxFinder finder;
+  parse_xml(reading, finder);
+  if (!finder.has_root) throw not_svg();
+  return std::move(finder.picture);
 }
 
 }  // namespace flamewright::svg

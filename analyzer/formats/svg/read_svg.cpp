@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <tuple>
 
@@ -16,14 +17,14 @@ namespace {
 
 constexpr std::string_view kNarrowMarker = "[too narrow to draw]";
 
-using Row = std::span<const Box>;
+using Row = std::ranges::subrange<std::deque<Box>::const_iterator>;
 
-bool is_whole_graph(Row row) {
-  return row.size() == 1 && (row[0].name == "all" || row[0].name == "all samples" || row[0].name.empty());
+bool is_whole_graph(const Row& row) {
+  return row.size() == 1 && (*row[0].name == "all" || *row[0].name == "all samples" || row[0].name->empty());
 }
 
 // From the root outwards, whichever way up the picture is.
-std::vector<Row> rows_of(std::vector<Box>& boxes) {
+std::vector<Row> rows_of(std::deque<Box>& boxes) {
   std::ranges::stable_sort(boxes, {}, [](const Box& box) { return std::tuple(-box.y, box.left, box.right); });
   std::vector<Row> rows;
   for (auto first = boxes.begin(); first != boxes.end();) {
@@ -35,7 +36,7 @@ std::vector<Row> rows_of(std::vector<Box>& boxes) {
     throw Error({}, "is an SVG picture, but no flame graph's frames are in it",
                 "Give one drawn by flamegraph.pl, Inferno or Flamewright, or the profile itself.");
   }
-  const auto width = [](Row row) { return row[0].right - row[0].left; };
+  const auto width = [](const Row& row) { return row[0].right - row[0].left; };
   if (is_whole_graph(rows.back()) &&
       (!is_whole_graph(rows.front()) || width(rows.back()) > width(rows.front()))) {
     std::ranges::reverse(rows);
@@ -61,11 +62,11 @@ class Stacker {
  public:
   Stacker(Reading& reading, const Box& root)
       : reading_(reading), rows_(reading), tooltips_weigh_(tooltips_are_exact(root)) {
-    reading.builder.add_metric(metric_for_noun(tooltips_weigh_ ? root.noun : "units of width"));
+    reading.builder.add_metric(metric_for_noun(tooltips_weigh_ ? *root.noun : "units of width"));
     below_.push_back({&root, StackId::root, weight_of(root)});
   }
 
-  void add_row(Row row) {
+  void add_row(const Row& row) {
     std::vector<Standing> placed;
     for (const Box& box : row) {
       const Decimal weight = weight_of(box);
@@ -75,7 +76,7 @@ class Stacker {
         continue;
       }
       parent->own = difference(parent->own, weight);
-      const FrameId frame = folded_frame(reading_, box.name, box.kind);
+      const FrameId frame = folded_frame(reading_, *box.name, box.kind);
       placed.push_back({&box, reading_.builder.stack(parent->stack, frame), weight});
     }
     add_own_weights();
@@ -89,8 +90,8 @@ class Stacker {
         {"read-from-svg",
          "Read from a picture: frames that were too narrow to be drawn count as their callers' own weight."});
     if (floating_ > 0)
-      reading_.caution("floating-frames",
-                       fmt::format("skipped {} that stood on no other", counted(floating_, "frame")));
+      reading_.caution("floating-frames", fmt::format("skipped {} that had no caller in the picture",
+                                                      counted(floating_, "frame")));
     if (overfull_ > 0) {
       reading_.caution(
           "overfull-frames",
@@ -165,11 +166,11 @@ bool sniff_svg(std::string_view head) {
 }
 
 void read_svg(Reading& reading) {
-  std::vector<svg::Box> boxes = svg::read_boxes(reading);
-  const std::vector<svg::Row> rows = svg::rows_of(boxes);
+  svg::Picture picture = svg::read_picture(reading);
+  const std::vector<svg::Row> rows = svg::rows_of(picture.boxes);
   if (rows.size() > limits::kStackDepth + 1) throw stack_too_deep();
   svg::Stacker stacker(reading, rows.front().front());
-  for (const svg::Row row : std::span(rows).subspan(1)) stacker.add_row(row);
+  for (const svg::Row& row : std::span(rows).subspan(1)) stacker.add_row(row);
   stacker.finish();
 }
 
