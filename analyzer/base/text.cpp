@@ -74,7 +74,8 @@ std::string valid_utf8(std::string_view bytes) { return escape_bytes(bytes, fals
 
 std::string escape_markup(std::string_view bytes) {
   std::string text = printable(bytes);
-  if (text.find_first_of("&<>\"'") == std::string::npos) return text;
+  const auto is_markup = [](char c) { return c == '&' || c == '<' || c == '>' || c == '"' || c == '\''; };
+  if (std::ranges::none_of(text, is_markup)) return text;
   return absl::StrReplaceAll(
       text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
 }

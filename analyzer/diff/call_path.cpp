@@ -21,7 +21,8 @@ bool is_start_up(std::string_view name) {
 std::vector<FrameId> simplified_path(const CostMatrix& matrix, StackId stack) {
   std::vector<FrameId> frames, path;
   matrix.merged().stacks().frames_of(stack, frames);
-  absl::flat_hash_map<FrameId, std::size_t> positions;
+  absl::flat_hash_map<FrameId, std::size_t> positions(2 * frames.size());
+  path.reserve(frames.size());
   bool started = false;
   for (std::size_t depth = 0; depth < frames.size(); ++depth) {
     const FrameId frame = frames[depth];

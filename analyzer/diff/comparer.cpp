@@ -94,7 +94,8 @@ std::optional<Scale> choose_scale(const CostMatrix& matrix, const CallGraph& gra
   }
   if (!reference) {
     result.warnings.emplace_back(
-        "The sides have too little in common to tell what stayed the same, so plain shares are compared.");
+        "The two sides have too few unchanged functions to normalise by, so shares of the total are "
+        "compared.");
     return std::nullopt;
   }
   result.reference_share =

@@ -2,10 +2,11 @@
 #include "analyzer/diff/findings.hpp"
 
 #include <algorithm>
+#include <boost/dynamic_bitset.hpp>
 #include <cmath>
-#include <functional>
 #include <tuple>
 
+#include "analyzer/diff/node_index.hpp"
 #include "analyzer/diff/significance.hpp"
 
 namespace flamewright {
@@ -38,6 +39,9 @@ class Cover {
         tree_(matrix.merged().stacks()),
         rows_(rows),
         normaliser_(normaliser),
+        by_function_(tree_, matrix.functions.size(), [&](StackId stack) { return tree_.frame(stack); }),
+        by_caller_(tree_, matrix.functions.size(),
+                   [&](StackId stack) { return tree_.frame(tree_.parent(stack)); }),
         taken_(rows.below().size()) {
     for (const Suspect& suspect : suspects) {
       open_.push_back(&suspect);
@@ -65,7 +69,7 @@ class Cover {
   bool is_one_sided(FrameId function) const { return matrix_.presence(function) != Presence::both; }
   bool opposes(const Series& weights, double percent, double least_part) const;
   Series weights_of(const std::vector<Site>& sites) const;
-  std::vector<Site> free_sites(const std::function<bool(StackId)>& wanted, bool only_self) const;
+  std::vector<Site> free_sites(std::span<const StackId> nodes, bool only_self) const;
 
   std::optional<Suspect> left_of(const Suspect& suspect) const;
   const Suspect* best() const;
@@ -77,6 +81,7 @@ class Cover {
   const StackTree& tree_;
   const RunRows& rows_;
   const Normaliser& normaliser_;
+  NodeIndex by_function_, by_caller_;  // the second also has the outermost frames, under function 0
   std::vector<const Suspect*> open_;
   absl::flat_hash_map<FrameId, Explained> explained_;  // of the suspects
   std::vector<bool> taken_;
@@ -95,17 +100,17 @@ Series Cover::weights_of(const std::vector<Site>& sites) const {
   return weights;
 }
 
-// The rows that no finding has, at or below the wanted nodes. Each is given to the outermost such node.
-std::vector<Site> Cover::free_sites(const std::function<bool(StackId)>& wanted, bool only_self) const {
+// The rows that no finding has, at or below `nodes`, which are in rising order. Each is given to the
+// outermost.
+std::vector<Site> Cover::free_sites(std::span<const StackId> nodes, bool only_self) const {
   std::vector<Site> sites;
-  std::vector<bool> covered(tree_.size());
-  for (std::size_t node = 1; node < tree_.size(); ++node) {
-    const auto stack = static_cast<StackId>(node);
-    covered[node] = covered[index_of(tree_.parent(stack))];
-    if (covered[node] || !wanted(stack)) continue;
-    covered[node] = !only_self;
+  std::vector<bool> covered(taken_.size());
+  for (const StackId stack : nodes) {
+    const std::span<const RunRow> below = rows_.below(stack);
+    if (below.empty() || covered[rows_.position_of(below.front())]) continue;
+    if (!only_self) std::fill_n(covered.begin() + (below.data() - rows_.below().data()), below.size(), true);
     Site site{stack};
-    for (const RunRow& row : rows_.below(stack)) {
+    for (const RunRow& row : below) {
       if (only_self && row.stack != stack) break;
       if (!taken_[rows_.position_of(row)]) site.rows.push_back(&row);
     }
@@ -237,8 +242,7 @@ std::optional<DiffFinding> Cover::take_best() {
   const Suspect* suspect = best();
   if (suspect == nullptr) return std::nullopt;
   std::erase(open_, suspect);
-  std::vector<Site> sites =
-      free_sites([&](StackId stack) { return tree_.frame(stack) == suspect->function; }, suspect->in_self);
+  std::vector<Site> sites = free_sites(by_function_[suspect->function], suspect->in_self);
 
   // Moved callees keep their samples, so that a change of their own can still be found.
   const Functions moved = moved_callees(sites);
@@ -269,19 +273,27 @@ std::optional<DiffFinding> Cover::take_best() {
 }
 
 std::vector<DiffFinding> Cover::take_counterparts(const DiffFinding& finding) {
-  const auto is_caller = [&](StackId stack) {
-    return stack != StackId::root && finding.callers.contains(tree_.frame(stack));
+  const auto is_new_or_gone = [&](StackId stack) {
+    return tree_.parent(stack) != StackId::root && is_one_sided(tree_.frame(stack));
   };
   const auto is_callee = [&](StackId stack) {
-    const StackId parent = tree_.parent(stack);
-    return parent != StackId::root && tree_.frame(parent) == finding.function &&
-           tree_.frame(stack) != finding.function;
+    return tree_.parent(stack) != StackId::root && tree_.frame(stack) != finding.function;
   };
   std::vector<DiffFinding> found;
   double left = finding.percent;
-  const auto consider = [&](const std::function<bool(StackId)>& wanted, bool in_self) {
+  const auto consider = [&](const NodeIndex& index, const Functions& functions, const auto& wanted,
+                            bool in_self) {
     if (left / finding.percent < kNotablePart) return;
-    const std::vector<Site> sites = free_sites(wanted, in_self);
+    // Marking them is quicker than sorting them.
+    boost::dynamic_bitset<> marked(tree_.size());
+    for (const FrameId function : functions) {
+      for (const StackId stack : index[function]) marked.set(index_of(stack));
+    }
+    std::vector<StackId> nodes;
+    for (std::size_t node = marked.find_first(); node < marked.size(); node = marked.find_next(node)) {
+      if (wanted(static_cast<StackId>(node))) nodes.push_back(static_cast<StackId>(node));
+    }
+    const std::vector<Site> sites = free_sites(nodes, in_self);
     if (!opposes(weights_of(sites), finding.percent, kNotablePart)) return;
     DiffFinding& counterpart = found.emplace_back(take(sites, in_self));
     const auto part = [&](const auto& stack) { return stack.first / counterpart.percent; };
@@ -292,13 +304,14 @@ std::vector<DiffFinding> Cover::take_counterparts(const DiffFinding& finding) {
   };
   // What replaced it; what was inlined into it or split off; and the caller that it was inlined into or split
   // from.
-  consider([&](StackId stack) { return is_one_sided(tree_.frame(stack)) && is_caller(tree_.parent(stack)); },
-           false);
+  consider(by_caller_, finding.callers, is_new_or_gone, false);
   if (finding.in_self) {
-    consider([&](StackId stack) { return is_one_sided(tree_.frame(stack)) && is_callee(stack); }, false);
-    consider(is_callee, false);
+    consider(
+        by_caller_, {finding.function},
+        [&](StackId stack) { return is_new_or_gone(stack) && is_callee(stack); }, false);
+    consider(by_caller_, {finding.function}, is_callee, false);
   }
-  consider(is_caller, true);
+  consider(by_function_, finding.callers, [](StackId /*any*/) { return true; }, true);
   return found;
 }
 
@@ -306,6 +319,7 @@ std::vector<DiffFinding> Cover::take_counterparts(const DiffFinding& finding) {
 
 std::vector<DiffFinding> find_changes(const CostMatrix& matrix, const RunRows& rows,
                                       const Normaliser& normaliser, const std::vector<Suspect>& suspects) {
+  if (suspects.empty()) return {};
   Cover cover(matrix, rows, normaliser, suspects);
   std::vector<DiffFinding> findings;
   while (findings.size() < kMostFindings) {

@@ -77,8 +77,8 @@ void NameMatcher::begin_head_run(const WeightedStacks& run) {
                return base_roots_.contains(root.first);
              })) {
     warnings_.emplace_back(
-        fmt::format("No stack starts alike on both sides, so the graphs can't be laid over each other. If "
-                    "only the threads' names differ, use {}.",
+        fmt::format("The two sides have no root frame in common, so their stacks can't be matched. If only "
+                    "the threads' names differ, use {}.",
                     Setting::merge_threads));
   }
 }

@@ -37,6 +37,9 @@ class RunRows {
   std::vector<RunRow> rows_;
   std::vector<Range> ranges_;
   std::size_t run_count_;
+  // The sums of blocks of rows, so that a wide node does not add up each of its rows.
+  std::size_t block_size_;
+  std::vector<Series> block_weights_;
 };
 
 }  // namespace flamewright

@@ -11,6 +11,7 @@ struct BenchmarkResult {
   BenchmarkStatus status = BenchmarkStatus::measured;
   std::string failure;                   // what the command that failed said
   std::optional<Comparison> comparison;  // when measured
+  std::string directory;                 // that has its profiles, within the one of --keep
   std::string accepted;                  // the reason for which its regression is accepted
 
   bool regressed() const { return comparison && comparison->verdict == Verdict::regression; }

@@ -37,10 +37,12 @@ void warn_of_few_runs(const Runs& runs, Sentences& warnings) {
         "each side a directory of five runs, or use 'flamewright compare'.");
   } else if (runs.size() < kEnoughRuns) {
     warnings.push_back(fmt::format(
-        "With {} runs in all, only a gross change can be told from noise. Record five a side.", runs.size()));
+        "With {} runs in all, only a large change can be told from noise. Record five runs of each side.",
+        runs.size()));
   } else if (runs.base_count == 1 || runs.base_count + 1 == runs.size()) {
-    warnings.push_back(fmt::format("The {} has one run, which is taken to be as noisy as the other side's.",
-                                   runs.base_count == 1 ? "base" : "head"));
+    warnings.push_back(
+        fmt::format("The {} has only one run, so its variance is assumed to equal the other side's.",
+                    runs.base_count == 1 ? "base" : "head"));
   }
 }
 
@@ -107,9 +109,10 @@ void warn_of_damaged_stacks(const Runs& runs, Sentences& warnings) {
                     100 * (1 - base), 100 * (1 - head)));
   }
   if (const auto [base, head] = shares(lost); std::max(base, head) >= kTrivialShare) {
-    warnings.push_back(fmt::format(
-        "Samples were lost: {:.2f}% in the base and {:.2f}% in the head. They are taken to be like the rest.",
-        100 * base, 100 * head));
+    warnings.push_back(
+        fmt::format("Samples were lost: {:.2f}% in the base and {:.2f}% in the head. They are assumed to be "
+                    "distributed like the others.",
+                    100 * base, 100 * head));
   }
 }
 
@@ -147,10 +150,10 @@ void warn_of_unequal_totals(const Runs& runs, Sentences& warnings) {
   if (!runs.same_unit()) return;
   const Change total = judge_total(total_contrast(runs, Basis::run), runs.design());
   if (!total.stands_out() || std::abs(total.percent.value) < kNotableLength) return;
-  warnings.push_back(fmt::format(
-      "The head's runs weigh {:.0f}% {} than the base's, which is put down to their length or rate. If each "
-      "run did the same work, use {}.",
-      std::abs(total.percent.value), total.percent.value > 0 ? "more" : "less", Setting::by_run));
+  warnings.push_back(
+      fmt::format("The head's runs weigh {:.0f}% {} than the base's. That is assumed to come from their "
+                  "length or sample rate. If each run did the same work, use {}.",
+                  std::abs(total.percent.value), total.percent.value > 0 ? "more" : "less", Setting::by_run));
 }
 
 }  // namespace

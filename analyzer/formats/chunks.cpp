@@ -16,11 +16,9 @@
 namespace flamewright {
 namespace {
 
-// Small enough to be parsed from the cache into which it was read.
-constexpr std::size_t kChunkBytes = std::size_t{512} << 10;
 // Reading and committing are serial, so more threads would only wait.
 constexpr unsigned kMostChunkThreads = 8;
-constexpr unsigned kChunksPerReport = 16;
+constexpr unsigned kChunksPerReport = 4;
 // People leave out the last line end. Programs do so only when they are stopped, after a block or more.
 constexpr std::size_t kLargestHandMadeBytes = 4095;
 
@@ -120,6 +118,7 @@ class ChunkPipeline {
       }
       if (const std::size_t whole = format_.whole_records(text); whole > 0) {
         carried_ = text.substr(whole);
+        chunk_bytes_ = std::min(2 * chunk_bytes_, format_.largest_chunk);
         return text.substr(0, whole);
       }
     }

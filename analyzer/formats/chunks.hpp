@@ -11,6 +11,9 @@
 // order of the file, so the result does not depend on the number of threads.
 namespace flamewright {
 
+// Small enough to be parsed from the cache into which it was read.
+inline constexpr std::size_t kChunkBytes = std::size_t{512} << 10;
+
 // One for each thread, used for chunk after chunk.
 class ChunkParser {
  public:
@@ -26,6 +29,7 @@ struct ChunkFormat {
   // How much of `text` is surely whole records.
   std::function<std::size_t(std::string_view text)> whole_records;
   std::function<std::unique_ptr<ChunkParser>()> make_parser;
+  std::size_t largest_chunk = kChunkBytes;  // chunks double in size up to this
 };
 
 // For formats in which each line is a record.

@@ -16,7 +16,9 @@ WeightedStacks::WeightedStacks(const Profile& profile, MetricId metric)
     branches_.emplace_back(parent, static_cast<StackId>(node));
     has_branches_[index_of(parent)] = true;
   }
-  std::ranges::sort(branches_);
+  std::ranges::sort(branches_, {}, [](const auto& branch) {
+    return index_of(branch.first) << 32 | index_of(branch.second);
+  });
 }
 
 }  // namespace flamewright

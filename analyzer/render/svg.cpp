@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <iterator>
+#include <deque>
+#include <future>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/query/costs.hpp"
@@ -33,11 +34,15 @@ class FrameWriter {
   FrameWriter(const SvgPage& page, const SvgOptions& options, std::int64_t total)
       : page_(page), options_(options), total_(total) {}
 
-  // The text is valid until the next call.
-  std::string_view element(const Box& box, const FrameLook& look) {
+  std::string elements(std::span<const Box> boxes, const std::vector<FrameLook>& looks) {
+    for (std::size_t index = 0; index < boxes.size(); ++index) add_element(boxes[index], looks[index]);
+    return fmt::to_string(text_);
+  }
+
+ private:
+  void add_element(const Box& box, const FrameLook& look) {
     const auto is_link = [](const auto& attribute) { return attribute.first == "xlink:href"; };
     const char tag = std::ranges::any_of(look.attributes, is_link) ? 'a' : 'g';
-    text_.clear();
     add("{}<{}", options_.indented ? "    " : "", tag);
     for (const auto& [name, value] : look.attributes) add(R"( {}="{}")", name, escape_markup(value));
     add(">{}<title>{}</title>", child_break(),
@@ -46,13 +51,11 @@ class FrameWriter {
     add_label(box, look);
     if (look.underline) add_underline(box, *look.underline);
     add("{}</{}>\n", options_.indented ? "\n    " : "", tag);
-    return text_;
   }
 
- private:
   template <class... Values>
   void add(fmt::format_string<Values...> format, Values&&... values) {
-    fmt::format_to(std::back_inserter(text_), format, std::forward<Values>(values)...);
+    fmt::format_to(fmt::appender(text_), format, std::forward<Values>(values)...);
   }
 
   std::string_view child_break() const { return options_.indented ? "\n        " : ""; }
@@ -91,7 +94,7 @@ class FrameWriter {
   const SvgOptions& options_;
   std::int64_t total_;
   Colour usual_ink_ = label_colour(kRootColour);
-  std::string text_;
+  fmt::memory_buffer text_;
 };
 
 }  // namespace
@@ -100,9 +103,26 @@ void write_svg(std::span<const Box> boxes, const std::function<FrameLook(const B
                const SvgOptions& options, Sink& sink) {
   const std::int64_t total = boxes.empty() ? 0 : boxes.front().width;
   const SvgPage page(options, count_rows(boxes));
-  FrameWriter frames(page, options, total);
   sink.write(page.opening(total));
-  for (const Box& box : boxes) sink.write(frames.element(box, look_of(box)));
+  // `look_of` stays on this thread, and others turn its batches into text.
+  constexpr std::size_t kBatch = 1024, kBatchesAtOnce = 4;
+  std::deque<std::future<std::string>> texts;
+  while (!boxes.empty() || !texts.empty()) {
+    if (boxes.empty() || texts.size() == kBatchesAtOnce) {
+      sink.write(texts.front().get());
+      texts.pop_front();
+      continue;
+    }
+    const std::span<const Box> batch = boxes.first(std::min(boxes.size(), kBatch));
+    boxes = boxes.subspan(batch.size());
+    std::vector<FrameLook> looks;
+    std::ranges::transform(batch, std::back_inserter(looks), std::cref(look_of));
+    texts.push_back(
+        std::async(boxes.empty() ? std::launch::deferred : std::launch::async | std::launch::deferred,
+                   [&page, &options, total, batch, looks = std::move(looks)] {
+                     return FrameWriter(page, options, total).elements(batch, looks);
+                   }));
+  }
   sink.write(page.closing());
 }
 

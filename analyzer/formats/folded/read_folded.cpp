@@ -234,7 +234,9 @@ FrameId folded_frame(Reading& reading, std::string_view name, FrameKind kind) {
 
 void read_folded(Reading& reading) {
   FoldedRows rows(reading);
-  read_in_chunks(reading, {whole_lines, [&] { return std::make_unique<FoldedParser>(reading, rows); }});
+  // Unsorted stacks have more in common with their neighbours in a larger chunk.
+  read_in_chunks(
+      reading, {whole_lines, [&] { return std::make_unique<FoldedParser>(reading, rows); }, 8 * kChunkBytes});
   rows.finish();
   warn_if_flat(reading);
 }
