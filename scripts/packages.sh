@@ -30,7 +30,7 @@ first_known() {
 need_packages() {
   local group choices package installed="" lacking=() wanted=() unknown=()
   if command -v dpkg-query >/dev/null; then
-    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p')
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | sed -n 's/^installed //p' | tr -s ', ' '\n')
   fi
   while read -r group choices; do
     [[ -n $group && " $* " == *" $group "* ]] || continue

@@ -3,6 +3,7 @@
 #include <bcc/bcc_elf.h>
 #include <bcc/bcc_proc.h>
 #include <bcc/bcc_syms.h>
+#include <dlfcn.h>
 #include <elf.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -130,6 +131,15 @@ std::set<std::uint64_t> implementations_of(const OfferedProbe& ifunc,
   return addresses;
 }
 
+// Newer glibc's resolvers only load a pointer to such a function, so their code does not show it.
+bool is_in_vdso(std::string function) {
+  function.erase(0, function.find_first_not_of('_'));
+  const std::unique_ptr<void, int (*)(void*)> vdso(::dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD),
+                                                   ::dlclose);
+  return vdso && (::dlsym(vdso.get(), ("__vdso_" + function).c_str()) != nullptr ||
+                  ::dlsym(vdso.get(), ("__kernel_" + function).c_str()) != nullptr);
+}
+
 // glibc's memcpy and memmove, for one, are the same code.
 std::string caveat_on_sharing(const OfferedProbe& ifunc, const std::vector<OfferedProbe>& offered,
                               const std::shared_ptr<const ElfFile>& elf) {
@@ -170,7 +180,7 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
     if (probe.resolver_size) {
       // Which one a process runs depends on its CPU and settings, so all are probed.
       addresses = implementations_of(probe, elf);
-      if (addresses.empty()) {
+      if (addresses.empty() || is_in_vdso(event.substr(event.rfind(':') + 1))) {
         throw Error(event, "is an IFUNC whose resolver may choose code outside this file, such as the vdso's",
                     "Probe its caller, or the implementation that a CPU profile shows.");
       }
@@ -187,7 +197,7 @@ ProbeSites find_probe(const std::string& event, std::int32_t pid) {
   }
   if (sites.empty()) {
     throw Error(event, "no such function or probe",
-                fmt::format("Give {} to {} to see those that it has.", binary, Setting::list_probes));
+                fmt::format("'{1} {0}' lists those that it has.", binary, Setting::list_probes));
   }
   return {path, {sites.begin(), sites.end()}, caveat};
 }

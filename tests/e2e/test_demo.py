@@ -32,7 +32,7 @@ def test_it_shows_progress_and_figures_writes_graphs_and_opens_the_viewer(demo):
     assert "[6/6]" in done.stderr
     for step in results_in(directory.parent)["steps"]:
         assert f"{step['cpu_us_per_request']:.2f}" in done.stdout
-    graphs = [word for word in done.stdout.split() if word.endswith(".svg")]
+    graphs = [word for word in done.stdout.split() if word.startswith("/") and word.endswith(".svg")]
     assert len(graphs) == 3 and all(
         ElementTree.parse(graph).getroot().tag.endswith("svg") for graph in graphs
     )
@@ -47,7 +47,7 @@ def test_it_shows_progress_and_figures_writes_graphs_and_opens_the_viewer(demo):
 def test_samples_in_tcp_sendmsg_show_their_callers_through_libc_to_the_threads_start(demo, step, call):
     def is_whole(stack):
         user = [frame for frame in stack.split(";")[1:] if not frame.endswith("_[k]")]
-        in_libc = any(call in frame for frame in user[-3:])
+        in_libc = any(call in frame for frame in user[-5:])  # newer glibc adds three for cancellation
         return in_libc and "clone" in user[0] and "start_thread" in user[1] and "Loop::run" in stack
 
     sending = {

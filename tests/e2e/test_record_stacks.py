@@ -77,7 +77,7 @@ def test_the_vdso_and_plt_stubs(tmp_path):
     in_vdso = stacks_of(profile.path, "--module", "vdso")
     assert any("read_clocks" in stack for stack in in_vdso)
     assert all(re.search(FROM_START, stack) for stack in in_vdso)
-    profile.always(FROM_START + "call_stubs", within="a64l@plt")
+    profile.always(FROM_START + "(call_stubs|read_clocks)", within="(a64l|clock_gettime)@plt")
     assert profile.samples["whole_share"] > 0.99
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import flamewright, run, stacks_of, tool
 from recording import WORKLOAD_SOURCES, Recording, finish, record, record_running, recorder, running, waiting
-from runtimes import versions
+from runtimes import RUNTIME_PACKAGES, from_conda, versions
 
 SOURCES = WORKLOAD_SOURCES / "node"
 SCENES = SOURCES / "scenes.js"
@@ -215,7 +215,9 @@ def test_the_interpreter_is_kept_but_folded_away(tmp_path, node):
 
 
 def test_without_bpf_frames_are_marked(tmp_path):
-    profile = scene(tmp_path, tool("node"), "names", "--no-bpf", v8=["--jitless"])
+    # Debian 13's build has no symbols that would tell V8's interpreter from the rest of libnode.
+    with_symbols = from_conda(RUNTIME_PACKAGES["node"][0], "node")
+    profile = scene(tmp_path, with_symbols, "names", "--no-bpf", v8=["--jitless"])
     assert not profile.weight(";spin")
     assert profile.weight(r"\[javascript\]") and "only the BPF program can tell them apart" in profile.notes
 

@@ -91,7 +91,7 @@ def test_native_and_kernel_frames_keep_their_places(tmp_path, python, flags):
         rf"{ROOT}mixed;through_c;repeat;{LAMBDA};.*ffi_call.*;\w*qsort.*;compare;spin", within=";spin"
     )
     profile.always(ROOT + r"mixed;without_gil;repeat;(.*;)?deflate", within=";deflate")
-    assert profile.share(r";repeat;.*(getrandom|syscall);.*getrandom_\[k\]", within=";in_kernel;") > 0.8
+    assert profile.share(r";repeat;.*read;.*vfs_read_\[k\]", within=";in_kernel;") > 0.8
 
 
 def test_qualified_names_in_any_script(tmp_path, python):

@@ -74,7 +74,10 @@ void Viewer::pick_in_menu(const QString& entry) {
   auto& menu = the<QMenu>();
   for (QAction* action : menu.actions()) {
     if (action->text() != entry) continue;
-    click(&menu, menu.actionGeometry(action).center());
+    // By keyboard, since newer Qt ignores a click in a menu unless the real pointer has moved.
+    menu.setActiveAction(action);
+    QTest::keyClick(&menu, Qt::Key_Return);
+    Job::wait_for_all();
     window->activateWindow();
     ASSERT_TRUE(QTest::qWaitForWindowActive(window.get(), 60'000));
     return;

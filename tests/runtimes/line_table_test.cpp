@@ -1,15 +1,16 @@
 #include "analyzer/runtimes/cpython/line_table.hpp"
 
-#include <absl/strings/escaping.h>
 #include <gmock/gmock.h>
+
+#include <boost/algorithm/hex.hpp>
 
 namespace flamewright::cpython {
 namespace {
 
 using LineStarts = std::vector<std::pair<int, std::uint32_t>>;
 
-LineStarts line_starts(int minor, const char* hex, int code_bytes) {
-  const std::string table = absl::HexStringToBytes(hex);
+LineStarts line_starts(int minor, const std::string& hex, int code_bytes) {
+  const std::string table = boost::algorithm::unhex(hex);
   LineStarts starts;
   for (int offset = 0; offset < code_bytes; offset += 2) {
     const std::uint32_t line = line_at(table, minor, 1, offset);

@@ -71,10 +71,13 @@ DwarfFile::DwarfFile(const DwarfSectionViews& sections)
   errno = 0;
   std::size_t index = 0;
   for (const auto& [name, contents] : sections) {
-    Elf_Data* data = elf_getdata(elf_getscn(handle_.get(), ++index), nullptr);
-    if (data == nullptr) throw std::bad_alloc();
-    data->d_buf = const_cast<char*>(contents.data());
-    data->d_size = contents.size();
+    Elf_Scn* section = elf_getscn(handle_.get(), ++index);
+    // Newer releases of libdw ask for the raw data, and older ones for the converted.
+    for (Elf_Data* data : {elf_rawdata(section, nullptr), elf_getdata(section, nullptr)}) {
+      if (data == nullptr) throw std::bad_alloc();
+      data->d_buf = const_cast<char*>(contents.data());
+      data->d_size = contents.size();
+    }
   }
   dwarf_ = dwarf_begin_elf(handle_.get(), DWARF_C_READ, nullptr);
   if (dwarf_ != nullptr) {

@@ -216,7 +216,8 @@ SourceLines read_source_lines(const DwarfSource& source,
   const DwarfSections shared_sections = source.shared ? read_dwarf_sections(*source.shared) : DwarfSections();
   const DwarfFile shared(views_of(shared_sections));
   const DwarfFile dwarf(views_of(sections));
-  if (dwarf.get() == nullptr)
+  Dwarf_Off second_unit = 0;
+  if (dwarf_nextcu(dwarf.get(), 0, &second_unit, nullptr, nullptr, nullptr, nullptr) != 0)
     return {std::vector<SymbolizedAddress>(addresses().size()),
             "Its DWARF is damaged, or has a section over 2 GiB."};
   if (shared.get() != nullptr) dwarf_setalt(dwarf.get(), shared.get());

@@ -90,7 +90,7 @@ def without_gil() -> None:
 
 
 def in_kernel() -> None:
-    repeat(functools.partial(os.urandom, 1 << 16))
+    repeat(functools.partial(os.read, os.open("/dev/urandom", os.O_RDONLY), 1 << 16))
 
 
 def mixed() -> None:
