@@ -133,10 +133,11 @@ Profile ProfileMerger::build() && {
   std::vector<Note>& notes = builder_.metadata().notes = std::move(own_notes_);
   for (const Metric& metric : builder_.peek().metrics()) {
     if (added_ == 1 || !metric.is_gauge()) continue;
-    notes.push_back({"latest-gauge",
-                     fmt::format("'{}' is a gauge, so it is that of the {} profile, not a sum.", metric.name,
-                                 metric.aggregation == Aggregation::peak ? "highest" : "latest"),
-                     metric.name});
+    notes.push_back(
+        {"latest-gauge",
+         fmt::format("'{}' is a gauge, so its values come from the {} profile and are not summed.",
+                     metric.name, metric.aggregation == Aggregation::peak ? "highest" : "latest"),
+         metric.name});
   }
   for (const LikeNotes& like : notes_) {
     Note& note = notes.emplace_back(like.first);

@@ -21,6 +21,7 @@ namespace flamewright {
 // overflows.
 class Profile {
  public:
+  explicit Profile(const Profile&) = default;  // explicit, since it may be large
   Profile(Profile&&) = default;
   Profile& operator=(Profile&&) = default;
 

@@ -16,6 +16,9 @@ namespace flamewright {
 class StringTable {
  public:
   StringTable() { intern({}); }
+  explicit StringTable(const StringTable& other) {
+    for (const std::string_view text : other.views_) intern(text);
+  }
   StringTable(StringTable&&) = default;
   StringTable& operator=(StringTable&&) = default;
 

@@ -86,6 +86,15 @@ std::vector<SymbolizedAddress> Binary::symbolize(std::span<const std::uint64_t> 
   return names;
 }
 
+std::vector<SymbolizedAddress> Binary::symbolize_without_dwarf(std::span<const std::uint64_t> addresses) {
+  std::vector<SymbolizedAddress> names(addresses.size());
+  prefetch(false);
+  if (!symbolizer_ || symbols_elf_->file().written_since_opening()) return names;
+  for (std::size_t index = 0; index < names.size(); ++index)
+    names[index].frames.push_back({symbolizer_->symbol_at(addresses[index] - load_bias_)});
+  return names;
+}
+
 std::string Binary::missing_lines_advice() const {
   return symbolizer_ ? symbolizer_->dwarf_problem() : std::string();
 }

@@ -24,6 +24,7 @@ class Binary final : public CodeSource {
   FrameType type() const override { return FrameType::of(FrameKind::user); }
   AddressRange range() const override { return range_; }
   std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses) override;
+  std::vector<SymbolizedAddress> symbolize_without_dwarf(std::span<const std::uint64_t> addresses) override;
   bool prefetch(bool with_dwarf) override;
   std::string missing_symbols_advice() const override;
   std::string missing_lines_advice() const override;

@@ -17,11 +17,12 @@ FoundBinary find_in_place(const std::string& path, std::int64_t recorded_at) {
                 "It has no build id, so no file can be matched to it, and the one at its path is missing or "
                 "may be newer than the recording. Link with --build-id, and record again."};
   }
-  return {.elf = std::move(elf),
-          .path = path,
-          .trouble = fmt::format(
-              "{} has no build id. It is taken for the file that ran, since it is older than the recording.",
-              printable(path))};
+  return {
+      .elf = std::move(elf),
+      .path = path,
+      .trouble = fmt::format(
+          "{} has no build id. It is assumed to be the file that ran, since it is older than the recording.",
+          printable(path))};
 }
 
 }  // namespace
@@ -65,7 +66,7 @@ FoundBinary BinaryFinder::find_by_build_id(const std::string& path, const std::s
 
 std::string BinaryFinder::why_missing(const std::string& path, const std::string& build_id) const {
   const auto other_build = [&](const std::string& file, const std::string& id) {
-    return fmt::format("{} is another build: its build id is {}, and that of the one that ran is {}.",
+    return fmt::format("{} is another build: its build id is {}, but the recorded binary's is {}.",
                        printable(file), id.empty() ? "missing" : id, build_id);
   };
   if (const auto debug_files = search_.index->paths_of(build_id); !debug_files.empty())

@@ -42,6 +42,10 @@ class CodeSource : public std::enable_shared_from_this<CodeSource> {
 
   // One result for each address, which must be in rising order. Different sources may be asked at once.
   virtual std::vector<SymbolizedAddress> symbolize(std::span<const std::uint64_t> addresses) = 0;
+  // The same from the symbol table alone, which is quick and starts no process.
+  virtual std::vector<SymbolizedAddress> symbolize_without_dwarf(std::span<const std::uint64_t> addresses) {
+    return symbolize(addresses);
+  }
 
   // Starts the slow part of the next symbolize() early. Returns whether DWARF is held in memory until then.
   virtual bool prefetch(bool /*with_dwarf*/) { return false; }

@@ -19,12 +19,12 @@ struct ModuleJob {
   std::vector<std::pair<std::uint64_t, FrameId>> frames;  // with their addresses
   std::vector<SymbolizedAddress> results;
 
-  void run() {
+  void run(bool with_dwarf) {
     std::ranges::sort(frames);
     std::vector<std::uint64_t> addresses;
     addresses.reserve(frames.size());
     for (const auto& frame : frames) addresses.push_back(frame.first);
-    results = source->symbolize(addresses);
+    results = with_dwarf ? source->symbolize(addresses) : source->symbolize_without_dwarf(addresses);
   }
 };
 
@@ -47,10 +47,10 @@ std::vector<ModuleJob> jobs_for(const Profile& profile, const CodeSources& sourc
   return jobs;
 }
 
-void run_jobs(std::vector<ModuleJob>& jobs) {
+void run_jobs(std::vector<ModuleJob>& jobs, bool with_dwarf) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
-    for (std::size_t job = next++; job < jobs.size(); job = next++) jobs[job].run();
+    for (std::size_t job = next++; job < jobs.size(); job = next++) jobs[job].run(with_dwarf);
   };
   const auto threads =
       std::min<std::size_t>({jobs.size(), std::thread::hardware_concurrency(), kMostDwarfAtOnce});
@@ -106,9 +106,9 @@ StackId without_innermost(const Profile& profile, StackId stack, InnermostFilter
 }  // namespace
 
 ProfileBuilder symbolize(const Profile& profile, const CodeSources& sources, RowDetail detail,
-                         bool keep_addresses, InnermostFilter leaves_out) {
+                         bool keep_addresses, InnermostFilter leaves_out, bool with_dwarf) {
   std::vector<ModuleJob> jobs = jobs_for(profile, sources);
-  run_jobs(jobs);
+  run_jobs(jobs, with_dwarf);
 
   ProfileBuilder builder = ProfileBuilder::like(profile, detail);
   std::vector<std::vector<FrameId>> replacements(profile.frames().size());

@@ -12,6 +12,7 @@ using InnermostFilter = bool (*)(std::string_view function, std::string_view mod
 // know them, and with notes on what is still missing. A frame loses nothing that it had.
 // The same pass ends a recording and symbolizes a stored profile, so the two give the same result.
 ProfileBuilder symbolize(const Profile& profile, const CodeSources& sources, RowDetail detail,
-                         bool keep_addresses = true, InnermostFilter leaves_out = nullptr);
+                         bool keep_addresses = true, InnermostFilter leaves_out = nullptr,
+                         bool with_dwarf = true);
 
 }  // namespace flamewright

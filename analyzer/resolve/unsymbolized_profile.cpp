@@ -79,8 +79,9 @@ UnsymbolizedProfile UnsymbolizedProfile::successor(std::span<UnwoundSample* cons
   return next;
 }
 
-ProfileBuilder UnsymbolizedProfile::symbolize() const {
-  return flamewright::symbolize(builder_.peek(), sources_, builder_.detail(), keeps_addresses_, leaves_out_);
+ProfileBuilder UnsymbolizedProfile::symbolize(bool with_dwarf) const {
+  return flamewright::symbolize(builder_.peek(), sources_, builder_.detail(), keeps_addresses_, leaves_out_,
+                                with_dwarf);
 }
 
 }  // namespace flamewright

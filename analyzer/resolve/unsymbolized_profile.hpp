@@ -34,7 +34,7 @@ class UnsymbolizedProfile {
 
   // Can be slow: it reads debug files, and may download them. May run on another thread while the Resolver
   // goes on, but only for one of its profiles at a time.
-  ProfileBuilder symbolize() const;
+  ProfileBuilder symbolize(bool with_dwarf = true) const;
 
  private:
   ProfileBuilder builder_;

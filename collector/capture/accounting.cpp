@@ -89,8 +89,8 @@ std::vector<Note> explain(const Shortfalls& shortfalls, std::int64_t frequency_h
   note("other-pid-namespace", shortfalls.invisible, "sample",
        "Left out {} of processes outside the recorder's PID namespace. Record from the host to see them.");
   note("thinned-events", shortfalls.thinned, "sample",
-       "Events came too fast to keep each, so for {} the weight is an unbiased estimate. Raise {} to keep "
-       "more events.",
+       "Events came too fast to keep them all and were subsampled, so for {} the weight is an unbiased "
+       "estimate. Raise {} to keep more events.",
        Setting::frequency);
   note("late-probes", shortfalls.late_probes, "new program",
        "The probe was placed late in {}, whose first calls may be missing. With {} it is there from the "

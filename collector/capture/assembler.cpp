@@ -124,10 +124,18 @@ void ProfileAssembler::forget_ended_processes() {
   }
 }
 
+UnsymbolizedProfile ProfileAssembler::so_far(std::int64_t now) {
+  UnsymbolizedProfile profile = resolver_.profile();
+  // Live bytes are known only at a cut, so a heap profile shows what was allocated.
+  const auto allocated = profile.builder().peek().find_metric("alloc_space");
+  profile.builder().set_default_metric(allocated.value_or(kWeightMetric));
+  profile.metadata().duration = std::max(now, latest_) - start_;
+  return profile;
+}
+
 UnsymbolizedProfile ProfileAssembler::cut(const ProfileCut& cut) {
   UnsymbolizedProfile profile = resolver_.cut(cut.still_needed);
   profile.builder().set_default_metric(kWeightMetric);
-  profile.leave_out_innermost(cut.leaves_out);
   profile.metadata().duration = cut.end - std::exchange(start_, cut.end);
   std::ranges::copy(cut.notes, std::back_inserter(profile.metadata().notes));
   std::ranges::fill(totals_, 0);

@@ -19,7 +19,6 @@ struct ProfileCut {
   std::int64_t end = 0;                      // that time, or the last sample's if it is later
   std::vector<UnwoundSample*> still_needed;  // by the next profile, to which they are moved over
   std::vector<Note> notes;
-  InnermostFilter leaves_out = nullptr;
 };
 
 struct MetricValue {
@@ -73,6 +72,7 @@ class ProfileAssembler final : public RawEventSink {
   ProfileCut begin_cut(std::int64_t time) const { return {time, std::max(time, latest_)}; }
   // Ends the profile, and begins the next there. Of the metadata, sets the duration, counters and notes.
   UnsymbolizedProfile cut(const ProfileCut& cut);
+  UnsymbolizedProfile so_far(std::int64_t now);
   void release_binaries() { resolver_.release_binaries(); }
 
   std::int64_t start() const { return start_; }

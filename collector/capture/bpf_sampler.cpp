@@ -57,7 +57,7 @@ Error load_failure(int code) {
   }
   return system_error(
       code, {}, "the kernel rejects the BPF programs",
-      "They take Linux 5.15, or 5.18 off the CPU. FLAMEWRIGHT_BPF_LOG=1 shows the verifier's log.");
+      "They need Linux 5.15, or 5.18 for off-CPU time. FLAMEWRIGHT_BPF_LOG=1 shows the verifier's log.");
 }
 
 }  // namespace

@@ -78,8 +78,8 @@ bool PerfEvents::open_events(const PerfBuffer& buffer, int target, unsigned long
     if (!event && errno == ESRCH) return false;
     if (!event && flags != 0 && (errno == ENOENT || errno == EBADF)) {
       throw Error(where, "perf events can't follow this cgroup",
-                  "Name one in the perf_event hierarchy if that is mounted, else in cgroup2. There, some "
-                  "controller must be enabled in the root's cgroup.subtree_control, as systemd sees to.");
+                  "Name one in the perf_event hierarchy if that is mounted, else in cgroup2. In cgroup2, a "
+                  "controller must be enabled in the root's cgroup.subtree_control; systemd does that.");
     }
     if (!event) throw perf_refusal(errno, where, !one_thread);
     attach_program(event, program, where);

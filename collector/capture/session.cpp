@@ -195,6 +195,26 @@ ProfileBuilder Session::cut() {
   return profile;
 }
 
+void Session::describe(UnsymbolizedProfile& profile, std::int64_t start) const {
+  for (const auto& source : sources_) {
+    if (const InnermostFilter filter = source->own_frames()) profile.leave_out_innermost(filter);
+  }
+  Metadata& metadata = profile.metadata();
+  describe_machine(metadata);
+  metadata.event = options_.events.size() > 1 ? fmt::to_string(fmt::join(options_.events, ", "))
+                                              : sources_.front()->traits().event;
+  metadata.mode = options_.mode;
+  metadata.frequency_hz = options_.frequency_hz;
+  metadata.start_time = start + epoch_offset_;
+}
+
+UnsymbolizedProfile Session::so_far() {
+  UnsymbolizedProfile profile = assembler_->so_far(monotonic_now());
+  describe(profile, assembler_->start());
+  profile.metadata().counters->lost = shortfalls().since(accounted_).lost;
+  return profile;
+}
+
 UnsymbolizedProfile Session::end_profile(bool last) {
   const std::int64_t start = assembler_->start(), end = monotonic_now();
   for (const auto& source : sources_) lost_at_cuts_ += source->prepare_cut(end);
@@ -208,13 +228,8 @@ UnsymbolizedProfile Session::end_profile(bool last) {
   ProfileCut ending = assembler_->begin_cut(end);
   for (const auto& source : sources_) source->cut(ending);
   UnsymbolizedProfile profile = assembler_->cut(ending);
+  describe(profile, start);
   Metadata& metadata = profile.metadata();
-  describe_machine(metadata);
-  metadata.event = options_.events.size() > 1 ? fmt::to_string(fmt::join(options_.events, ", "))
-                                              : sources_.front()->traits().event;
-  metadata.mode = options_.mode;
-  metadata.frequency_hz = options_.frequency_hz;
-  metadata.start_time = start + epoch_offset_;
   metadata.counters->lost = own.lost;
   std::vector<Note> notes;
   std::ranges::transform(fallbacks_, std::back_inserter(notes), as_note);

@@ -56,6 +56,9 @@ class Session {
   // The same without the slow step, during which nobody would poll() and the buffers could overflow.
   UnsymbolizedProfile cut_unsymbolized() { return end_profile(false); }
   UnsymbolizedProfile finish_unsymbolized() { return end_profile(true); }
+  // A copy of the profile under way. It lacks what only a cut adds: unfinished waits and calls, live bytes,
+  // and notes.
+  UnsymbolizedProfile so_far();
   // Frees the files and caches that symbolizing has left. Not while another thread is symbolizing.
   void release_binaries() { assembler_->release_binaries(); }
 
@@ -68,6 +71,7 @@ class Session {
   std::deque<PerfBuffer> load_sampler(std::int32_t pid);
   void deliver_until(std::int64_t time);
   Shortfalls shortfalls() const;
+  void describe(UnsymbolizedProfile& profile, std::int64_t start) const;
   UnsymbolizedProfile end_profile(bool last);
 
   CaptureOptions options_;

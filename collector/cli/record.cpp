@@ -22,6 +22,7 @@
 #include "collector/cli/command_cgroup.hpp"
 #include "collector/cli/event_lists.hpp"
 #include "collector/cli/heap_launch.hpp"
+#include "collector/cli/live_output.hpp"
 #include "collector/cli/record_on_request.hpp"
 #include "collector/cli/record_output.hpp"
 #include "collector/cli/recorded_command.hpp"
@@ -39,6 +40,7 @@ struct RecordArguments {
   CaptureOptions capture;
   std::int64_t duration = 0;
   std::vector<std::string> outputs;
+  std::string live;
   Metadata metadata;  // what the user gives
   std::string work_file;
   std::int64_t ready_fd = 0;
@@ -106,7 +108,8 @@ bool has_hung_up(const UniqueFd& input) {
 }
 
 Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch& signals,
-                         std::int64_t duration, const UniqueFd& input, Observer& observer) {
+                         std::int64_t duration, const UniqueFd& input, std::optional<LiveOutput>& live,
+                         Observer& observer) {
   const std::int64_t started = monotonic_now();
   const int signal_descriptor = signals.descriptor();
   for (;;) {
@@ -123,8 +126,15 @@ Ending sample_until_done(Session& session, RecordedCommand* command, SignalWatch
     if (command == nullptr && duration == 0) observer.progress("Samples:", session.samples(), 0);
     session.wait(std::span(&signal_descriptor, 1), duration != 0 ? duration - elapsed : kNanosPerSecond);
     session.poll();
+    if (live) live->update(session, observer);
     for (const Problem& warning : session.take_warnings()) observer.warn(warning);
   }
+}
+
+ProfileBuilder finish(Session& session, std::optional<LiveOutput>& live) {
+  const UnsymbolizedProfile recorded = session.finish_unsymbolized();
+  live.reset();  // waits for its thread, since only one may symbolize
+  return recorded.symbolize();
 }
 
 // A bad file must not cost the profile.
@@ -160,6 +170,9 @@ int record(RecordArguments& arguments, Observer& observer) {
   UniqueFd ready = take_ready_descriptor(arguments.ready_fd);
   const UniqueFd input = arguments.until_input_ends ? take_input() : UniqueFd();
   RecordOutputs outputs(arguments.outputs, files_in_use(arguments));
+  std::optional<LiveOutput> live;
+  if (!arguments.live.empty())
+    live.emplace(arguments.live, files_in_use(arguments), describe_target(arguments));
   const AsRoot root;
   arguments.metadata.command = describe_target(arguments);
 
@@ -198,9 +211,9 @@ int record(RecordArguments& arguments, Observer& observer) {
   }
 
   const Ending ending = sample_until_done(*session, command ? &*command : nullptr, signals,
-                                          arguments.duration, input, observer);
+                                          arguments.duration, input, live, observer);
   observer.progress("Recording", 1, 1);
-  ProfileBuilder builder = session->finish();
+  ProfileBuilder builder = finish(*session, live);
   if (command && ending == Ending::time_up) command->pass_on({.signal = SIGTERM});
   add_users_metadata(arguments, builder.metadata());
   if (builder.metadata().counters->kept == 0 && !left_out_children) explain_emptiness(builder.metadata());
@@ -239,12 +252,14 @@ void add_record_flags(Command& command, RecordArguments& arguments) {
               "A .pprof, .folded, .json or .svg file, or - for pprof on standard output; may be repeated",
               arguments.outputs)
       .default_text = "flamewright.pprof";
+  command.option("--live", "FILE", "Keep replacing this file with a preview of the profile so far",
+                 arguments.live);
   command.duration("-d,--duration", "Stop after this long, and end COMMAND", arguments.duration);
   command.flag("--until-input-ends", "Stop when the pipe on standard input is closed, and end COMMAND",
                arguments.until_input_ends);
   command.flag("--on-request",
-               "For each newline on standard input, write a line with a size, then that many bytes: the "
-               "profile since the last",
+               "For each newline on standard input, write the samples since the previous one: a line with "
+               "their size in bytes, then pprof",
                arguments.on_request);
   command
       .integer("--heap-channel", "ID",
@@ -255,7 +270,7 @@ void add_record_flags(Command& command, RecordArguments& arguments) {
   command.integer("--ready-fd", "N", "Write one byte to this descriptor once sampling is live",
                   arguments.ready_fd, 1, 1 << 20);
   command.flag("--no-cgroup",
-               "Leave COMMAND in this cgroup, though its exits and short threads then go unsampled",
+               "Don't give COMMAND a cgroup of its own. Process exits and short threads are then not sampled",
                arguments.without_cgroup);
   add_target_flags(command, arguments.targets);
   add_capture_flags(command, arguments.capture);
@@ -263,7 +278,7 @@ void add_record_flags(Command& command, RecordArguments& arguments) {
   command.current_group = "Metadata to store";
   command.integer("--work", "N", "Units of work done while recording, for costs per unit",
                   arguments.metadata.work_done, 0, kMostWork);
-  command.option("--work-file", "FILE", "Read that number from here when the recording ends",
+  command.option("--work-file", "FILE", "Read the units of work from this file when the recording ends",
                  arguments.work_file);
   command.option("--work-unit", "NAME", "What one unit is called, such as request",
                  arguments.metadata.work_unit);

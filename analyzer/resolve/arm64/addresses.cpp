@@ -54,9 +54,10 @@ std::vector<PltEntry> plt_entries(const ElfFile& elf, const ElfSection& section)
   return stubs;
 }
 
-std::set<std::uint64_t> addresses_taken(const ElfFile& elf, std::uint64_t resolver, std::uint64_t size) {
+std::set<std::uint64_t> addresses_taken(const Architecture& architecture, const ElfFile& elf,
+                                        std::uint64_t resolver, std::uint64_t size) {
   const ElfSection* got = elf.section(".got");
-  const std::string slots = got == nullptr ? "" : relocated_contents(elf, *got);
+  const std::string slots = got == nullptr ? "" : relocated_contents(architecture, elf, *got);
   std::set<std::uint64_t> addresses;
   Pages pages;
   for (const Instruction& instruction : instructions_at(elf, resolver, size)) {

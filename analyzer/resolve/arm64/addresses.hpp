@@ -7,7 +7,8 @@
 namespace flamewright::arm64 {
 
 std::vector<PltEntry> plt_entries(const ElfFile& elf, const ElfSection& section);
-std::set<std::uint64_t> addresses_taken(const ElfFile& elf, std::uint64_t resolver, std::uint64_t size);
+std::set<std::uint64_t> addresses_taken(const Architecture& architecture, const ElfFile& elf,
+                                        std::uint64_t resolver, std::uint64_t size);
 std::string relocatable_code(const ElfFile& elf, std::uint64_t address, std::uint64_t size,
                              const std::function<std::string(std::uint64_t)>& name_at);
 

@@ -178,7 +178,7 @@ class Conventions final : public Architecture {
 
   std::set<std::uint64_t> addresses_taken(const ElfFile& elf, std::uint64_t resolver,
                                           std::uint64_t size) const override {
-    return arm64::addresses_taken(elf, resolver, size);
+    return arm64::addresses_taken(*this, elf, resolver, size);
   }
   std::optional<std::uint64_t> probe_point(const ElfFile& /*elf*/, std::uint64_t function) const override {
     return function;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analyzer/resolve/architectures.hpp"
 #include "analyzer/resolve/byte_cursor.hpp"
 #include "analyzer/resolve/elf/relocations.hpp"
 
@@ -53,7 +54,9 @@ std::optional<GoTablePlace> table_of_module(const ElfFile& elf) {
   const ElfSection* data = elf.section(".go.module");
   if (data == nullptr) data = elf.section(".noptrdata");
   if (data == nullptr) return std::nullopt;
-  const std::string bytes = relocated_contents(elf, *data);
+  const Architecture* architecture = architecture_of(elf.machine());
+  const std::string bytes =
+      architecture != nullptr ? relocated_contents(*architecture, elf, *data) : elf.contents(*data);
   for (std::size_t at = 0; at + sizeof(GoModule) <= bytes.size(); at += 8) {
     const auto module = ByteCursor(bytes, at).read<GoModule>();
     // The names come just after the header.

@@ -1,14 +1,10 @@
 #include "analyzer/resolve/elf/relocations.hpp"
 
-#include "analyzer/resolve/architecture.hpp"
-#include "analyzer/resolve/architectures.hpp"
-
 namespace flamewright {
 
-std::string relocated_contents(const ElfFile& elf, const ElfSection& section) {
+std::string relocated_contents(const Architecture& architecture, const ElfFile& elf,
+                               const ElfSection& section) {
   std::string bytes = elf.contents(section);
-  const Architecture* architecture = architecture_of(elf.machine());
-  if (architecture == nullptr) return bytes;
   const ElfSection* symbol_table = elf.section(".dynsym");
   const auto symbols =
       symbol_table == nullptr ? std::vector<Elf64_Sym>() : elf.entries<Elf64_Sym>(*symbol_table);
@@ -19,7 +15,7 @@ std::string relocated_contents(const ElfFile& elf, const ElfSection& section) {
       auto value = static_cast<std::uint64_t>(relocation.r_addend);
       const std::uint64_t at = relocation.r_offset - section.header.sh_addr;
       if (at >= bytes.size() || bytes.size() - at < sizeof value) continue;
-      const RelocationKind kind = architecture->kind_of(relocation);
+      const RelocationKind kind = architecture.kind_of(relocation);
       const std::size_t symbol = ELF64_R_SYM(relocation.r_info);
       if (kind == RelocationKind::symbol && symbol < symbols.size() &&
           symbols[symbol].st_shndx != SHN_UNDEF) {

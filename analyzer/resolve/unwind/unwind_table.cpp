@@ -20,7 +20,7 @@ UnwindRule UnwindTable::compute_rule(std::uint64_t next, std::uint64_t address) 
   const bool was_not_called = is_caller && architecture_->follows_call(elf_, next) == false;
   // Go's return addresses that follow no call are the start of a function, or just inside it.
   if (const auto function = go_.find(was_not_called ? next : address); function && function->frame_size) {
-    const UnwindRule rule = rule_for_go(*architecture_, *function, is_caller);
+    UnwindRule rule = rule_for_go(*architecture_, *function, is_caller);
     // Assembly, such as the entry from C, may save the link register anywhere in its frame.
     if (function->is_assembly && architecture_->has_link_register() && rule.kind == UnwindRule::Kind::table &&
         !rule.is_signal_frame && !rule.interrupts_caller) {

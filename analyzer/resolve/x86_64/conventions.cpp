@@ -193,7 +193,7 @@ class Conventions final : public Architecture {
 
   std::set<std::uint64_t> addresses_taken(const ElfFile& elf, std::uint64_t resolver,
                                           std::uint64_t size) const override {
-    return x86_64::addresses_taken(elf, resolver, size);
+    return x86_64::addresses_taken(*this, elf, resolver, size);
   }
   std::optional<std::uint64_t> probe_point(const ElfFile& elf, std::uint64_t function) const override {
     return x86_64::probe_point(elf, function);

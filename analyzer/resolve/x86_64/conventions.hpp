@@ -1,11 +1,9 @@
 #pragma once
 
 #include "analyzer/resolve/architecture.hpp"
+#include "analyzer/resolve/x86_64/register_count.hpp"
 
 namespace flamewright::x86_64 {
-
-// Up to and including `ip`.
-inline constexpr std::size_t kRegisterCount = 17;
 
 const Architecture& architecture();
 

@@ -6,10 +6,11 @@
 
 namespace flamewright::x86_64 {
 
-std::set<std::uint64_t> addresses_taken(const ElfFile& elf, std::uint64_t resolver, std::uint64_t size) {
+std::set<std::uint64_t> addresses_taken(const Architecture& architecture, const ElfFile& elf,
+                                        std::uint64_t resolver, std::uint64_t size) {
   const std::string code = elf.read_loaded(resolver, size);
   const ElfSection* got = elf.section(".got");
-  const std::string slots = got == nullptr ? "" : relocated_contents(elf, *got);
+  const std::string slots = got == nullptr ? "" : relocated_contents(architecture, elf, *got);
   const bool has_fixed_addresses = !elf.offset_of(0);
   std::set<std::uint64_t> addresses;
   for (std::size_t at = 0; at < code.size();) {

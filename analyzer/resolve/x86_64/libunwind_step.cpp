@@ -3,7 +3,6 @@
 #include <libunwind.h>
 
 #include "analyzer/resolve/byte_cursor.hpp"
-#include "analyzer/resolve/x86_64/conventions.hpp"
 
 // Exported for remote unwinders, though no public header declares it.
 extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*,

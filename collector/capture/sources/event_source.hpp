@@ -61,6 +61,8 @@ class EventSource {
   virtual std::int64_t prepare_cut(std::int64_t /*time*/) { return 0; }
   // Adds the rows of what is still under way, and its notes.
   virtual void cut(ProfileCut& /*cut*/) {}
+  // For the frames that its own way of sampling adds to a stack. Null when there are none.
+  virtual InnermostFilter own_frames() const { return nullptr; }
 
  protected:
   // `options` must outlive it.

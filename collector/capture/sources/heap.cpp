@@ -84,18 +84,18 @@ class HeapSource : public EventSource {
     return true;
   }
 
+  InnermostFilter own_frames() const override { return is_allocator_frame; }
+
   void cut(ProfileCut& cut) override {
     ledger_.flush(rows_at(tick_start_));
     std::ranges::copy(ledger_.cut(rows_at(cut.end)), std::back_inserter(cut.still_needed));
-    cut.leaves_out = is_allocator_frame;
     if (interval_ > 1) {
       cut.notes.push_back(
           {"heap-sampled",
-           fmt::format(
-               "Allocations were sampled, about once in {} at most, so the live bytes are known to within {} "
-               "(95%). {} 1 takes every one.",
-               bytes_text(interval_), bytes_text(std::llround(2 * ledger_.standard_error())),
-               Setting::heap_interval)});
+           fmt::format("Allocations were sampled, at least once per {}, so the live bytes are known to "
+                       "within {} (95%). {} 1 takes every one.",
+                       bytes_text(interval_), bytes_text(std::llround(2 * ledger_.standard_error())),
+                       Setting::heap_interval)});
     }
     if (std::exchange(lost_, programs_->bss->lost) != programs_->bss->lost) {
       cut.notes.push_back({"heap-lost", fmt::format("Lost allocations are missing from every figure, and a "
@@ -254,7 +254,7 @@ class ProbedHeapSource final : public HeapSource {
             "only allocations from now on are seen{}, and probes add several microseconds to each "
             "allocation and each free",
             pid == 0 ? ", of this machine's C library alone" : ""),
-        .remedy = "A command that the recorder starts is seen from its start, and at far less cost."};
+        .remedy = "A command that the recorder starts is seen from its start, and with far less overhead."};
   }
 
   void configure(sampler_bpf& programs) const override {

@@ -92,6 +92,8 @@ class OffCpuSource final : public EventSource {
   std::int64_t prepare_cut(std::int64_t time) override { return sweep(time); }
 
   // Threads that are still blocked are in both profiles, each with its part.
+  InnermostFilter own_frames() const override { return options_.wakers ? is_tracing_frame : nullptr; }
+
   void cut(ProfileCut& cut) override {
     for (auto& [tid, block] : blocks_) {
       const std::int64_t since = std::max(block.since, assembler_->start());
@@ -99,7 +101,6 @@ class OffCpuSource final : public EventSource {
       cut.still_needed.push_back(&block.sample);
       if (block.waker) cut.still_needed.push_back(&*block.waker);
     }
-    if (options_.wakers) cut.leaves_out = is_tracing_frame;
     futex_names_.clear();
     if (const std::int64_t preempted = std::exchange(preempted_nanos_, 0);
         preempted > assembler_->total(metric_) / 20) {

@@ -140,6 +140,8 @@ class ProbeSource final : public EventSource {
   }
 
   // Calls that are under way are in both profiles, each with its part.
+  InnermostFilter own_frames() const override { return is_in_kernel() ? is_tracing_frame : nullptr; }
+
   void cut(ProfileCut& cut) override {
     const std::size_t before = calls_.size();
     absl::erase_if(calls_,
@@ -149,7 +151,6 @@ class ProbeSource final : public EventSource {
       add_call(call, call.since, cut.end);
       cut.still_needed.push_back(&call.sample);
     }
-    if (is_in_kernel()) cut.leaves_out = is_tracing_frame;
     if (const std::int64_t calls = std::exchange(unreturned_, 0)) {
       cut.notes.push_back(
           {"unreturned-calls",
