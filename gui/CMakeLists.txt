@@ -1,4 +1,4 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core Widgets)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Widgets SvgWidgets)
 
 # Qt code takes twice as long to compile when optimised, and the heavy work is the analyzer's.
 if(FLAMEWRIGHT_PRECOMPILE)

@@ -41,6 +41,12 @@ int check(CheckArguments& arguments, Observer& observer) {
   const SuiteResult result = suite::run_check(options, observer);
   const int status = output.write(std::bind_front(write_suite_report, std::cref(result)),
                                   suite_verdict_text(result), result.outcome());
+  if (!options.keep.empty()) {
+    std::filesystem::create_directories(options.keep);
+    OutputFile kept(std::filesystem::path(options.keep) / kKeptSuiteReport);
+    write_suite_report(result, DiffFormat::json, {}, kept);
+    kept.commit();
+  }
   if (!arguments.history.empty()) append_to_history(arguments.history, result);
   return result.count(BenchmarkStatus::failed) > 0 ? kExitError : status;
 }
@@ -93,7 +99,7 @@ Command check_command() {
   command.integer("--runs", "N", "Pairs of runs of each benchmark", options.runs, 1, kMostPairs)
       .default_text = "until it is decided";
   command.integer("-F,--frequency", "HZ", "Samples a second", options.frequency_hz, 1, 100'000);
-  command.option("--keep", "DIR", "Keep the profiles, in a directory for each benchmark", options.keep);
+  command.option("--keep", "DIR", "Keep the results and profiles here, for 'flamewright view'", options.keep);
   return command;
 }
 

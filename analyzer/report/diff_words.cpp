@@ -186,8 +186,8 @@ std::string gate_sentence(const Comparison& comparison, const Gate& gate) {
   if (comparison.totals.cost)
     return fmt::format("The gate is undecided: the runs are too few. {}", way_to_decide(comparison));
   return fmt::format(
-      "The gate is undecided: no function shows a regression above {:g}%, but one of any size that slows "
-      "everything alike could hide in shares. 'flamewright compare --interleave' measures the total.",
+      "The gate is undecided: no function shows a regression above {:g}%, but shares can't show a uniform "
+      "slowdown of any size. 'flamewright compare --interleave' measures the total.",
       gate.limit);
 }
 
@@ -270,7 +270,7 @@ std::string totals_sentence(const Comparison& comparison) {
 
 std::string method_sentence(const Comparison& comparison) {
   std::string text = comparison.basis == Basis::share
-                         ? "Compared by share, which can't show everything slowing alike."
+                         ? "Shares of the total are compared, so a uniform slowdown would not show."
                          : fmt::format("Compared by cost per {}.", basis_noun(comparison));
   if (comparison.design.schedule == Schedule::interleaved) text += " The sides ran in short turns.";
   if (comparison.reference_share.value_or(1) < 0.9995) {

@@ -8,7 +8,8 @@
 // The sentences that every report says of a comparison, so that all say the same.
 namespace flamewright {
 
-inline constexpr std::string_view kDiffGraphKey = "Widths are of the costlier side; + is new, − is gone.";
+inline constexpr std::string_view kDiffGraphKey =
+    "Each frame has the width of its costlier side; + is new, − is gone.";
 
 // "Regression", "No significant change"
 std::string_view verdict_title(const Comparison& comparison);

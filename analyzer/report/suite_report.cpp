@@ -142,7 +142,8 @@ Json suite_json(const SuiteResult& result) {
     Json& entry = report["benchmarks"].emplace_back(Json{{"name", valid_utf8(benchmark.name)},
                                                          {"status", name_of(benchmark.status)},
                                                          {"accepted", or_null(benchmark.accepted)},
-                                                         {"failure", or_null(benchmark.failure)}});
+                                                         {"failure", or_null(benchmark.failure)},
+                                                         {"directory", or_null(benchmark.directory)}});
     entry.update(benchmark.comparison ? diff_document(*benchmark.comparison)
                                       : Json{{"verdict", name_of(Verdict::inconclusive)},
                                              {"gate", nullptr},

@@ -6,6 +6,9 @@
 
 namespace flamewright {
 
+// The JSON report, in the directory of `check --keep`.
+inline constexpr const char* kKeptSuiteReport = "check.json";
+
 // The headline, the gate and what bisecting found.
 std::string suite_verdict_text(const SuiteResult& result);
 

@@ -36,17 +36,16 @@ std::string suite_gate_sentence(const SuiteResult& result) {
     ++undecided;
     hidden = std::max(hidden, gate.upper_bound);
   }
-  const std::string hides = fmt::format("a regression of {} could hide in {}",
-                                        std::isfinite(hidden) ? "up to " + format_size(hidden) : "any size",
-                                        counted(undecided, "benchmark"));
+  const std::string hides =
+      fmt::format("{} {} too noisy to rule out a regression, of {} at worst", counted(undecided, "benchmark"),
+                  undecided == 1 ? "is" : "are", std::isfinite(hidden) ? format_size(hidden) : "any size");
   if (failed > 0) {
     return fmt::format("The gate failed: {} {} above the limit of {:g}%.{}", counted(failed, "benchmark"),
                        failed == 1 ? "is" : "are", limit, undecided > 0 ? " Besides, " + hides + '.' : "");
   }
   if (undecided > 0)
-    return fmt::format(
-        "The gate is undecided: {}, and the limit is {:g}%. A longer --max-time would tell more.", hides,
-        limit);
+    return fmt::format("The gate is undecided: {}. The limit is {:g}%. A longer --max-time would tell more.",
+                       hides, limit);
   if (result.outcome() != Outcome::passed || result.count(BenchmarkStatus::measured) == 0) return {};
   return fmt::format("The gate passed: a regression above {:g}% is ruled out{}.", limit,
                      accepted > 0 ? ", but for what is accepted" : "");
@@ -88,6 +87,11 @@ std::string result_words(const BenchmarkResult& benchmark) {
   if (!benchmark.accepted.empty()) return words + ", accepted";
   if (benchmark.outcome() == Outcome::failed) return words + ", above the limit";
   return benchmark.outcome() == Outcome::undecided ? words + ", undecided" : words;
+}
+
+bool is_of_one_run(const std::string& warning, const Comparison& comparison) {
+  const auto leads = [&](const std::string& run) { return warning.starts_with(run + ": "); };
+  return std::ranges::any_of(comparison.base.runs, leads) || std::ranges::any_of(comparison.head.runs, leads);
 }
 
 }  // namespace
@@ -151,9 +155,16 @@ SuiteRow row_of(const BenchmarkResult& benchmark) {
 Strings suite_notes(const SuiteResult& result) {
   constexpr std::size_t kMostNamed = 3;
   std::map<std::string, Strings> names;
+  std::int64_t left_out = 0;
   for (const BenchmarkResult& benchmark : result.benchmarks) {
-    for (const std::string& warning : benchmark.comparison ? benchmark.comparison->warnings : Strings{})
-      names[warning].push_back(shown_name(benchmark.name));
+    for (const std::string& warning : benchmark.comparison ? benchmark.comparison->warnings : Strings{}) {
+      // A note on one recording is about its stacks, which matter only where there is a change to explain.
+      if (!benchmark.changed() && is_of_one_run(warning, *benchmark.comparison)) {
+        ++left_out;
+      } else {
+        names[warning].push_back(shown_name(benchmark.name));
+      }
+    }
   }
   Strings notes;
   for (auto& [warning, named] : names) {
@@ -163,14 +174,16 @@ Strings suite_notes(const SuiteResult& result) {
     named.resize(std::min(named.size(), kMostNamed));
     notes.push_back(of_all ? warning : fmt::format("{}{}: {}", fmt::join(named, ", "), more, warning));
   }
+  if (left_out > 0)
+    notes.push_back(fmt::format("The JSON report has {} on the recordings of unchanged benchmarks.",
+                                counted(left_out, "more note")));
   return notes;
 }
 
 std::string suite_method(const SuiteResult& result) {
   return fmt::format(
-      "Base: {}. Head: {}{}. Times are CPU time for a run of a command, or for an iteration of a harness's "
-      "benchmark. The "
-      "95% intervals hold for all benchmarks together.",
+      "Base: {}. Head: {}{}. Times are CPU time per run, or per iteration under a harness. The 95% "
+      "confidence intervals are corrected for the number of benchmarks.",
       result.base.id.substr(0, kShortCommit), result.head.id.substr(0, kShortCommit),
       result.modified ? ", with changes that are not committed" : "");
 }

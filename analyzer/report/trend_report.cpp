@@ -90,8 +90,30 @@ Json trend_json(const Trend& trend) {
          {"functions", functions}});
   }
   for (const TrendPoint& point : trend.points)
-    json["series"].push_back({{"at", point.label}, {"cost", point.cost}});
+    json["series"].push_back(
+        {{"at", point.label}, {"description", valid_utf8(point.description)}, {"cost", point.cost}});
   return json;
+}
+
+Trend trend_from(const Json& json) {
+  Trend trend{json.at("name"), json.at("unit"), json.at("per"), {}, {}, json.at("warnings")};
+  std::map<std::string, std::size_t> places;
+  for (const Json& point : json.at("series")) {
+    places[point.at("at")] = trend.points.size();
+    trend.points.push_back({point.at("at"), point.at("description"), point.at("cost")});
+  }
+  if (trend.points.empty()) throw std::out_of_range("a series has no points");
+  for (const Json& one : json.at("changes")) {
+    const Json& size = one.at("points");
+    TrendChange& change =
+        trend.changes.emplace_back(TrendChange{one.at("kind") == "creep",
+                                               places.at(one.at("from")),
+                                               places.at(one.at("to")),
+                                               {size.at("value"), size.at("low"), size.at("high")}});
+    for (const Json& function : one.at("functions"))
+      change.functions.emplace_back(function.at("name"), function.at("points"));
+  }
+  return trend;
 }
 
 void write_trend_html(const std::vector<Trend>& trends, Sink& sink) {
@@ -110,6 +132,14 @@ void write_trend_html(const std::vector<Trend>& trends, Sink& sink) {
 }
 
 }  // namespace
+
+std::vector<Trend> trends_of_report(const Json& report) {
+  if (report.at("version") != kTrendJsonVersion)
+    throw Error({}, "is from a later Flamewright", "Upgrade Flamewright.");
+  std::vector<Trend> trends;
+  for (const Json& trend : report.at("trends")) trends.push_back(trend_from(trend));
+  return trends;
+}
 
 void write_trend_report(const std::vector<Trend>& trends, DiffFormat format, Sink& sink) {
   switch (format) {

@@ -47,6 +47,7 @@ class Allocation {
         (keep.empty() ? workspace_.scratch.path() / "profiles" : std::filesystem::path(keep)) /
         directory_name(contenders_.size(), plan.name);
     Contender& contender = contenders_.emplace_back(Contender{{plan.name}});
+    if (!keep.empty()) contender.result.directory = directory.filename();
     attempt(contender,
             [&] { contender.experiment = std::make_unique<Experiment>(workspace_.rig, plan, directory); });
     if (contender.undecided) add_pair(contender, false);

@@ -50,6 +50,7 @@ double median_of(Values values) {
 // A running median of three, which removes spikes and keeps steps where they are.
 std::vector<double> without_spikes(Values values) {
   std::vector<double> smooth;
+  smooth.reserve(values.size());
   for (std::size_t at = 0; at < values.size(); ++at)
     smooth.push_back(median_of(values.subspan(std::clamp<std::size_t>(at, 1, values.size() - 2) - 1, 3)));
   return smooth;

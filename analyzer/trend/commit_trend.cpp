@@ -19,7 +19,8 @@ using Terms = std::map<const HistoryBenchmark*, int>;
 
 Terms plus(Terms sum, const Terms& other, int sign = 1) {
   for (const auto& [measurement, times] : other) {
-    if ((sum[measurement] += sign * times) == 0) sum.erase(measurement);
+    sum[measurement] += sign * times;
+    if (sum[measurement] == 0) sum.erase(measurement);
   }
   return sum;
 }
@@ -85,8 +86,8 @@ class Chain {
       trend_.changes.push_back(*creep);
     if (!gaps_.empty()) {
       trend_.warnings.push_back(fmt::format(
-          "The chain has {}, the first from {} to {}. No check spans one, so it is drawn flat, and a change "
-          "there is not seen.",
+          "The history has {}, the first from {} to {}. No check covers a gap, so it is drawn flat, and a "
+          "change within it is missed.",
           counted(std::ssize(gaps_), "gap"), trend_.points[gaps_[0] - 1].label.substr(0, kShortCommit),
           trend_.points[gaps_[0]].label.substr(0, kShortCommit)));
     }

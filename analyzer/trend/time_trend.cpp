@@ -30,7 +30,8 @@ void TimeTrend::add(const Profile& profile, const std::string& name) {
                 "A trend needs a history of checks, a store, or recordings.");
   if (added_ == 0) metric_ = run.metric;
   if (metric_.is_gauge() || !measure_alike(metric_, run.metric))
-    throw Error(name, fmt::format("its {} has no rate that fits the others", run.metric.name),
+    throw Error(name,
+                fmt::format("its {} can't be compared per second with the other profiles", run.metric.name),
                 fmt::format("Choose one with {}.", Setting::metric));
   if (added_++ % per_period_ == 0) periods_.push_back({metadata.start_time});
   Period& period = periods_.back();

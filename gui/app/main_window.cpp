@@ -95,6 +95,7 @@ void MainWindow::show_snapshot() {
 QStringList MainWindow::recent_paths() const { return settings_.value("recent").toStringList(); }
 
 void MainWindow::remember_recent() {
+  if (session_.request().is_preview) return;
   QStringList recent = recent_paths();
   for (const auto* side : {&session_.request().base, &session_.request().head}) {
     if (side->size() != 1 || side->front() == "-") continue;

@@ -69,7 +69,7 @@ void MainWindow::add_file_menu() {
   const auto document = [this] {
     return session_.snapshot() ? session_.snapshot()->document.get() : nullptr;
   };
-  const auto plain = [document] { return document() != nullptr && !document()->results; };
+  const auto plain = [document] { return document() != nullptr && !document()->overview; };
   const auto two_files = [this] { return !session_.request().base.empty(); };
 
   first_steps_ << add_action(

@@ -19,6 +19,11 @@
 #include "gui/widgets/table_view.hpp"
 
 namespace flamewright::gui {
+namespace {
+
+constexpr const char* kPreviewFile = "preview.pprof";
+
+}  // namespace
 
 RecordDialog::RecordDialog(Session& session, QSettings& settings, QWidget* parent)
     : QDialog(parent),
@@ -62,6 +67,8 @@ RecordDialog::RecordDialog(Session& session, QSettings& settings, QWidget* paren
   show_running(false);
   command_->setFocus();
 
+  watcher_.addPath(previews_.path());
+  connect(&watcher_, &QFileSystemWatcher::directoryChanged, this, [this] { show_preview(); });
   recorder_.setProcessChannelMode(QProcess::MergedChannels);
   connect(button_, &QPushButton::clicked, this,
           [this] { recorder_.state() == QProcess::NotRunning ? start() : stop(); });
@@ -128,7 +135,7 @@ QWidget* RecordDialog::make_form() {
   event_->setEditable(true);
   event_->addItems({"cpu-clock", "page-faults", "context-switches", "cycles", "cache-misses",
                     "uprobe:libc:malloc", "tracepoint:syscalls:sys_enter_write"});
-  event_->setToolTip("Any that 'flamewright record --list-events' lists, or several apart by spaces");
+  event_->setToolTip("Any that 'flamewright record --list-events' lists, or several, separated by spaces");
   const auto fit_to_mode = [this] {
     const QString mode = mode_->currentData().toString();
     event_->setEnabled(mode == "cpu");
@@ -178,6 +185,7 @@ RecordRequest RecordDialog::request() const {
           .frequency_hz = frequency_->value(),
           .seconds = seconds_->value(),
           .output = output_->text(),
+          .preview = previews_.isValid() ? previews_.filePath(kPreviewFile) : QString(),
           .as_administrator = as_administrator_->isChecked()};
 }
 
@@ -205,15 +213,40 @@ void RecordDialog::stop() {
   button_->setText("Finishing…");
 }
 
+void RecordDialog::show_preview() {
+  const QString file = previews_.filePath(kPreviewFile);
+  if (recorder_.state() == QProcess::NotRunning || session_.busy() || !QFile::exists(file)) return;
+  if (session_.request().is_preview) return session_.reload();
+  // Once only, so that the user may open something else meanwhile.
+  if (std::exchange(previewed_, true)) return;
+  session_.open({.head = {file.toStdString()}, .is_preview = true});
+  // The dialog shrinks into a corner, and lets the window be used.
+  form_geometry_ = geometry();
+  hide();
+  setModal(false);
+  targets_->hide();
+  form_->hide();
+  layout()->activate();
+  resize(420, 130);
+  move(parentWidget()->geometry().bottomRight() - QPoint(width() + 20, height() + 60));
+  show();
+}
+
 // The exit status is the command's, so only the file tells whether the recording worked.
 void RecordDialog::conclude() {
   show_running(false);
   if (QFile::exists(output_->text())) {
-    session_.open({.head = {output_->text().toStdString()}});
-    accept();
-  } else if (::geteuid() != 0 && !as_administrator_->isChecked()) {
-    log_->appendPlainText("If it lacked a privilege, tick “As administrator” and record again.");
+    const OpenRequest recorded{.head = {output_->text().toStdString()}};
+    session_.request().is_preview ? session_.rearrange(recorded) : session_.open(recorded);
+    return accept();
   }
+  if (std::exchange(previewed_, false)) {
+    targets_->show();
+    form_->show();
+    setGeometry(form_geometry_);
+  }
+  if (::geteuid() != 0 && !as_administrator_->isChecked())
+    log_->appendPlainText("If it lacked a privilege, tick “As administrator” and record again.");
 }
 
 void RecordDialog::show_running(bool running) {

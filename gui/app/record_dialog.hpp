@@ -1,7 +1,9 @@
 #pragma once
 
 #include <QDialog>
+#include <QFileSystemWatcher>
 #include <QProcess>
+#include <QTemporaryDir>
 #include <functional>
 
 #include "gui/models/recording.hpp"
@@ -19,7 +21,7 @@ namespace flamewright::gui {
 
 class TableView;
 
-// Runs the recorder on a command or a process, then opens what it wrote.
+// Runs the recorder on a command or a process, shows the profile as it grows, then opens what it wrote.
 class RecordDialog final : public QDialog {
  public:
   RecordDialog(Session& session, QSettings& settings, QWidget* parent);
@@ -36,6 +38,7 @@ class RecordDialog final : public QDialog {
   RecordRequest request() const;
   void start();
   void stop();
+  void show_preview();
   void conclude();
   void show_running(bool running);
 
@@ -59,6 +62,10 @@ class RecordDialog final : public QDialog {
   QWidget* form_ = nullptr;
   QPlainTextEdit* log_;
   QPushButton* button_;
+  QTemporaryDir previews_;
+  QFileSystemWatcher watcher_;
+  QRect form_geometry_;  // to go back to, when the recording fails
+  bool previewed_ = false;
   QProcess recorder_;
 };
 

@@ -146,10 +146,10 @@ Command view_command() {
                                "perf script | flamewright view -",
                                "flamewright view cpu.pprof --search '^tcp_' --screenshot cpu.png"},
                   .run = [arguments](Observer& observer) { return run_view(*arguments, observer); }};
-  command.option(
-      "FILE", "FILE",
-      "Profiles in any format, directories of them, a store or a result of 'tune'; - is standard input",
-      arguments->files);
+  command.option("FILE", "FILE",
+                 "Profiles in any format, directories of them, a store, or a result of tune, check or trend; "
+                 "- is standard input",
+                 arguments->files);
   command.flag("--diff", "Compare two, given as BASE HEAD", arguments->diff);
   command.option("--symbols", "DIR", "Look here for the binaries to disassemble; may be repeated",
                  arguments->symbols);
@@ -159,13 +159,13 @@ Command view_command() {
   command.option("--tab", "NAME", "Start on this view", arguments->tab).one_of(Workspace::tab_names());
   command.option("--search", "PATTERN", "Highlight the functions that match", arguments->search);
   command.option("--select", "FUNCTION", "Select the function of this name", arguments->select);
-  command.option("--theme", "NAME", "Colours, for this once", arguments->theme)
+  command.option("--theme", "NAME", "The colour theme, for this window only", arguments->theme)
       .one_of({"system", "light", "dark"});
 
   command.current_group = "Without a display";
   command.option("--screenshot", "FILE", "Write a PNG of the window and exit", arguments->screenshot);
   command
-      .option("--size", "WxH", "Of that picture",
+      .option("--size", "WxH", "The size of the screenshot",
               [arguments](const std::string& text) { arguments->size = parse_size(text); })
       .default_text = "1280x800";
   return command;

@@ -19,8 +19,10 @@ WelcomePage::WelcomePage(const QList<QAction*>& actions, std::function<void(cons
   auto* words = new QLabel(
       "<h2>Where does the time go?</h2>"
       "<p>Drop a profile here, or two to compare them.</p>"
-      "<p>pprof, perf.data, perf script, folded stacks, speedscope and flame-graph SVGs all open,<br>"
-      "and so does a directory of repeated runs, an agent's store or a result of <tt>tune</tt>.</p>");
+      "<p>pprof, perf.data, perf script, folded stacks, JFR, browser profiles and flame-graph SVGs all "
+      "open,<br>"
+      "and so does a directory of repeated runs, an agent's store, or a result of <tt>tune</tt>, "
+      "<tt>check</tt> or <tt>trend</tt>.</p>");
   words->setWordWrap(true);
   auto* buttons = new QHBoxLayout;
   buttons->addStretch();

@@ -13,6 +13,7 @@
 #include "gui/widgets/graph_pane.hpp"
 #include "gui/widgets/heat_map_view.hpp"
 #include "gui/widgets/plain_label.hpp"
+#include "gui/widgets/report_page.hpp"
 #include "gui/widgets/source_page.hpp"
 #include "gui/widgets/summary_page.hpp"
 #include "gui/widgets/table_pages.hpp"
@@ -28,6 +29,7 @@ struct TabEntry {
   const char* label;
   bool needs_base = false;
   bool needs_times = false;
+  bool is_report = false;  // which stands in for all the others when there is no profile
 };
 
 constexpr std::array kTabs{TabEntry{"summary", "Summary"},
@@ -38,7 +40,8 @@ constexpr std::array kTabs{TabEntry{"summary", "Summary"},
                            TabEntry{"functions", "Functions"},
                            TabEntry{"tree", "Call tree"},
                            TabEntry{"source", "Source"},
-                           TabEntry{"chart", "Flame chart", false, true}};
+                           TabEntry{"chart", "Flame chart", false, true},
+                           TabEntry{"report", "Report", false, false, true}};
 
 }  // namespace
 
@@ -48,7 +51,7 @@ Workspace::Workspace(Session& session, QSettings& settings)
       tabs_(new QTabWidget),
       across_(new QSplitter),
       down_(new QSplitter(Qt::Vertical)),
-      steps_(step_chart(session)),
+      overview_(overview_list(session)),
       inspector_(inspector(session)),
       time_(make_time_panel()) {
   tabs_->setObjectName("views");
@@ -57,7 +60,7 @@ Workspace::Workspace(Session& session, QSettings& settings)
   across_->addWidget(tabs_);
   across_->addWidget(inspector_);
   across_->setSizes({7200, 2800});
-  for (QWidget* part : std::initializer_list<QWidget*>{steps_, across_, time_}) down_->addWidget(part);
+  for (QWidget* part : std::initializer_list<QWidget*>{overview_, across_, time_}) down_->addWidget(part);
   down_->setStretchFactor(1, 1);
   down_->setSizes({kPanelHeight, 500, kPanelHeight});
   across_->restoreState(settings.value("layout/across").toByteArray());
@@ -86,7 +89,8 @@ void Workspace::add_pages() {
                                                  functions_page(session_),
                                                  new CallTreePage(session_),
                                                  new SourcePage(session_, settings_),
-                                                 new FlameChartView(session_)};
+                                                 new FlameChartView(session_),
+                                                 report_page(session_)};
   for (std::size_t index = 0; index < kTabs.size(); ++index) tabs_->addTab(pages[index], kTabs[index].label);
 }
 
@@ -105,21 +109,28 @@ QWidget* Workspace::make_time_panel() {
 void Workspace::fit_to_snapshot() {
   const SharedSnapshot& snapshot = session_.snapshot();
   const bool was_comparing = std::exchange(comparing_, snapshot && snapshot->base);
+  const Overview* overview =
+      snapshot && snapshot->document->overview ? &*snapshot->document->overview : nullptr;
+  const bool is_report = overview != nullptr && overview->head.directory.empty();
   const auto fits = [&](int index) {
-    return (comparing_ || !kTabs[index].needs_base) &&
+    return kTabs[index].is_report == is_report && (comparing_ || !kTabs[index].needs_base) &&
            ((snapshot && snapshot->timeline) || !kTabs[index].needs_times);
   };
-  if (!fits(tabs_->currentIndex())) show_tab("flame");
+  const bool stays = fits(tabs_->currentIndex());
+  for (int index = 0; index < tabs_->count(); ++index) {
+    if (fits(index)) tabs_->setTabVisible(index, true);
+  }
+  if (!stays) show_tab(is_report ? "report" : "flame");
   for (int index = 0; index < tabs_->count(); ++index) tabs_->setTabVisible(index, fits(index));
   if (comparing_ && !was_comparing) show_tab("diff");
-  const tuning::Results* results = snapshot ? snapshot->document->results.get() : nullptr;
-  const bool steps_appear = results != nullptr && steps_->isHidden();
-  steps_->setVisible(results != nullptr);
-  if (steps_appear) fit_steps(results->steps.size());
+  const bool overview_appears = overview != nullptr && overview_->isHidden();
+  overview_->setVisible(overview != nullptr);
+  if (overview_appears) fit_overview(overview->table->row_count);
+  inspector_->setVisible(inspector_wanted_ && !is_report);
   time_->setVisible(time_wanted_ && snapshot && snapshot->timeline);
 }
 
-void Workspace::fit_steps(std::size_t count) {
+void Workspace::fit_overview(std::size_t count) {
   constexpr std::size_t kMostInSight = 8;
   const int wanted = static_cast<int>(std::min(count, kMostInSight) + 1) * (fontMetrics().height() + 6) + 4;
   down_->setSizes({wanted, std::max(down_->height() - wanted, wanted), kPanelHeight});
@@ -163,7 +174,10 @@ Direction Workspace::direction() const {
   return pane != nullptr ? pane->view().direction() : session_.appearance().direction;
 }
 
-void Workspace::want_inspector(bool wanted) { inspector_->setVisible(wanted); }
+void Workspace::want_inspector(bool wanted) {
+  inspector_wanted_ = wanted;
+  fit_to_snapshot();
+}
 
 void Workspace::want_time(bool wanted) {
   time_wanted_ = wanted;

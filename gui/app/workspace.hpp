@@ -41,17 +41,18 @@ class Workspace final : public QWidget {
   void add_pages();
   QWidget* make_time_panel();
   void fit_to_snapshot();
-  void fit_steps(std::size_t count);
+  void fit_overview(std::size_t count);
 
   Session& session_;
   QSettings& settings_;
   QTabWidget* tabs_;
   QSplitter* across_;
   QSplitter* down_;
-  QWidget* steps_;
+  QWidget* overview_;
   QWidget* inspector_;
   QWidget* time_;
   bool comparing_ = false;
+  bool inspector_wanted_ = true;
   bool time_wanted_ = true;
 };
 

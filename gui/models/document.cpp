@@ -73,16 +73,6 @@ Runs first_column(Runs runs) {
   return runs;
 }
 
-const tuning::Step& chosen_step(const tuning::Results& results, const OpenRequest& request) {
-  const tuning::Step* step = results.find(request.step);
-  for (auto last = results.steps.rbegin(); step == nullptr && last != results.steps.rend(); ++last) {
-    if (last->measured()) step = &*last;
-  }
-  if (step == nullptr)
-    throw Error(request.head.front(), "no step has been measured yet", "Let 'flamewright tune' run on.");
-  return *step;
-}
-
 // Null unless `document` holds those paths, read as they are wanted now.
 const Runs* side_held(const Document& document, const std::vector<std::string>& paths, bool comparing) {
   const Runs& runs = document.base && document.base->paths == paths ? *document.base : document.head;
@@ -92,27 +82,16 @@ const Runs* side_held(const Document& document, const std::vector<std::string>& 
 
 using SideReader = std::function<ReadSide(const std::vector<std::string>& paths)>;
 
-Document load_step(const OpenRequest& request, const SideReader& side) {
-  const std::string& path = request.head.front();
-  Document document{.results = std::make_shared<tuning::Results>(tuning::read_results(path)),
-                    .results_directory = tuning::results_directory(path)};
-  const auto runs_of = [&](const tuning::Step& step, const std::string& directory) {
-    Runs runs = directory.empty() ? Runs{.sum = std::make_shared<Profile>(ProfileBuilder().build())}
-                                  : side({document.results_directory + "/" + directory}).runs;
-    runs.title = step.name;
+Document load_chosen_row(Overview overview, const SideReader& side) {
+  const auto runs_of = [&](const Overview::Profiles& profiles) {
+    Runs runs = profiles.directory.empty() ? Runs{.sum = std::make_shared<Profile>(ProfileBuilder().build())}
+                                           : side({profiles.directory}).runs;
+    runs.title = profiles.title;
     return runs;
   };
-  const tuning::Step& step = chosen_step(*document.results, request);
-  const tuning::Step* before = document.results->find(step.compared_with);
-  if (before != nullptr && step.paired() && !step.pair_directory.empty()) {
-    // The step's verdict comes from its pairs, so its diff must too.
-    document.base = runs_of(*before, step.pair_directory + "/base");
-    document.head = runs_of(step, step.pair_directory + "/head");
-    return document;
-  }
-  document.head = runs_of(step, step.directory);
-  if (before != nullptr && !before->directory.empty() && !step.directory.empty())
-    document.base = runs_of(*before, before->directory);
+  Document document{runs_of(overview.head)};
+  if (!overview.base.directory.empty()) document.base = runs_of(overview.base);
+  document.overview = std::move(overview);
   return document;
 }
 
@@ -125,7 +104,7 @@ std::string Document::title() const {
 std::vector<std::string> Document::files() const {
   std::vector<std::string> all = head.files;
   if (base) all.insert(all.end(), base->files.begin(), base->files.end());
-  if (results) all.push_back(results_directory + '/' + tuning::kResultsFile);
+  if (overview) all.push_back(overview->file);
   return all;
 }
 
@@ -134,12 +113,17 @@ Document load_document(const OpenRequest& request, const Document* reusable, Obs
     const Runs* held = reusable != nullptr ? side_held(*reusable, paths, !request.base.empty()) : nullptr;
     return held != nullptr ? ReadSide{*held} : read_side(paths, request, observer);
   };
-  if (request.head.size() == 1 && request.base.empty() && tuning::is_results(request.head.front()))
-    return load_step(request, side);
+  if (request.head.size() == 1 && request.base.empty()) {
+    for (const auto read : {tuning_overview, suite_overview, trend_overview}) {
+      if (auto overview = read(request.head.front(), request.row))
+        return load_chosen_row(std::move(*overview), side);
+    }
+  }
   Document document;
   if (!request.base.empty()) document.base = side(request.base).runs;
   ReadSide head = side(request.head);
   document.head = std::move(head.runs);
+  if (request.is_preview) document.head.title = "Recording…";
   if (head.differential && !document.base) document.base = first_column(document.head);
   if (document.base && document.base->title == document.head.title && !request.base.empty()) {
     document.base->title = request.base.front();

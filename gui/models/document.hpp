@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "analyzer/base/observer.hpp"
-#include "analyzer/tuning/results.hpp"
 #include "analyzer/usecases/selection.hpp"
 #include "gui/models/analysis.hpp"
+#include "gui/models/overview.hpp"
 
 namespace flamewright::gui {
 
@@ -31,9 +31,7 @@ struct Runs {
 struct Document {
   Runs head;
   std::optional<Runs> base;
-  // For a result of `tune`, whose step of the same name is the head.
-  std::shared_ptr<const tuning::Results> results;
-  std::string results_directory;
+  std::optional<Overview> overview;  // whose chosen row the sides belong to
 
   std::string title() const;
   // All that it was read from.
@@ -44,7 +42,8 @@ struct OpenRequest {
   std::vector<std::string> head;
   std::vector<std::string> base;  // empty unless comparing
   flamewright::Selection selection;
-  std::string step;  // which step of a `tune` result; by default its last
+  std::optional<std::size_t> row;  // of an Overview
+  bool is_preview = false;         // of a recording under way
 };
 
 // Throws Error. A side that `reusable` holds already is not read again, which standard input can't be.

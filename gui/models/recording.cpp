@@ -51,6 +51,7 @@ QStringList recorder_command(const RecordRequest& request) {
   QStringList words;
   for (const std::string& word : recorder.argv()) words << QString::fromStdString(word);
   words << "-o" << QFileInfo(request.output).absoluteFilePath();
+  if (!request.preview.isEmpty()) words << "--live" << request.preview;
   for (const QString& event : QProcess::splitCommand(request.events)) words << "--event=" + event;
   if (request.wakers) words << "--wakers";
   if (request.seconds > 0) words << "-d" << QString::number(request.seconds);

@@ -19,6 +19,7 @@ struct RecordRequest {
   int frequency_hz = 0;
   int seconds = 0;  // 0 is until stopped
   QString output;
+  QString preview;  // the file that shows the recording while it goes on
   bool as_administrator = false;
 };
 

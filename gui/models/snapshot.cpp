@@ -82,7 +82,9 @@ void compare_sides(Snapshot& snapshot, Observer& observer) {
   observer.progress("Comparing", 0, 0);
   const Document& document = *snapshot.document;
   const FilterState& state = snapshot.filter_state;
-  Comparer comparer({.slices = document.head.from_store && (!document.base || document.base->from_store)});
+  CompareOptions options = document.overview ? document.overview->comparing : CompareOptions();
+  options.slices = document.head.from_store && (!document.base || document.base->from_store);
+  Comparer comparer(options);
   if (document.head.from_store && state.baseline && state.range) {
     add_slices(comparer, Side::base, document.head, *state.baseline, state, observer);
     add_slices(comparer, Side::head, document.head, *state.range, state, observer);

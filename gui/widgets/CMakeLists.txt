@@ -1,1 +1,1 @@
-flamewright_library(fw_gui_widgets PUBLIC fw_gui_models Qt6::Widgets PCH pch_qt_widgets)
+flamewright_library(fw_gui_widgets PUBLIC fw_gui_models Qt6::Widgets PRIVATE Qt6::SvgWidgets PCH pch_qt_widgets)

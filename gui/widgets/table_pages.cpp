@@ -7,7 +7,6 @@
 #include <QSplitter>
 
 #include "gui/models/diff_tables.hpp"
-#include "gui/models/step_table.hpp"
 #include "gui/models/text.hpp"
 #include "gui/widgets/plain_label.hpp"
 #include "gui/widgets/refresher.hpp"
@@ -120,26 +119,23 @@ QWidget* changes_page(Session& session) {
   });
 }
 
-QWidget* step_chart(Session& session) {
-  auto* view = new TableView(session, "Steps", TableView::Choosing::never);
-  const auto document = [&session] { return session.snapshot() ? session.snapshot()->document : nullptr; };
-  QObject::connect(&session, &Session::opened, view, [view, document] {
-    view->rows().load([results = document()->results] { return results ? step_table(results) : no_table(); });
+QWidget* overview_list(Session& session) {
+  auto* view = new TableView(session, "Overview", TableView::Choosing::never);
+  const auto overview = [&session]() -> const Overview* {
+    const SharedSnapshot& shown = session.snapshot();
+    return shown && shown->document->overview ? &*shown->document->overview : nullptr;
+  };
+  QObject::connect(&session, &Session::opened, view, [view, overview] {
+    view->rows().load([table = overview() != nullptr ? overview()->table : no_table()] { return table; });
   });
-  QObject::connect(&view->rows(), &TableModel::modelReset, view, [view, document] {
-    const auto open = document();
-    if (open && open->results)
-      view->selectRow(static_cast<int>(open->results->find(open->head.title) - open->results->steps.data()));
+  QObject::connect(&view->rows(), &TableModel::modelReset, view, [view, overview] {
+    if (overview() != nullptr) view->selectRow(static_cast<int>(overview()->row));
   });
-  QObject::connect(
-      view->selectionModel(), &QItemSelectionModel::currentRowChanged, view,
-      [&session, document](const QModelIndex& row, const QModelIndex& previous) {
-        const auto open = document();
-        if (!previous.isValid() || !open || !open->results || !row.isValid() ||
-            row.row() >= std::ssize(open->results->steps))
-          return;
-        session.rearrange({.head = session.request().head, .step = open->results->steps[row.row()].name});
-      });
+  QObject::connect(view->selectionModel(), &QItemSelectionModel::currentRowChanged, view,
+                   [&session, overview](const QModelIndex& row, const QModelIndex& previous) {
+                     if (previous.isValid() && row.isValid() && overview() != nullptr)
+                       session.rearrange({.head = session.request().head, .row = row.row()});
+                   });
   return view;
 }
 

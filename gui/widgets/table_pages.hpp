@@ -10,8 +10,8 @@ namespace flamewright::gui {
 QWidget* functions_page(Session& session);
 QWidget* changes_page(Session& session);
 
-// The steps of a `tune` result. Choosing one opens it against the one before.
-QWidget* step_chart(Session& session);
+// The steps or benchmarks of a result. Choosing one opens it.
+QWidget* overview_list(Session& session);
 
 // The hottest functions, or the causes of a change, above the selected function's callers and callees.
 QWidget* inspector(Session& session);

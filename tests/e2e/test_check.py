@@ -38,7 +38,10 @@ def test_a_regression_leads_the_report_with_its_cause_and_the_users_tree_is_unto
     head = project.commit("Audit the input")
     before = contents(project.path)
     outputs = [word for ending in ("md", "html", "svg") for word in ("-o", tmp_path / f"report.{ending}")]
-    report, done = check(project, *outputs, "--source-url", "https://git.test/blob", exits=1)
+    kept = tmp_path / "kept"
+    report, done = check(project, *outputs, "--source-url", "https://git.test/blob", "--keep", kept, exits=1)
+    assert (kept / "check.json").read_text() == (tmp_path / "check.json").read_text()
+    assert list((kept / report["benchmarks"]["parse"]["directory"] / "head").glob("*.pprof"))
     assert contents(project.path) == before
 
     parse, steady = report["benchmarks"].values()

@@ -36,13 +36,17 @@ def test_google_benchmark(tmp_path):
         "  std::mt19937 random(1);",
         '  if (job == divide) return state.SkipWithError("no input");\n  std::mt19937 random(1);',
     )
-    report, _ = check(
+    report, done = check(
         project, "--filter", "checksum/(16384|1024)|(heap|pile|divide)/64", "--max-time", "15s", exits=2
     )
     unmeasured = {name: report["benchmarks"].pop(name) for name in ("heap/64", "pile/64", "divide/64")}
     assert [one["status"] for one in unmeasured.values()] == ["gone", "new", "failed"]
     assert "no input" in unmeasured["divide/64"]["failure"]
     only_one_is_slower(report, "checksum/16384", {"checksum/1024"})
+    # Debian's libbenchmark is stripped, which every recording notes.
+    assert "Note: checksum/16384: base/" in done.stdout
+    if report["benchmarks"]["checksum/1024"]["verdict"] == "unchanged":
+        assert "Note: checksum/1024: base/" not in done.stdout and "The JSON report has" in done.stdout
 
 
 def test_a_sleep_in_a_timed_loop_is_a_regression_in_elapsed_time(tmp_path):
@@ -74,7 +78,8 @@ def test_pytest_benchmark(tmp_path):
 
 def test_criterion(tmp_path):
     needs_root()
-    debian = '[source.crates-io]\nreplace-with = "debian"\n[source.debian]\ndirectory = "/usr/share/cargo/registry"\n'
+    debian = '[source.crates-io]\nreplace-with = "debian"\n'
+    debian += '[source.debian]\ndirectory = "/usr/share/cargo/registry"\n'
     project = Project(tmp_path / "project", "criterion", {".cargo/config.toml": debian})
     environment = os.environ | {"PATH": "/usr/bin:/bin", "CARGO_HOME": str(BUILD / "cargo")}
     # The dependencies are built once, and each side starts from a copy.

@@ -179,12 +179,12 @@ TEST_F(Viewer, TheHeatMapChoosesTimeByMouseAndByKeys) {
 
 TEST_F(Viewer, ClickingAStepShowsItAgainstTheOneBefore) {
   open({{write_tuning_results(scratch)}});
-  EXPECT_EQ(rows_of("Steps")[1], "checked|40,000||25.0 µs||");
+  EXPECT_EQ(rows_of("Overview")[1], "checked|40,000||25.0 µs||");
   EXPECT_THAT(label("graph heading"), HasSubstr("% less"));
   EXPECT_THROW(export_report(window->session(), scratch / "results.json"), Error);
-  click_row("Steps", 1);
+  click_row("Overview", 1);
   EXPECT_THAT(label("graph heading"), HasSubstr("% more"));
-  click_row("Steps", 0);
+  click_row("Overview", 0);
   EXPECT_THAT(frames_in_row(3), ElementsAre("parse", "send"));
 }
 

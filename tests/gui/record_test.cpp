@@ -34,8 +34,9 @@ class Recorder : public Viewer {
   }
 
   bool opens() {
+    const Session& session = window->session();
     const bool opened =
-        QTest::qWaitFor([&] { return window->session().snapshot() != nullptr; }, kRecordDeadline);
+        QTest::qWaitFor([&] { return session.snapshot() && !session.request().is_preview; }, kRecordDeadline);
     Job::wait_for_all();
     return opened;
   }
@@ -53,6 +54,28 @@ TEST_F(Recorder, RunsACommandAndOpensItsProfile) {
   click(&the<QPushButton>("record"));
   ASSERT_TRUE(opens());
   EXPECT_THAT(rows_of("Highlights"), Contains(HasSubstr("three_parts")));
+}
+
+TEST_F(Recorder, ShowsTheGraphWhileItRecordsAndKeepsTheZoom) {
+  the<QLineEdit>("command").setText(QString::fromStdString('"' + ratio + "\" 100000"));
+  click(&the<QPushButton>("record"));
+  const Session& session = window->session();
+  const auto samples = [&] {
+    return session.snapshot() ? session.snapshot()->document->head.sum->row_count() : 0;
+  };
+  ASSERT_TRUE(QTest::qWaitFor([&] { return samples() > 0; }, kRecordDeadline));
+  Job::wait_for_all();
+  EXPECT_EQ(window->windowTitle(), "Recording…");
+  EXPECT_EQ(QApplication::activeModalWidget(), nullptr);
+  click_frame("three_parts");
+  const std::size_t at_first = samples();
+  ASSERT_TRUE(QTest::qWaitFor([&] { return samples() > at_first; }, kRecordDeadline));
+
+  click(&the<QPushButton>("record"));
+  ASSERT_TRUE(opens());
+  EXPECT_EQ(session.zooms(Direction::top_down).now().back().name, "three_parts");
+  EXPECT_EQ(settings.value("recent").toStringList(),
+            QStringList{QString::fromStdString(scratch / "new.pprof")});
 }
 
 TEST_F(Recorder, FoldsAnInterpreterAwayUntilAsked) {

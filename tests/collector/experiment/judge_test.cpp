@@ -154,9 +154,10 @@ TEST(Steps, TheHeadlineNamesTheWinnerOrThatThereIsNone) {
   const auto opening = [](const std::vector<double>& rates) {
     return headline(summary_of(rates, 20, {}))[0];
   };
-  EXPECT_THAT(opening({1000, 1500, 1200}), StartsWith("n=1 won, in requests a second against n=0: +50.0%"));
+  EXPECT_THAT(opening({1000, 1500, 1200}), StartsWith("n=1 won: requests a second changed by +50.0%"));
   EXPECT_THAT(opening({1000, 1500, 1510}), StartsWith("n=1 won"));
-  EXPECT_THAT(opening({1000, 500, 800}), StartsWith("n=0 won, in requests a second against n=2: +25.0%"));
+  EXPECT_THAT(opening({1000, 500, 800}), StartsWith("n=0 won: requests a second changed by +25.0%"));
+  EXPECT_THAT(opening({1000, 500, 800}), HasSubstr("against n=2"));
   EXPECT_THAT(opening({1000, 500, 1010}), StartsWith("No step won"));
 }
 
@@ -222,6 +223,14 @@ TEST(StoredResults, TheFirstVersionOpensAndIsWrittenBackTheSame) {
   // A file without `skipped_for` gains it.
   const std::string added = ",\n      \"skipped_for\": \"left out with --skip\"";
   EXPECT_EQ(absl::StrReplaceAll(tuning::results_as_json(results), {{added, ""}}), test::read_file(path));
+}
+
+TEST(StoredResults, ASearchWithPairsOpensAndIsWrittenBackTheSame) {
+  const std::string path = test::source_dir() / "tests/samples/search-1.json";
+  const Results results = tuning::read_results(path);
+  EXPECT_EQ(results.trials.size(), 4);
+  EXPECT_EQ(results.find("best")->pairs.size(), 3);
+  EXPECT_EQ(tuning::results_as_json(results), test::read_file(path));
 }
 
 TEST(StoredResults, LaterAndDamagedFilesAreRefused) {
