@@ -14,6 +14,7 @@
 #include "analyzer/base/text.hpp"
 #include "collector/experiment/conditions/host.hpp"
 #include "collector/experiment/lab.hpp"
+#include "collector/experiment/plan/read_plan.hpp"
 #include "collector/experiment/report/reports.hpp"
 #include "collector/experiment/report/wording.hpp"
 
@@ -107,7 +108,8 @@ void add_tune_flags(Command& command, TuneArguments& arguments) {
       arguments.plan);
   command.option("-o,--output", "DIR", "Where results go. An unfinished plan there is resumed",
                  options.directory);
-  command.flag("--auto", "Try what the profile suggests, and keep what gains", options.automatic);
+  command.flag("--auto", "Try the steps that the profile suggests, and keep those that help",
+               options.automatic);
   command.flag("--allow-security-changes", "Let --auto try steps that weaken security",
                options.allow_security_changes);
   command.flag("--restart", "Remove the results that are there, and start again", options.restart);
@@ -117,18 +119,18 @@ void add_tune_flags(Command& command, TuneArguments& arguments) {
   command.flag("--strict", "Exit with 1 when a check fails", arguments.strict);
   command.flag("--json", "Print results.json in place of the summary", arguments.json);
 
-  command.current_group = "In place of the plan's";
+  command.current_group = "Overriding the plan";
   command.option("-d,--duration", "TIME", "Length of each run",
                  [&](const std::string& text) { arguments.duration = parse_duration(text); });
   command.option("--warm-up", "TIME", "Load before each run; 0 for none",
                  [&](const std::string& text) { arguments.warm_up = parse_duration(text); });
   command.option(
-      "--repeats", "N", "Runs of each step, and its pairs unless --pairs is given",
+      "--repeats", "N", "Runs of each step; also the default for --pairs",
       [&](const std::string& text) { arguments.repeats = parse_integer(text, 1, lab::kMostRepeats); });
   command.option(
-      "--pairs", "N", "Interleave each step with the one before, so many times",
+      "--pairs", "N", "Pairs of interleaved runs of each step and the step before it",
       [&](const std::string& text) { arguments.pairs = parse_integer(text, 1, lab::kMostRepeats); });
-  command.option("--trials", "N", "Settings that a search tries", [&](const std::string& text) {
+  command.option("--trials", "N", "How many settings a search tries", [&](const std::string& text) {
     arguments.trials = parse_integer(text, 1, lab::kMostTrials);
   });
   command.option("--max-time", "TIME", "Time after which a search starts no trial",
@@ -143,7 +145,7 @@ void add_tune_flags(Command& command, TuneArguments& arguments) {
                options.allow_host_changes);
   command.flag("--restore-host", "Only undo the changes that a killed plan left", arguments.restore_host);
   command.option("--host-root", "DIR",
-                 "Make them in a copy of /proc, /sys, /run and /usr/sbin below this directory",
+                 "Make the changes in a copy of /proc, /sys, /run and /usr/sbin below this directory",
                  [&](const std::string& text) { options.host_root = std::filesystem::absolute(text); });
 }
 

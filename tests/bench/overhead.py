@@ -1,4 +1,4 @@
-"""A profiler's overhead, measured by interleaving. The program reads a count of work, and answers when it is done."""
+"""A profiler's overhead, by interleaving. The program reads a count of work, and answers when it is done."""
 
 import contextlib
 import math

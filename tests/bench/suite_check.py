@@ -36,7 +36,7 @@ def suite_row() -> list[object]:
     return [
         f"{planted['gate']['outcome']}, {points['value']:+.1f}% ±{points['high'] - points['value']:.1f}",
         ", ".join(cause["name"] for cause in planted["causes"][:1]),
-        sum(one["verdict"] != "unchanged" for one in others),
+        "; ".join(one["summary"] for one in others if one["verdict"] != "unchanged") or "none",
         " / ".join(str(outcomes.count(outcome)) for outcome in ("passed", "undecided", "failed")),
         took,
     ]

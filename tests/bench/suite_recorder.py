@@ -208,9 +208,7 @@ def run(rounds: int) -> None:
         lengths = [ours(FAST_HZ, deep_program(SCALE * times), directory) for times in (1, 10)]
         switching = measure_switching(directory, rounds)
     fixed, perf_fixed = (statistics.median(each.cost.seconds for each in runs) for runs in idle)
-    print(
-        f"Fixed cost, to record and draw a program that ends at once: {fixed:.2f} s; perf's is {perf_fixed:.2f} s.\n"
-    )
+    print(f"Fixed cost, for a program that ends at once: {fixed:.2f} s; perf's is {perf_fixed:.2f} s.\n")
     print(f"From the program's end to the finished SVG, at {PICTURE_HZ} Hz:")
     print_table(
         [

@@ -11,7 +11,7 @@ from typing import Any
 
 from measure import BIN, DATA, Missing, cost_of, print_table
 
-PARTS = os.environ.get("FLAMEWRIGHT_BENCH_PARTS", "demo,steps,search,auto").split(",")
+PARTS = os.environ.get("FLAMEWRIGHT_BENCH_PARTS", "demo,steps,search-cpu,search-throughput,auto").split(",")
 SERVER = """
 [server]
 command = ["flamewright-server", "--port", "{port}", "--loops", "1"]
@@ -50,10 +50,12 @@ duration = "200ms"
 warm_up = "0"
 pairs = 3
 [load]
-command = ["sh", "-c", '''exec "$@"$(awk 'BEGIN {{ a = {{a}}; b = {{b}}; c = {{c}}; print int(30000 * %s) }}')''', "sh",
+command = ["sh", "-c",
+  '''exec "$@"$(awk 'BEGIN {{ a = {{a}}; b = {{b}}; c = {{c}}; print int(30000 * %s) }}')''', "sh",
   {LOAD}, "{URL}"]
 {SERVER}
 [search]
+objective = "%s"
 trials = 30
 knobs = {{ a = {{ min = 1, max = 400 }}, b = {{ min = 1, max = 64 }}, c = ["0", "1", "2"] }}
 """
@@ -95,14 +97,14 @@ def small_steps(rounds: int) -> None:
     print_table(["Step", "Called significant", "CPU per request", "95% interval, median", "Longest"], rows)
 
 
-def search_row(name: str, rounds: int) -> list[object]:
+def search_row(name: str, objective: str, rounds: int) -> list[object]:
     expression = f"({LANDSCAPES[name]}) * {CHOICE}"
     work = eval(f"lambda a, b, c: {expression}", {"log": math.log, "sqrt": math.sqrt})
     every = list(itertools.starmap(work, itertools.product(*KNOBS.values())))
     excess, seconds = [], []
     for number in range(rounds):
         # The plan's text seeds the search.
-        results, took = tune(SEARCH % (f"round {number}", expression), "-F", 0)
+        results, took = tune(SEARCH % (f"round {number}", expression, objective), "-F", 0)
         excess.append(work(*(int(results["best"]["knobs"][knob]) for knob in KNOBS)) / min(every) - 1)
         seconds.append(took)
     dice = random.Random(0)
@@ -119,7 +121,8 @@ def search_row(name: str, rounds: int) -> list[object]:
 
 def ladders() -> None:
     rows = []
-    for name, flags in {"as written": [], "--auto": ["--auto", "--allow-security-changes"]}.items():
+    ways: dict[str, list[str]] = {"as written": [], "--auto": ["--auto", "--allow-security-changes"]}
+    for name, flags in ways.items():
         results, seconds = tune("ladder", *flags)
         start, top = results["steps"][0], results["steps"][-1]
         gain = top["requests_per_second"] / start["requests_per_second"] - 1
@@ -134,15 +137,15 @@ def run(rounds: int) -> None:
         raise Missing("root")
     if {"demo", "steps"} & set(PARTS):
         small_steps(rounds)
-    if "search" in PARTS:
+    for objective in (name for name in ("cpu", "throughput") if f"search-{name}" in PARTS):
         header = [
-            "Landscape",
+            f"Landscape, by {objective}",
             "Within 5%",
             "Above the best",
             "Random: within 5%",
             "Random: median",
             "Longest",
         ]
-        print_table(header, [search_row(name, rounds) for name in LANDSCAPES])
+        print_table(header, [search_row(name, objective, rounds) for name in LANDSCAPES])
     if "auto" in PARTS:
         ladders()

@@ -183,7 +183,7 @@ int Network::claim_port(int port) const {
       const int code = errno;
       throw system_error(
           code, fmt::format("port {}", port), "cannot be used",
-          "Stop what listens there, or choose another: the lab measures only a server that it starts.");
+          "Stop what listens there, or choose another: 'tune' measures only a server that it starts.");
     }
     ::getsockname(probe.get(), reinterpret_cast<sockaddr*>(&address), &size);
   });

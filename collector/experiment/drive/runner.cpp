@@ -20,7 +20,7 @@ std::string why_not_interleaved(const Plan& plan, const Task& base, const Task& 
   if (plan.network == "host" && plan.server.port != 0)
     return "two servers cannot share the plan's fixed port";
   if (plan.network == "host" && !plan.load.names("port") && !plan.load.names("folder"))
-    return "the load names neither {port} nor {folder}, so it cannot tell two servers apart";
+    return "the load names neither {port} nor {folder}, so it can't be pointed at one of two servers";
   for (const std::string& name : condition_names()) {
     if (name.starts_with("host.") && knob_text(base.knobs, name) != knob_text(head.knobs, name))
       return name + " holds for the whole machine";
@@ -30,7 +30,7 @@ std::string why_not_interleaved(const Plan& plan, const Task& base, const Task& 
     if (run.offered_rate > 0) return "the load has a fixed rate, which a pause would upset";
     if (run.load.cpus.empty()) return "the load generator runs elsewhere, and cannot be paused";
     if (step->bound_by != "cpu" && std::ranges::all_of(step->runs, both_sides_wait))
-      return "the server is bound by waiting, which goes on in the other's turns";
+      return "the server is bound by waiting, and its waits would go on during the other server's turns";
   }
   return {};
 }

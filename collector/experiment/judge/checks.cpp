@@ -89,7 +89,7 @@ Outcome check_errors(const Run& run) {
 }
 
 Outcome check_load_headroom(const Run& run) {
-  if (!run.load.busiest_thread) return {{}, "the load generator ran out of the lab's sight"};
+  if (!run.load.busiest_thread) return {{}, "the load generator ran where it could not be watched"};
   return {*run.load.busiest_thread <= kSaturated,
           fmt::format("its busiest thread wanted a CPU {:.0f}% of the time", 100 * *run.load.busiest_thread)};
 }
@@ -130,8 +130,8 @@ constexpr CheckKind kCheckKinds[] = {
     {"load-saturation", check_load_headroom,
      "The load generator was saturated, so throughput may be its limit. Judge by CPU per request.", true},
     {"shared-cores", check_separate_cores,
-     "The load generator shared the server's cores, so throughput is that of both. Judge by CPU per "
-     "request.",
+     "The load generator shared the server's cores, so throughput reflects the cost of both. Judge by CPU "
+     "per request.",
      true},
     {"other-load", check_quiet_machine, "Other work ran on the machine. Repeat the plan when it is quiet."},
 };
@@ -156,7 +156,9 @@ bool bound_by_cpu(const Run& run) {
 
 // On a busy machine, each is often idle only because the other is queued for a CPU.
 bool both_sides_wait(const Run& run) {
-  return run.server.busiest_thread.value_or(0) + run.load.busiest_thread.value_or(0) < kSaturated;
+  // With no CPU to spare, a short run also misses the queueing that is under way at its end.
+  const double least = run.idle_share < 1 - kSaturated ? kSaturated - 0.15 : kSaturated;
+  return run.server.busiest_thread.value_or(0) + run.load.busiest_thread.value_or(0) < least;
 }
 
 std::vector<tuning::Check> check_runs(const std::vector<Run>& runs, bool by_cpu) {

@@ -1,6 +1,7 @@
 #include "collector/experiment/judge/profiles.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "analyzer/advise/advice.hpp"
 #include "analyzer/diff/comparer.hpp"
@@ -31,7 +32,8 @@ template <class Use>
 bool each_profile(const std::string& directory, const Strings& files, Observer& observer, const Use& use) {
   bool sampled = false;
   for (const std::string& file : files) {
-    const Profile profile = fold_interpreter(load_profile(directory + '/' + file, {}, observer).profile);
+    const Profile profile =
+        fold_interpreter(load_profile(std::filesystem::path(directory) / file, {}, observer).profile);
     sampled |= profile.total(profile.default_metric()) > 0;
     use(profile, file);
   }

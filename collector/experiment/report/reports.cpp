@@ -27,14 +27,16 @@ struct Appendix {
 std::vector<Appendix> appendices(const tuning::Results& results) {
   std::vector<Appendix> parts{
       {"What each knob does",
-       results.mode.empty() ? "From its worst value to its best, averaged over the other knobs."
-                            : "From its start to its best value, with the other knobs at their best.",
+       results.mode.empty()
+           ? "The change from each knob's worst value to its best, averaged over the other knobs."
+           : "The change from each knob's starting value to its best, with the other knobs at their best.",
        effect_table(results)},
       {"Predicted and measured",
        "The prediction is the share of the step before that 'flamewright advise' blames on the step's rules. "
        "A profile can't see cache misses or wake-ups that go with a cost, so the gain can be greater.",
        prediction_table(results)},
-      {"Trials", "In the order tried. Each is one run, so the best of them looks better than it is.",
+      {"Trials",
+       "In the order tried. Trials are short and noisy, so the best of them looks better than it is.",
        trial_table(results)}};
   std::erase_if(parts, [](const Appendix& part) { return part.table.rows.empty(); });
   return parts;

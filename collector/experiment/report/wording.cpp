@@ -109,14 +109,14 @@ std::string winner_sentence(const Results& results) {
       return fmt::format("No step won: only {} was measured.", step.name);
     return fmt::format("No step won: none is better than {} by more than noise.", step.name);
   }
-  std::string change = fmt::format("{} against {}: {}", figure_words(best.objective), best.against,
-                                   shift_phrase(*best.change));
+  std::string change = fmt::format("{} changed by {} against {}", figure_words(best.objective),
+                                   shift_phrase(*best.change), best.against);
   const std::size_t steps = measured_steps(results).size();
   if (results.mode.empty() && steps > 2 && best.change->interval.low &&
       (step.position > 0 || !results.curves.empty()))
     change += fmt::format(", with the interval widened for a choice among {} steps", steps);
-  return best.won ? fmt::format("{} won, in {}.", name, change)
-                  : fmt::format("No step won for certain. {} did best, in {}.", name, change);
+  return best.won ? fmt::format("{} won: {}.", name, change)
+                  : fmt::format("No step won for certain. {} did best: {}.", name, change);
 }
 
 std::string plain_sentences(const std::vector<const Step*>& steps) {
@@ -157,8 +157,8 @@ Strings headline(const Results& results) {
       results.curves.empty() && !settings.empty())
     lines.push_back(fmt::format("Settings: {}.", fmt::join(settings, ", ")));
   if (results.best->won && step.compared_with == results.best->against && !step.diff_graph.empty()) {
-    lines.push_back(fmt::format("Its diff: {}", step.explanation));
-    lines.push_back(fmt::format("Its picture: {}", step.diff_graph));
+    lines.push_back(fmt::format("Why: {}", step.explanation));
+    lines.push_back(fmt::format("Flame graph of the change: {}", step.diff_graph));
   }
   return lines;
 }
@@ -248,12 +248,12 @@ std::string method_note(const Results& results) {
                                  results.seconds_per_run, results.kernel, counted(results.cpus, "CPU"));
   if (pairs > 0) {
     note += fmt::format(
-        "Changes come from up to {} of fresh servers. The plain runs give the latencies, the checks, and the "
-        "level around which those changes set each step's figures. ",
+        "Changes come from up to {} of fresh servers. Runs without interleaving give the latencies and the "
+        "checks. Each step's level is those runs' average, adjusted by the interleaved changes. ",
         counted(static_cast<std::int64_t>(pairs), "pair"));
   }
   return note +
-         "± is a 95% interval, and for a change a 99% one. A change is called noise "
+         "± is a confidence interval: 95% for a level, and 99% for a change. A change is called noise "
          "exactly when its interval includes 0.";
 }
 
@@ -267,7 +267,7 @@ Strings step_story(const Results& results, const Step& step) {
   if (settings.empty()) story.emplace_back("Sets no knob to a new value.");
   story.push_back(fmt::format("Against {}: CPU per request {}; requests a second {}.", before->name,
                               shift_phrase(*step.cpu_change), shift_phrase(*step.throughput_change)));
-  if (!step.explanation.empty()) story.push_back("Its diff: " + step.explanation);
+  if (!step.explanation.empty()) story.push_back("Why: " + step.explanation);
   if (step.decision == "rejected") story.push_back(fmt::format("It was rejected: {}.", step.reason));
   return story;
 }

@@ -1,5 +1,3 @@
-#include "collector/experiment/plan/search_plan.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
