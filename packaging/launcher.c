@@ -21,7 +21,7 @@ int main(int count, char** words) {
   char* name = strrchr(bin, '/');
   *name++ = '\0';
   enum { kOwnWords = 6 };
-  char** command = calloc(count + kOwnWords + 1, sizeof *command);
+  char** command = (char**)calloc(count + kOwnWords + 1, sizeof *command);
   if (command != NULL && asprintf(&command[0], "%s/../lib/loaders/%s", bin, name) > 0 &&
       asprintf(&command[2], "%s/../lib", bin) > 0 &&
       asprintf(&command[5], "%s/../lib/programs/%s", bin, name) > 0) {

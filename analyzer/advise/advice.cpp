@@ -118,9 +118,9 @@ std::vector<std::string> notes_on(const Profile& profile, const TimeSplit& split
   if (split.waiting.total > 0 && split.busy.total == 0) {
     notes.emplace_back("The profile is of time off the CPU, so only the rules on waiting were tried.");
   } else if (split.waiting.total > 0) {
-    notes.push_back(
-        fmt::format("Threads were off the CPU in {:.1f}% of the profile. That time is judged apart.",
-                    100 * share_of(split.waiting.total, summary.total)));
+    notes.push_back(fmt::format(
+        "Threads were off the CPU in {:.1f}% of the profile. That time is judged separately from CPU time.",
+        100 * share_of(split.waiting.total, summary.total)));
   }
   if (summary.total == 0) {
     notes.emplace_back("The profile holds no samples.");
@@ -160,7 +160,7 @@ Advice advise(const Profile& profile, const RuleSet& rules) {
   if (const MetricKind kind = kind_of_metric(profile, profile.default_metric());
       kind != MetricKind::time && kind != MetricKind::waiting) {
     const std::string& event = profile.metadata().event;
-    return {.notes = {fmt::format("The profile measures {}, and the rules judge time.",
+    return {.notes = {fmt::format("The profile measures {}, but the rules apply only to time.",
                                   event.empty() ? profile.metric(profile.default_metric()).name : event)}};
   }
   const RuleWeigher weigher(profile, rules.interruptions);

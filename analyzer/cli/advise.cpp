@@ -42,7 +42,7 @@ Command advise_command() {
                   .run = [arguments](Observer& observer) { return run_advise(*arguments, observer); }};
   command.option("FILE", "FILE", "Profiles in any format, or directories of them; several are added up",
                  arguments->paths);
-  command.option("--rules", "FILE", "More rules, in TOML; one with the name of another replaces it",
+  command.option("--rules", "FILE", "More rules, in TOML; a rule replaces a bundled one of the same name",
                  arguments->rule_files);
   command.flag("--json", "Write JSON", arguments->json);
   command.option("-o,--output", "FILE", "Write here instead of to standard output", arguments->output);

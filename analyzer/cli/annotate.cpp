@@ -29,7 +29,8 @@ int run_annotate(AnnotateArguments& arguments, Observer& observer) {
   const FunctionTable functions(profile, Grouping::function, unsymbolized_for(profile, arguments.function));
   const std::vector<Cost> costs = function_costs(stacks, functions);
   placing_errors(name_inputs(files), [&] {
-    const FunctionId function = choose_function(arguments.function, functions, costs);
+    // By total, since a function whose callees are all inlined has no self cost.
+    const FunctionId function = choose_function(arguments.function, functions, costs, true);
     const std::vector<std::string>& directories = arguments.report.source_directories;
     const AnnotateOptions options{arguments.symbols,
                                   arguments.syntax == "intel" ? Syntax::intel : Syntax::att};
@@ -64,7 +65,7 @@ Command annotate_command() {
               arguments->path)
       .required();
   command
-      .option("FUNCTION", "FUNCTION", "Its name, or a pattern for the costliest that matches",
+      .option("FUNCTION", "FUNCTION", "The function's name, or a pattern; the costliest match is taken",
               arguments->function)
       .required();
   command.option("--symbols", "DIR",
@@ -72,8 +73,9 @@ Command annotate_command() {
                  arguments->symbols);
   command.option("--source", "DIR", "Look for source files here; may be repeated",
                  arguments->report.source_directories);
-  command.option("--syntax", "NAME", "Of x86-64 instructions", arguments->syntax).one_of({"att", "intel"});
-  command.flag("--all", "In a long function, also list what is far from any sample", arguments->report.all);
+  command.option("--syntax", "NAME", "The assembly syntax for x86-64", arguments->syntax)
+      .one_of({"att", "intel"});
+  command.flag("--all", "List a long function whole, not only the parts near samples", arguments->report.all);
   command.flag("--json", "Write JSON", arguments->json);
   command.option("-o,--output", "FILE", "Write here instead of to standard output", arguments->output);
   add_selection_flags(command, arguments->selection);

@@ -15,10 +15,11 @@ std::span<const SiblingCommand> sibling_commands() {
       SiblingCommand{"record", "flamewright-record",
                      "Sample the stacks of a command, processes or the machine"},
       SiblingCommand{"view", "flamewright-gui", "Browse profiles and diffs in a window"},
-      SiblingCommand{"tune", "flamewright-tune", "Run a plan of tuning steps or a sweep, and report on it"},
-      SiblingCommand{"agent", "flamewright-agent", "Record without end into a store of time slices"},
+      SiblingCommand{"tune", "flamewright-tune",
+                     "Find a server's best settings by steps, a sweep or a search"},
+      SiblingCommand{"agent", "flamewright-agent", "Profile continuously, into a directory of time slices"},
       SiblingCommand{"doctor", "flamewright-doctor",
-                     "Show what this machine allows, and how to mend the rest"},
+                     "Show what can be recorded on this machine, and how to fix what can't"},
   };
   return kSiblings;
 }

@@ -44,7 +44,8 @@ void add_recording_options(Command& command, CompareArguments& arguments) {
       "until --fail-above is decided, else 5";
   command.duration("--max-time", "Without --runs, add no more runs after this long", plan.max_time)
       .default_text = "60s";
-  command.integer("--warm-up", "N", "Runs of each that come first and don't count", plan.warm_ups, 0, 999);
+  command.integer("--warm-up", "N", "Warm-up runs of each command, which are not measured", plan.warm_ups, 0,
+                  999);
   command.integer("-F,--frequency", "HZ", "Samples a second", plan.frequency_hz, 1, 100'000);
   command.option("--mode", "MODE", "What to sample", plan.mode).one_of({"cpu", "off-cpu", "wall", "heap"});
   command.integer("--work", "N", "Units of work that one run does", plan.work, 0, INT64_MAX).default_text =
@@ -64,9 +65,9 @@ Command compare_command() {
       .name = "compare",
       .summary = "Measure two commands in pairs of runs, and tell change from noise",
       .description =
-          "The commands are run by /bin/sh. They must exit with 0, and should do the same work each time;\n"
-          "if they run for a fixed time, give --work-file or --by share. Without --interleave, the two\n"
-          "never exist at once.",
+          "The commands are run by /bin/sh. They must exit with 0, and should do the same work each "
+          "time;\nif they run for a fixed time, give --work-file or --by share. Without --interleave, the "
+          "two\nnever run at the same time.",
       .examples = {"sudo flamewright compare --base 'old/bench -n 1000' --head 'new/bench -n 1000'",
                    "sudo flamewright compare --base old/bench --head new/bench --interleave --fail-above 2 "
                    "-o report.html"},

@@ -114,7 +114,7 @@ Command diff_command() {
       .option("BASE", "FILE", "A profile in any format, a directory of repeated runs, or a store",
               arguments->base.path)
       .required();
-  command.option("HEAD", "FILE", "The same, after the change", arguments->head.path);
+  command.option("HEAD", "FILE", "The profile, directory or store after the change", arguments->head.path);
   arguments->flags.add_options(command, "work where recorded, second for stores, else share");
   command.current_group = "Comparing two periods";
   add_period_options(command, "base", arguments->base);

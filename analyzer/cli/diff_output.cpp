@@ -18,20 +18,22 @@ void DiffFlags::add_gate_options(Command& command) {
   command.option("--fail-above", "PERCENT",
                  "Exit with 1 when time or cost is significantly up, by more than this much of the total",
                  [this](const std::string& text) { compare.fail_above = parse_number(text, 0, 1e6); });
-  command.option("--fail-memory-above", "PERCENT", "The same for peak memory, which compare measures",
+  command.option("--fail-memory-above", "PERCENT",
+                 "Exit with 1 when peak memory is significantly up, by more than this much",
                  [this](const std::string& text) { compare.fail_memory_above = parse_number(text, 0, 1e6); });
   command.flag("--require-decision",
                "Exit with 3 when a regression above the limit is neither shown nor ruled out",
                require_decision);
   command.integer("-n,--limit", "N", "Rows of each table in the terminal, or 0 for all", rows, 0, INT32_MAX);
-  command.option("--pictures-url", "URL", "Where the Markdown report says that the pictures are",
+  command.option("--pictures-url", "URL", "The URL under which the Markdown report links to its pictures",
                  pictures_url);
 }
 
 void DiffFlags::add_options(Command& command, std::string default_basis) {
   add_output_options(command);
   add_gate_options(command);
-  command.flag("--gate-single-runs", "Let one run a side fail that gate, though its noise is unknown",
+  command.flag("--gate-single-runs",
+               "Apply --fail-above to a single run of each side, though its noise is unknown",
                compare.gate_single_runs);
 
   const auto choose_basis = [this](const std::string& name) {

@@ -53,7 +53,8 @@ void add_content_options(Command& command, FlameArguments& arguments) {
                  9e18);
   command.number("--factor", "NUMBER", "Multiply the weights that are shown", options.factor, 0, 1e18);
   command.flag("--negate", "For two-column input, swap the signs and hues of changes", options.negate);
-  add_switch(command, "--no-sort", "Accepted for Inferno's sake; input need never be sorted", [] {});
+  add_switch(command, "--no-sort", "Ignored, for compatibility with Inferno; input need never be sorted",
+             [] {});
 }
 
 void add_colour_options(Command& command, FlameArguments& arguments) {
@@ -74,7 +75,7 @@ void add_colour_options(Command& command, FlameArguments& arguments) {
   };
   shading("--hash", "In Inferno's palettes, shade by the ends of each name", Shading::name_ends);
   shading("--deterministic", "In Inferno's palettes, shade by a hash of the whole name", Shading::whole_name);
-  shading("--random", "In Inferno's palettes, shade at random, as they do unless told", Shading::random);
+  shading("--random", "In Inferno's palettes, shade at random, which is their default", Shading::random);
   command.flag("--cp", "Keep each function's colour in ./palette.map, and use what is there",
                arguments.remember_colours);
   command.flag("--colordiffusion", "Colour wider frames redder", arguments.diffusion);
@@ -103,7 +104,7 @@ void add_text_options(Command& command, FlameArguments& arguments) {
   command.current_group = "Text";
   command.option("--title", "TEXT", "The heading", [&](const std::string& text) { arguments.title = text; });
   command.option("--subtitle", "TEXT", "A line under the heading", svg.subtitle);
-  command.option("--notes", "TEXT", "Kept in the file, and not shown", svg.notes);
+  command.option("--notes", "TEXT", "Text to store in the SVG, which is not shown", svg.notes);
   command.option("--countname", "WORD", "What the weights count (default: what the profile says)",
                  arguments.options.count_name);
   command.option("--nametype", "TEXT", "Shown before the name of the frame under the pointer", svg.name_type);

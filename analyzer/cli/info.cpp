@@ -26,7 +26,7 @@ int run_info(const InfoArguments& arguments, Observer& observer) {
 Command info_command() {
   const auto arguments = std::make_shared<InfoArguments>();
   Command command{.name = "info",
-                  .summary = "Tell what a profile holds, and how far to trust it",
+                  .summary = "Summarize a profile, with its lost samples and other caveats",
                   .examples = {"flamewright info cpu.pprof", "flamewright info perf.data --json"},
                   .run = [arguments](Observer& observer) { return run_info(*arguments, observer); }};
   command.option("FILE", "FILE", "Profiles in any format, or directories of them; several are added up",

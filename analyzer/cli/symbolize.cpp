@@ -88,7 +88,7 @@ Command symbolize_command() {
                   .run = [arguments](Observer& observer) { return run_symbolize(*arguments, observer); }};
   command.option("FILE", "FILE", "Profiles, directories of them, or a store; several are added up",
                  arguments->paths);
-  command.option("--symbols", "DIR", "Look here, at any depth, or in this file; may be repeated",
+  command.option("--symbols", "DIR", "A debug file, or a directory to search for them; may be repeated",
                  arguments->symbols);
   command
       .option("-o,--output", "FILE", "Write here. For a store, a new directory keeps its slices apart",

@@ -99,7 +99,7 @@ Command top_command() {
   command.option("--by", "WHAT", "What a row is", arguments->grouping)
       .one_of({"function", "module", "line", "thread", "process", "cgroup", "label"})
       .default_text = "function";
-  command.option("--key", "KEY", "With --by label: this label alone, instead of all of a sample's together",
+  command.option("--key", "KEY", "With --by label: group by this label only, instead of by all labels",
                  arguments->key);
   command.option("--sort", "COST", "What rows are ranked by", arguments->order).one_of({"self", "total"});
   command.option(

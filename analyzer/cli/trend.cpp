@@ -55,7 +55,7 @@ Command trend_command() {
   const auto arguments = std::make_shared<TrendArguments>();
   Command command{
       .name = "trend",
-      .summary = "Find when a cost changed, over commits or over a store's time",
+      .summary = "Find the commit, or the time of day, at which a cost changed",
       .description = "It reports change points and slow creep, each with the functions that explain it.",
       .examples = {"flamewright trend history -o trend.html", "flamewright trend STORE --since 6h"},
       .run = [arguments](Observer& observer) { return show_trend(*arguments, observer); }};

@@ -25,7 +25,7 @@ TimeRange parse_time_range(const std::string& text) {
 
 void add_selection_flags(Command& command, Selection& selection) {
   command.current_group = "Options";
-  command.option("--format", "FORMAT", "Read the inputs as this, whatever they seem to be", selection.format)
+  command.option("--format", "FORMAT", "The format of the inputs, instead of detecting it", selection.format)
       .one_of(readable_formats());
   add_filter_flags(command, selection);
 }
@@ -51,7 +51,7 @@ void add_filter_flags(Command& command, Selection& selection) {
   const auto space = [&](std::string name, std::string help, Space chosen) {
     command.option(std::move(name), {}, std::move(help), [&filter, chosen](const std::string&) {
       if (filter.space != Space::both && filter.space != chosen) {
-        throw Error({}, "--user-only and --kernel-only leave nothing between them", "Give one of the two.");
+        throw Error({}, "--user-only and --kernel-only together leave no frames", "Give one of the two.");
       }
       filter.space = chosen;
     });
@@ -62,8 +62,8 @@ void add_filter_flags(Command& command, Selection& selection) {
       (*period).*edge = parse_timestamp(text, wall_clock_now());
     });
   };
-  patterns("--focus", "Keep only samples that hold a matching function", filter.focus);
-  patterns("--ignore", "Leave out samples that hold a matching function", filter.ignore);
+  patterns("--focus", "Keep only samples with a matching function in their stack", filter.focus);
+  patterns("--ignore", "Leave out samples with a matching function in their stack", filter.ignore);
   patterns("--hide", "Take matching frames out of stacks, keeping their samples", filter.hide);
   patterns("--module", "Keep only samples with a frame in a matching module", filter.modules);
   patterns("--thread", "Keep only threads with a matching name, or this id", filter.threads);
@@ -74,14 +74,16 @@ void add_filter_flags(Command& command, Selection& selection) {
   selectors("--label", "Keep only samples with this label; VALUE may be a pattern for the whole value",
             filter.labels);
   selectors("--exclude-label", "Leave out samples with this label", filter.excluded_labels);
-  command.option("--time", "FROM-TO", "Keep only this time from the start, such as 1.5s-4s",
+  command.option("--time", "FROM-TO", "Keep only this time range, counted from the start, such as 1.5s-4s",
                  [&filter](const std::string& text) { filter.time = parse_time_range(text); });
-  timestamp("--since", "Keep only samples from then on: 15m (ago), 14:00, 2026-03-01T14:00:00Z, a Unix time",
+  timestamp("--since",
+            "Keep only samples taken after this time: 15m (ago), 14:00, 2026-03-01T14:00:00Z, a Unix time",
             &TimeRange::begin);
-  timestamp("--until", "Keep only samples before then", &TimeRange::end);
-  space("--user-only", "Hide kernel frames; their cost falls to the user code that called them", Space::user);
+  timestamp("--until", "Keep only samples taken before this time", &TimeRange::end);
+  space("--user-only", "Hide kernel frames; their cost is charged to the user code that called them",
+        Space::user);
   space("--kernel-only", "Keep only kernel frames, and the samples that have some", Space::kernel);
-  command.flag("--fold-recursion", "Show a function that calls itself once", filter.fold_recursion);
+  command.flag("--fold-recursion", "Collapse direct recursion into one frame", filter.fold_recursion);
   command.flag("--show-interpreter", "Show the native frames that run Python, Java or JavaScript",
                selection.show_interpreter);
   command.flag("--merge-threads", "Take the thread's name off each stack", filter.merge_threads);

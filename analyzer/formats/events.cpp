@@ -96,10 +96,10 @@ void EventMetrics::finish() {
   }
   reading_.builder.metadata().event = fmt::to_string(fmt::join(names, ", "));
   if (metrics.size() < 2) return;
-  reading_.observer.warn(
-      {reading_.input.name(),
-       fmt::format("holds {} events, which are kept apart: {}", metrics.size(), fmt::join(metrics, ", ")),
-       "The first is used unless you choose another."});
+  reading_.observer.warn({reading_.input.name(),
+                          fmt::format("holds {} events, which are kept as separate metrics: {}",
+                                      metrics.size(), fmt::join(metrics, ", ")),
+                          "The first is used unless you choose another."});
 }
 
 bool has_modifiers(std::string_view event) {

@@ -17,8 +17,7 @@ LoadedProfile load_input(Input input, const ReadOptions& options, Observer& obse
   format.read(reading);
   return std::move(reading).finish(format.name);
 } catch (const std::bad_alloc&) {
-  throw Error({}, "does not fit in the memory that there is, or in its limit",
-              "Give it more memory, or a shorter recording.");
+  throw Error({}, "does not fit in the available memory", "Give it more memory, or a shorter recording.");
 }
 
 // A file that can't be opened or decoded may well be a profile, so that remains an error.

@@ -90,7 +90,7 @@ LoadedProfile Reading::finish(std::string_view format) && {
         fmt::format("seems to be some other text than {}, since {} of {} can't be read; this line {}: {}",
                     format, with_commas(unread.count_), counted(unread.count_ + lines_read, "line"),
                     first.reason, first.text),
-        fmt::format("If it is a profile mixed with other output, give {} the value {} to read the rest.",
+        fmt::format("If it is a profile mixed with other output, use '{} {}' to read the rest.",
                     Setting::format, format_flag_value(format)));
   }
   // A recorder's own file may well be empty, and still holds the metadata of the run.

@@ -43,7 +43,7 @@ std::optional<std::string> long_wait(const PairOfRuns& runs, std::string_view wh
   for (std::size_t side = 2; side-- > 0;) {
     const ResourceUsage& usage = runs[side].usage;
     if (waits_notably(usage)) {
-      return fmt::format("the {} waits for {:.0f}% of its time{}, and turns distort waiting",
+      return fmt::format("the {} waits for {:.0f}% of its time{}, and interleaving distorts waiting",
                          kSideNames[side], 100 * blocked_share(usage), when);
     }
   }
@@ -80,7 +80,7 @@ std::optional<std::string> reason_to_avoid_turns(const PairOfRuns& plain) {
 }
 
 std::optional<std::string> distortion_by_turns(const PairOfRuns& plain, const PairOfRuns& in_turns) {
-  if (auto wait = long_wait(in_turns, " when both sides exist at once")) return wait;
+  if (auto wait = long_wait(in_turns, " when both sides run at once")) return wait;
   for (std::size_t side = 2; side-- > 0;) {
     const auto factor = [&](std::int64_t now, std::int64_t alone) {
       return static_cast<double>(now) / static_cast<double>(alone);
@@ -91,7 +91,7 @@ std::optional<std::string> distortion_by_turns(const PairOfRuns& plain, const Pa
     // Nearer to the span of a fixed time, which is 1, than to that of fixed work.
     const bool ended_on_time = factor(run.span, alone.span) < 1 / std::sqrt(own_part);
     if (ended_on_time && 1 - own_part > kLostCpuShare && lost > std::max(kLostCpuShare, (1 - own_part) / 2))
-      return fmt::format("the {} seems to run for a fixed time, and in turns it gets less done",
+      return fmt::format("the {} seems to run for a fixed time, and it gets less done when interleaved",
                          kSideNames[side]);
   }
   return std::nullopt;

@@ -51,9 +51,9 @@ Experiment::Experiment(Rig& rig, ExperimentPlan plan, std::filesystem::path dire
 
 void Experiment::choose_schedule() {
   if (plan_.interleave && plan_.mode == "heap") {
-    fall_back("turns make no count of bytes more exact");
+    fall_back("interleaving does not make a count of bytes more exact");
   } else if (plan_.interleave && plan_.mode != "cpu") {
-    fall_back(fmt::format("the {} mode measures waiting, which turns distort", plan_.mode));
+    fall_back(fmt::format("the {} mode measures waiting, which interleaving distorts", plan_.mode));
   }
   if (plan_.interleave && !plan_.work_file.empty())
     fall_back(fmt::format("both sides write the one {}", Setting::work_file));
@@ -102,7 +102,7 @@ RecordedPair Experiment::record(Schedule schedule) {
 
 void Experiment::fall_back(const std::string& reason) {
   schedule_ = Schedule::fallback;
-  fallback_note_ = fmt::format("Measured in plain runs, one side at a time, because {}.", reason);
+  fallback_note_ = fmt::format("Measured one side at a time, without interleaving, because {}.", reason);
   for (std::vector<std::string>& names : costs_) {
     for (const std::string& name : std::exchange(names, {})) std::filesystem::remove(directory_ / name);
   }
@@ -164,8 +164,9 @@ void Experiment::add_pair(bool last) {
   rig_.set_mode(plan_.mode);
   RecordedPair pair = first_pair_ ? *std::exchange(first_pair_, std::nullopt) : record(schedule_);
   if (pair.profiles[0]) return keep(std::move(pair), last);
-  fall_back(fmt::format("the {} fails when both sides exist at once, as they do on sharing a port or a file",
-                        kSideNames[pair.runs[0].status != 0 ? 0 : 1]));
+  fall_back(
+      fmt::format("the {} fails when both sides run at once, perhaps because they share a port or a file",
+                  kSideNames[pair.runs[0].status != 0 ? 0 : 1]));
 }
 
 void Experiment::record_waits(Observer& observer) try {

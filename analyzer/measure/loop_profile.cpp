@@ -104,8 +104,8 @@ ProfileBuilder profile_of_loops(const Profile& recorded, std::span<const Executi
   metadata.work_unit = "iteration";
   metadata.notes.push_back(
       {"timed-loop",
-       "A harness's benchmarks are compared by the times that it reports, and by the samples of its "
-       "timed loop. Where it gives no CPU time, that is the time in which a thread could run."});
+       "A harness's benchmarks are compared by the times that it reports, and by the samples of its timed "
+       "loop. Where a harness gives no CPU time, the time in which a thread was runnable is used."});
   return builder;
 }
 

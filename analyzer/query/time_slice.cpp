@@ -119,9 +119,9 @@ Metadata TimeSlice::metadata() const {
   metadata.counters = counters_inside(*recorded.counters);
   if (recorded.counters->lost > 0 && metadata.counters->kept != recorded.counters->kept) {
     metadata.notes.push_back(
-        {"lost-samples-shared",
-         fmt::format("The whole recording lost {}. When is not known, so this part counts its share of them.",
-                     counted(recorded.counters->lost, "sample"))});
+        {"lost-samples-shared", fmt::format("The whole recording lost {}. Their times are unknown, so this "
+                                            "time range is given a proportional share.",
+                                            counted(recorded.counters->lost, "sample"))});
   }
   return metadata;
 }

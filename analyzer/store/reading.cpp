@@ -28,7 +28,8 @@ void append_slices(const std::string& directory, const TimeRange& period, std::v
                    Observer& observer) {
   const std::vector<Slice> slices = list_slices(directory);
   if (slices.empty()) {
-    throw Error(directory, "the store holds no slices yet", "Wait until the agent has closed its first.");
+    throw Error(directory, "the store holds no slices yet",
+                "Wait until the agent has written its first slice.");
   }
   const std::size_t before = files.size();
   const std::int64_t future = wall_clock_now() + kClockTolerance;

@@ -84,7 +84,7 @@ Json encode(const Value& value) {
   } else if constexpr (std::is_aggregate_v<Value>) {
     each_field(value, [&](const char* key, const auto& member, bool always) {
       Json field = encode(member);
-      if (always || !(field.empty() || field == "")) json[key] = std::move(field);
+      if (always || !(field.empty() || field == Json(""))) json[key] = std::move(field);
     });
   } else {
     json = value;

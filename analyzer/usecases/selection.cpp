@@ -48,7 +48,7 @@ LoadedProfile Selection::load(const std::vector<std::string>& files, Observer& o
   }
   if (rows_before > 0 && loaded.profile.row_count() == 0) {
     observer.warn({name_inputs(files), "the selection leaves no samples",
-                   "Loosen it. 'flamewright info' and 'top' show what there is."});
+                   "Loosen the selection. 'flamewright info' and 'top' show what there is."});
   }
   // Choosing one of two columns makes it an ordinary profile.
   loaded.differential = loaded.differential && filter.metric.empty();

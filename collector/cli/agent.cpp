@@ -45,7 +45,7 @@ Option& add_size_option(Command& command, std::string names, std::string help, s
 
 void add_store_options(Command& command, AgentSettings& settings) {
   command.current_group = "The store";
-  command.option("--store", "DIR", "The directory of slices; it is made if need be", settings.store);
+  command.option("--store", "DIR", "The directory of slices; it is created if missing", settings.store);
   const auto set_slice = [&settings](const std::string& text) {
     settings.slice = parse_duration(text);
     if (settings.slice < kShortestSlice || settings.slice > kLongestSlice) {
@@ -58,7 +58,7 @@ void add_store_options(Command& command, AgentSettings& settings) {
   add_size_option(command, "--keep-size", "Delete the oldest slices beyond this, or 0 for no limit",
                   settings.retention.bytes)
       .default_text = "1G";
-  command.option("--service", "NAME", "The label 'service'; by default the target's name",
+  command.option("--service", "NAME", "The value of the label 'service'; by default the target's name",
                  [&settings](const std::string& name) {
                    settings.labels["service"] = name;
                    check_labels(settings.labels);
@@ -81,7 +81,7 @@ void add_push_options(Command& command, PushSettings& push) {
       .one_of({"pyroscope", "parca"})
       .default_text = "pyroscope";
   command.option("--push-token-file", "FILE",
-                 fmt::format("Holds the bearer token; without it {} does", kPushTokenVariable),
+                 fmt::format("Read the bearer token from this file, instead of {}", kPushTokenVariable),
                  push.token_file);
   command.option("--push-user", "NAME", "Use basic authentication, with the token as the password",
                  push.user);
@@ -119,7 +119,7 @@ Command agent_command() {
   AgentSettings& settings = arguments->settings;
   Command command{
       .name = "agent",
-      .summary = "Record without end into a store of time slices",
+      .summary = "Profile continuously, into a directory of time slices",
       .description =
           "Every other command reads the store, also while the agent runs: choose a time with --since "
           "and --until.\nSIGTERM closes the open slice and ends the agent.",
@@ -131,7 +131,7 @@ Command agent_command() {
       .run = [arguments](Observer&) { return run_agent_command(arguments->settings); }};
   // Options are set in the order in which they are declared, so flags have the last word.
   command.option(
-      "-c,--config", "FILE", "Take settings from this TOML file, where no flag gives them",
+      "-c,--config", "FILE", "Read settings from this TOML file; flags override it",
       [&options = arguments->configurable](const std::string& path) { apply_config_file(path, options); });
   command.option("--metrics-port", "PORT", "Serve Prometheus metrics on 127.0.0.1; 0 is any free port",
                  [&settings](const std::string& text) {

@@ -21,9 +21,9 @@ void add_target_flags(Command& command, Targets& targets) {
       .option("-p,--pid", "PID", "Running processes, and those that they start: 40,41 or -p 40 -p 41",
               add_pids)
       .repeated();
-  command.option("--name", "NAME", "The same for every process of this name, also one that starts later",
+  command.option("--name", "NAME", "Every process of this name, including those that start later",
                  targets.name);
-  command.flag("--children", "With -p or --name: also their descendants that are running already",
+  command.flag("--children", "With -p or --name: include child processes that are already running",
                targets.children);
   command.option("--cgroup", "DIR", "Everything in a cgroup and below it", targets.cgroup);
   command.flag("-a,--all", "The whole machine", targets.whole_machine);
@@ -36,11 +36,12 @@ int count_target_kinds(const Targets& targets) {
 
 void add_capture_flags(Command& command, CaptureOptions& options) {
   command.current_group = "Sampling";
-  command.integer("-F,--frequency", "HZ", "Samples a second for each running thread", options.frequency_hz, 1,
+  command.integer("-F,--frequency", "HZ", "The sample rate, for each running thread", options.frequency_hz, 1,
                   100'000);
   std::vector<std::string> modes;
   for (const CaptureMode& mode : capture_modes()) modes.emplace_back(mode.name);
-  command.option("--mode", "MODE", "Time running, time blocked, both, or memory allocated", options.mode)
+  command
+      .option("--mode", "MODE", "What to measure: time running, time blocked, both, or memory", options.mode)
       .one_of(modes);
   command
       .option(
@@ -52,7 +53,7 @@ void add_capture_flags(Command& command, CaptureOptions& options) {
   command.flag("--wakers", "With --mode wall or off-cpu: add the stack that ended each wait", options.wakers);
   command
       .integer("--heap-interval", "BYTES",
-               "With --mode heap: the most bytes for each sample; 1 takes every allocation",
+               "With --mode heap: take at least one sample per this many bytes; 1 records every allocation",
                options.heap.interval, 1, 1 << 30)
       .default_text = "524288, or 8192 with probes";
   const auto set_unwind = [&options](const std::string& name) {
@@ -61,15 +62,15 @@ void add_capture_flags(Command& command, CaptureOptions& options) {
   command.option("--unwind", "HOW", "Find callers by unwind tables, or by frame pointers alone", set_unwind)
       .one_of({"dwarf", "fp"})
       .default_text = "dwarf";
-  command.integer("--max-depth", "FRAMES", "Deeper stacks are cut, and stand under [truncated]",
+  command.integer("--max-depth", "FRAMES", "Deeper stacks are cut, and shown under [truncated]",
                   options.max_depth, 1, 100'000);
   command.integer("--max-stack", "KIB", "The most stack memory that one sample copies", options.max_stack_kib,
                   4, 2'048);
-  command.integer("--buffer", "MIB", "Room for samples that wait to be unwound; by default it follows -F",
+  command.integer("--buffer", "MIB", "The size of the sample buffer; by default it grows with -F",
                   options.buffer_mib, 1, 1'024);
   command.flag("--no-lines", "Leave out inlined calls, files and lines, which take time to look up",
                options.without_lines);
-  command.flag("--no-runtimes", "Leave out the frames of Python, Java and JavaScript, but for perf maps",
+  command.flag("--no-runtimes", "Don't read Python, Java and JavaScript frames; perf maps are still used",
                options.without_runtimes);
   command.flag("--no-bpf", "Use plain perf events even where BPF is allowed", options.without_bpf);
 }

@@ -50,7 +50,7 @@ int run_doctor(bool json) {
 Command doctor_command() {
   const auto json = std::make_shared<bool>(false);
   Command command{.name = "doctor",
-                  .summary = "Tell what this machine lets you record, and how to mend what it doesn't",
+                  .summary = "Show what can be recorded on this machine, and how to fix what can't",
                   .description =
                       "Exits with 1 when nothing can be recorded. It judges its own privileges, so run it as "
                       "you would run the recorder.",

@@ -66,7 +66,8 @@ def test_a_cards_interrupts_are_dealt_out(tmp_path, set_second_cpu, driver, dire
     set_second_cpu(True)
     os.sched_setaffinity(0, {0, 1})
     card = card_with(driver)
-    script = f"for n in $(ls /sys/class/net/{card}/{directory}/msi_irqs); do cat /proc/irq/$n/smp_affinity_list; done"
+    irqs = f"/sys/class/net/{card}/{directory}/msi_irqs"
+    script = f"for n in $(ls {irqs}); do cat /proc/irq/$n/smp_affinity_list; done"
     assert during_and_after(tmp_path, f'{{ irq_affinity = "{card}" }}', script).split() == ["0", "1", "0"]
 
 

@@ -30,6 +30,8 @@ def write_programs(directory: Path) -> None:
     for name, steps in {"my-program": 50_000, "old/bench": 20_000, "new/bench": 10_000}.items():
         write(directory / name, f"#!/bin/sh\ni=0\nwhile [ $i -lt {steps} ]; do i=$((i + 1)); done\n", 0o755)
     write(directory / "app.py", "import gc\n\nfor _ in range(20):\n    gc.collect()\n")
+    for name in ("sessions", "locks"):
+        shutil.copy(BUILD / "workloads" / name, directory)
 
 
 def write_profiles(directory: Path) -> None:

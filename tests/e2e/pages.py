@@ -12,7 +12,8 @@ while (walker.nextNode()) {
   const scrolls = node.parentElement.closest('.scrolling');
   for (const box of range.getClientRects()) {
     if (!box.width || (scrolls && box.bottom > frame.bottom)) continue;
-    if (box.left < frame.left - 1 || box.right > Math.min(frame.right, innerWidth) + 1 || box.bottom > frame.bottom + 1)
+    if (box.left < frame.left - 1 || box.right > Math.min(frame.right, innerWidth) + 1 ||
+        box.bottom > frame.bottom + 1)
       faults.push('cut off: ' + text);
     const overlap = (a, b, low, high) => Math.min(a[high], b[high]) - Math.max(a[low], b[low]) > 3;
     const other = boxes.find(([b]) => overlap(box, b, 'left', 'right') && overlap(box, b, 'top', 'bottom'));

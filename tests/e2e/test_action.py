@@ -228,7 +228,8 @@ def test_the_environment_passes_a_sudo_that_keeps_none_and_stays_off_its_command
         "SUDO_UID": "0",
         "a-b": "",
     }
-    script = f"set -euo pipefail; source {SOURCE}/actions/common/measure.sh; through_sudo printenv SECRET SUDO_UID PATH"
+    script = f"set -euo pipefail; source {SOURCE}/actions/common/measure.sh; "
+    script += "through_sudo printenv SECRET SUDO_UID PATH"
     assert run("bash", "-c", script, env=environment).stdout == f"two\nlines $x\n7\n{environment['PATH']}\n"
     assert "lines" not in (tmp_path / "asked").read_text() and sorted(os.listdir(tmp_path)) == [
         "asked",

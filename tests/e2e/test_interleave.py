@@ -84,7 +84,7 @@ def test_says_when_the_slower_functions_machine_code_is_the_same(tmp_path):
 def test_an_added_sleep_is_measured_in_plain_runs_and_located(tmp_path):
     flags = ["--fail-above", 5]
     report = interleave(f"{CATALOG} 200", f"{CATALOG}-sleeping 200", *flags, "--keep", tmp_path, exits=1)
-    assert "Measured in plain runs, one side at a time, because the head waits" in report["warnings"][0]
+    assert "without interleaving, because the head waits" in report["warnings"][0]
     assert re.search(r"takes .* longer .* It waits in usleep under back_off, change.h:\d+", report["summary"])
     assert 40e6 < report["waits"][0]["head"] < 200e6
     again = flamewright("diff", "base", "head", "--json", *flags, cwd=tmp_path, exits=1)
@@ -102,8 +102,8 @@ def test_an_added_lock_is_a_regression():
     "command, reason",
     [
         (f"{SIDES} timed 300", "seems to run for a fixed time"),
-        (f"flock --nonblock port {BASE}", "fails when both sides exist at once"),
-        (f"flock port {BASE}", "when both sides exist at once, and turns distort waiting"),
+        (f"flock --nonblock port {BASE}", "fails when both sides run at once"),
+        (f"flock port {BASE}", "when both sides run at once, and interleaving distorts waiting"),
     ],
     ids=["fixed time", "collision", "shared lock"],
 )

@@ -20,7 +20,8 @@ REASONS_NOT_TO_RUN = {
     "it builds the project; test_demo.py runs the rest": ["./run demo"],
     "it builds the project; test_action.py packs, unpacks and uses the archive": [
         "./run dist",
-        "sudo tar --extract --file flamewright-*.tar.xz --strip-components=1 --one-top-level=/opt/flamewright",
+        "sudo tar --extract --file flamewright-*.tar.xz --strip-components=1 "
+        "--one-top-level=/opt/flamewright",
         "sudo ln -s /opt/flamewright/bin/flamewright /usr/local/bin",
     ],
     "it takes minutes and a Debian mirror; './run test-packages' does the same": [
@@ -49,6 +50,7 @@ NOT_RUN = {example for examples in REASONS_NOT_TO_RUN.values() for example in ex
 
 # These plans take minutes, so they get one short run of each step.
 LONG_PLANS = {
+    "sudo flamewright tune demo -o demo",
     "sudo flamewright tune ladder -o results/ladder",
     "sudo flamewright tune ladder -o results/auto --auto",
     "sudo flamewright tune ladder -o results/auto --auto --allow-security-changes",

@@ -140,7 +140,8 @@ class MadeUpHost:
         self.journal = root / "run/flamewright-tune.journal"
         self.flags = ["--allow-host-changes", "--host-root", root]
         tools = {
-            "usr/sbin/auditctl": f"cd {root}; case $1 in -s) echo enabled $(cat audit);; -e) echo $2 > audit; esac",
+            "usr/sbin/auditctl": f"cd {root}; case $1 in -s) echo enabled $(cat audit);; "
+            "-e) echo $2 > audit; esac",
             "usr/sbin/ethtool": f"cd {root}; [ $1 = -c ] && echo Adaptive RX: $(cat *-rx) || echo $4 > $3",
         }
         others = {f"sys/class/net/nic0/device/msi_irqs/{number}": "" for number in (9, 10)} | {

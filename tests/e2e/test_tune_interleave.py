@@ -35,7 +35,7 @@ def test_a_planted_gain_is_measured_and_the_table_the_headline_and_the_diff_agre
     )
     assert step["throughput_change"]["ratio"] == pytest.approx(0.24, abs=0.1)
     assert results_in(tmp_path)["best"]["knobs"]["steps"] == "160000"
-    assert done.stdout.startswith("plan\n\nafter won, in CPU per request against before: -")
+    assert done.stdout.startswith("plan\n\nafter won: CPU per request changed by -")
 
     pairs = tmp_path / "out" / step["pair_folder"]
     diff = json.loads(flamewright("diff", pairs / "base", pairs / "head", "--json").stdout)

@@ -141,7 +141,8 @@ def ssh(tmp_path):
 
 def test_load_through_ssh_is_read_and_never_interleaved(tmp_path, ssh):
     load = [*ssh, str(BIN / "flamewright-load"), *load_of()[1:]]
-    rest = '[knobs]\nio = "read-write"\n[[steps]]\nname = "one"\n[[steps]]\nname = "two"\nset = { io = "recv-send" }'
+    rest = '[knobs]\nio = "read-write"\n[[steps]]\nname = "one"\n'
+    rest += '[[steps]]\nname = "two"\nset = { io = "recv-send" }'
     tune(
         write_plan(tmp_path, rest, [*SERVER, "--io", "{io}"], load, "interleave = true"), tmp_path, "-d", "2s"
     )

@@ -25,7 +25,8 @@ HILL = (
 
 def computed_load(rate, errors="0", p99="1", before=":"):
     """A load tool whose figures are awk expressions of the knobs, with 2% of noise in the rate."""
-    program = f'srand(seed); print int(({rate}) * (0.97 + rand() * 0.06)), "done", ({errors}), "errors p99", ({p99}) "ms"'
+    program = f'srand(seed); print int(({rate}) * (0.97 + rand() * 0.06)), "done", '
+    program += f'({errors}), "errors p99", ({p99}) "ms"'
     return ["sh", "-c", f"{before}\nawk -v seed=$$ 'BEGIN {{ {program} }}'"]
 
 
@@ -86,7 +87,7 @@ def test_on_a_real_server_the_winner_comes_with_the_diff_that_explains_it(tmp_pa
     rest = '[search]\nobjective = "cpu"\ntrials = 5\nknobs.steps = [200000, 100000, 20000]'
     done = tune(write_plan(tmp_path, rest, load=load_of("cpu?steps={steps}")), tmp_path, "-F", 999)
     assert results_in(tmp_path)["best"]["knobs"] == {"steps": "20000"}
-    assert re.search(r"Its diff: .*Cause: \S*(spin|cpu)", done.stdout)
+    assert re.search(r"Why: .*Cause: \S*(spin|cpu)", done.stdout)
     browser.get((tmp_path / "out/report.html").as_uri())
     assert browser.execute_script("return !!flamewright.graph('diff1')")
     assert "steps=100000" in browser.find_element("css selector", "body").text

@@ -58,10 +58,10 @@ class BpftraceReader {
     abandon_entry();
     rows_.finish();
     if (maps_.size() < 2) return;
-    reading_.observer.warn(
-        {reading_.input.name(),
-         fmt::format("holds {} maps, which are kept apart: @{}", maps_.size(), fmt::join(maps_, ", @")),
-         "The first that has stacks is used unless you choose another."});
+    reading_.observer.warn({reading_.input.name(),
+                            fmt::format("holds {} maps, which are kept as separate metrics: @{}",
+                                        maps_.size(), fmt::join(maps_, ", @")),
+                            "The first that has stacks is used unless you choose another."});
   }
 
  private:

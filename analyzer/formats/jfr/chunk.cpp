@@ -77,7 +77,8 @@ std::int64_t Chunk::nanos_since_start(std::int64_t timestamp) const {
 }
 
 void Chunk::spend(std::uint64_t bytes) {
-  if (bytes > budget_) throw damaged_chunk("it stands for far more than a recording of its size could");
+  if (bytes > budget_)
+    throw damaged_chunk("it expands to far more data than a recording of its size could hold");
   budget_ -= bytes;
 }
 

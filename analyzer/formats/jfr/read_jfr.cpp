@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "analyzer/base/limits.hpp"
 #include "analyzer/base/text.hpp"
@@ -149,8 +150,7 @@ class JfrReader {
       if (is_truncated || frames.empty())
         stack = builder_.stack(
             stack, builder_.frame(is_truncated ? kTruncatedMarker : kIncompleteMarker, FrameKind::marker));
-      for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)
-        stack = builder_.stack(stack, frame_of(*frame));
+      for (const auto& frame : std::views::reverse(frames)) stack = builder_.stack(stack, frame_of(frame));
       known->second = {stack, is_truncated};
     }
     truncated_ += known->second.second ? 1 : 0;

@@ -8,8 +8,8 @@ namespace {
 
 constexpr std::string_view kInexactCaveat =
     "Within compiled Java code, the line and the inlined methods are those of the next call or safepoint, so "
-    "a small inlined method may fall to its caller or a neighbour. For exact ones, start the JVM with "
-    "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.";
+    "a small inlined method may be charged to its caller or a neighbour. For exact attribution, start the "
+    "JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.";
 constexpr std::string_view kContinuationCaveat =
     "A Java virtual thread had its outer frames on the heap, so its stack lacks them.";
 constexpr std::string_view kDeoptimizationCaveat =

@@ -6,12 +6,12 @@ namespace flamewright::v8 {
 namespace {
 
 constexpr std::string_view kNoPlace =
-    "The place in a compiled Node.js function was not found, so its frame lacks the line, and the cost of "
-    "any functions inlined into it falls to it.";
+    "The source position in a compiled Node.js function was not found. Its frame has no line, and is charged "
+    "for any functions inlined into it.";
 constexpr std::string_view kOnlyCalls =
-    "This Node.js keeps places only for the calls in code from its Maglev compiler. Elsewhere the frame "
-    "lacks the line, and the cost of any functions inlined into it falls to it. 'node --no-maglev' avoids "
-    "that.";
+    "In code from its Maglev compiler, this Node.js keeps source positions only for calls. Other samples "
+    "there have no line, and are charged to the function that others were inlined into. 'node --no-maglev' "
+    "avoids that.";
 constexpr std::string_view kUnseen =
     "Some Node.js functions were not read at the sample, and are shown as [javascript]. At most the "
     "innermost 800 are.";

@@ -13,8 +13,8 @@ constexpr std::size_t kMostCacheBytes = std::size_t{32} << 20;
 
 const std::string& not_sampled() {
   static const std::string text = fmt::format(
-      "Node.js functions are shown as [javascript], because only the BPF program can tell them apart. It "
-      "does not run with {} or without the rights, nor in a process's first moments.",
+      "Node.js functions are shown as [javascript], because only the BPF program can tell them apart. It is "
+      "not used with {}, without the privileges for BPF, or just after a process starts.",
       Setting::no_bpf);
   return text;
 }
