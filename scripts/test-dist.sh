@@ -24,7 +24,8 @@ for suite; do
   # The mounts are in a namespace of our own, so none can outlive it or change the root.
   # shellcheck disable=SC2016 # the inner shell expands it
   unshare --mount bash -ec 'for directory in opt tmp; do mount -t tmpfs none "$1/$directory"; done
-    for directory in proc sys dev; do mount --rbind "/$directory" "$1/$directory"; done
+    mount -t proc none "$1/proc"
+    mount -t sysfs -o ro none "$1/sys"
     tar --extract --file "$2" --strip-components=1 --one-top-level="$1/opt"
     chroot "$1" env -i PATH=/usr/bin:/bin bash -ec "$3"' test-dist "$cache/$suite" "$archive" "$use"
   echo "test-dist: passed on $suite"
