@@ -51,22 +51,18 @@ std::vector<Listed> list_criterion(const Strings& command, const fs::path& direc
     listing = with_words(listing, {"--bench", "--list"});
     const Strings environment = with_words(program.environment, {"CRITERION_HOME=" + scratch.string()});
     const Strings lines = absl::StrSplit(output_of(listing, program.directory, environment), '\n');
-    // As in versions before 0.5.
-    const bool whole_seconds =
-        run_tool({listing[0], "--bench", "--list", "--warm-up-time=0.5"}, program.directory, environment)
-            .status != 0;
     for (const std::string& line : lines) {
       // The user's filter has done its work, and criterion refuses a second one.
       if (std::string id; RE2::FullMatch(line, "(.+): bench(?:mark)?", &id))
-        listed.push_back(
-            {program.name + id, id, {listing[0]}, program.directory, program.environment, whole_seconds});
+        listed.push_back({program.name + id, id, {listing[0]}, program.directory, program.environment});
     }
   }
   return listed;
 }
 
 void select_criterion(Listed& benchmark, const LoopRequest& request, const fs::path& results) {
-  const auto seconds = [&](double wanted) { return benchmark.whole_seconds ? std::ceil(wanted) : wanted; };
+  // Versions before 0.5 take only whole seconds. Later ones take less, but such short runs were far noisier.
+  const auto seconds = [](double wanted) { return std::ceil(wanted); };
   benchmark.command =
       with_words(benchmark.command,
                  {"--bench", exact_pattern(benchmark.id), "--noplot", "--sample-size=10", "--nresamples=1001",

@@ -14,7 +14,6 @@ struct Listed {
   Strings command;
   std::filesystem::path directory;
   Strings environment;
-  bool whole_seconds = false;  // its harness takes no shorter length
 };
 
 // What a benchmark's harness writes goes to `results`, which is empty at first. Its standard output is this
