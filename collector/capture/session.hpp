@@ -17,7 +17,8 @@
 
 namespace flamewright {
 
-// Sampling, from construction to finish(). Its owner calls wait() and poll() in turn, from one thread.
+// Sampling, from construction to finish_unsymbolized(). Its owner calls wait() and poll() in turn, from one
+// thread.
 class Session {
  public:
   // Throws Error, with the remedy, when the targets can't be sampled.
@@ -50,11 +51,10 @@ class Session {
   // The profile from the last cut until now, with its metadata; the caller may add to them before build().
   // Sampling goes on meanwhile, and the next profile starts where this one ends.
   ProfileBuilder cut();
-  // The last cut, after which nothing is sampled.
-  ProfileBuilder finish() { return finish_unsymbolized().symbolize(); }
 
   // The same without the slow step, during which nobody would poll() and the buffers could overflow.
   UnsymbolizedProfile cut_unsymbolized() { return end_profile(false); }
+  // The last cut, after which nothing is sampled.
   UnsymbolizedProfile finish_unsymbolized() { return end_profile(true); }
   // A copy of the profile under way. It lacks what only a cut adds: unfinished waits and calls, live bytes,
   // and notes.

@@ -109,8 +109,7 @@ QWidget* Workspace::make_time_panel() {
 void Workspace::fit_to_snapshot() {
   const SharedSnapshot& snapshot = session_.snapshot();
   const bool was_comparing = std::exchange(comparing_, snapshot && snapshot->base);
-  const Overview* overview =
-      snapshot && snapshot->document->overview ? &*snapshot->document->overview : nullptr;
+  const Overview* overview = session_.overview();
   const bool is_report = overview != nullptr && overview->head.directory.empty();
   const auto fits = [&](int index) {
     return kTabs[index].is_report == is_report && (comparing_ || !kTabs[index].needs_base) &&

@@ -47,6 +47,10 @@ class Session : public QObject {
   // Null while nothing is open.
   const SharedSnapshot& snapshot() const { return snapshot_; }
   const OpenRequest& request() const { return request_; }
+  // Null unless a result of `tune`, `check` or `trend` is open.
+  const Overview* overview() const {
+    return snapshot_ && snapshot_->document->overview ? &*snapshot_->document->overview : nullptr;
+  }
 
   // What is open stays until the new has been read, and for good if that fails.
   void open(const OpenRequest& request);

@@ -121,19 +121,16 @@ QWidget* changes_page(Session& session) {
 
 QWidget* overview_list(Session& session) {
   auto* view = new TableView(session, "Overview", TableView::Choosing::never);
-  const auto overview = [&session]() -> const Overview* {
-    const SharedSnapshot& shown = session.snapshot();
-    return shown && shown->document->overview ? &*shown->document->overview : nullptr;
-  };
-  QObject::connect(&session, &Session::opened, view, [view, overview] {
-    view->rows().load([table = overview() != nullptr ? overview()->table : no_table()] { return table; });
+  QObject::connect(&session, &Session::opened, view, [view, &session] {
+    const Overview* overview = session.overview();
+    view->rows().load([table = overview != nullptr ? overview->table : no_table()] { return table; });
   });
-  QObject::connect(&view->rows(), &TableModel::modelReset, view, [view, overview] {
-    if (overview() != nullptr) view->selectRow(static_cast<int>(overview()->row));
+  QObject::connect(&view->rows(), &TableModel::modelReset, view, [view, &session] {
+    if (const Overview* overview = session.overview()) view->selectRow(static_cast<int>(overview->row));
   });
   QObject::connect(view->selectionModel(), &QItemSelectionModel::currentRowChanged, view,
-                   [&session, overview](const QModelIndex& row, const QModelIndex& previous) {
-                     if (previous.isValid() && row.isValid() && overview() != nullptr)
+                   [&session](const QModelIndex& row, const QModelIndex& previous) {
+                     if (previous.isValid() && row.isValid() && session.overview() != nullptr)
                        session.rearrange({.head = session.request().head, .row = row.row()});
                    });
   return view;
