@@ -41,9 +41,10 @@ void append_slices(const std::string& directory, const TimeRange& period, std::v
     }
   }
   if (misdated > 0 && period != TimeRange{}) {
-    observer.warn(
-        {directory, fmt::format("the selection includes {} dated in the future", counted(misdated, "slice")),
-         "A clock was wrong, so when they were recorded is not known. '--until now' leaves them out."});
+    observer.warn({directory,
+                   fmt::format("the selection includes {} dated in the future", counted(misdated, "slice")),
+                   "A clock was wrong, so when they were recorded is not known. End the period at 'now' to "
+                   "leave them out."});
   }
   if (files.size() > before) return;
   throw Error(directory, "the store holds nothing from that time",
