@@ -1,7 +1,9 @@
 """perf script text, from real perf and made up."""
 
 import gzip
+import random
 import sys
+from collections import Counter
 
 import pytest
 from harness import flamewright, needs_root, parse_folded, run, stacks_of, tool
@@ -159,3 +161,23 @@ def test_a_cut_off_stream_gives_only_whole_samples(tmp_path):
     text = "".join(sample(f"app 4100 1.{at:06}: 1 cycles:", *["f (/bin/app)"] * 30) for at in range(2000))
     packed = gzip.compress(text.encode())
     assert list(parse_folded(convert(tmp_path, packed[: len(packed) // 2]).stdout)) == ["app" + ";f" * 30]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_samples_that_share_their_callers_keep_their_own_stacks(tmp_path, seed):
+    """Neighbours end alike, in whole lines or only in the ends of lines, across threads and odd samples."""
+    pick, text, expected, stack = random.Random(seed), [], Counter(), []
+    for number in range(20_000):
+        stack = stack[: pick.randint(0, 9)] + pick.choices(["f", "af", "aaf", "g"], k=pick.randint(0, 3))
+        thread, period = pick.choice([("app", 1)] * 8 + [("app", 2), ("other", 1)])
+        text.append(f"{thread}  4100   {number / 100:.6f}: {period:10} cycles:\n")
+        for name in reversed(stack):
+            text.append(f"\t{pick.choice([0x1000] * 9 + [0x11000]):x} {name} (/bin/app)\n")
+            if pick.random() < 0.01:
+                text.append("  app.c:7\n")
+        if pick.random() < 0.99:
+            text.append("\n")
+        if pick.random() < 0.01:
+            text.append(f"app  4100   {number / 100:.6f}: PERF_RECORD_EXIT(1:1):(1:1)\n")
+        expected[";".join([thread, *stack])] += period
+    assert stacks_of(written(tmp_path, "".join(text) + "\n")) == expected

@@ -54,34 +54,58 @@ MetricId collapsed_metric(const Profile& profile, const std::string& event) {
 class Collapser {
  public:
   Collapser(const Profile& profile, const CollapseOptions& options, FoldedStacks& folded)
-      : profile_(profile), options_(options), folded_(folded), roots_(profile.threads().size()) {
+      : profile_(profile),
+        options_(options),
+        folded_(folded),
+        roots_(profile.threads().size()),
+        respelled_(profile.stacks().size()) {
     for (auto& spellings : spellings_) spellings.resize(profile.frames().size());
   }
 
   // Empty when the stack has no code, which Inferno leaves out.
   std::optional<StackId> respell(StackId stack, ThreadId thread) {
+    const StackTree& tree = profile_.stacks();
+    const auto is_thread = [&](StackId node) {
+      return thread != ThreadId::none && profile_.frame(tree.frame(node)).kind() == FrameKind::thread;
+    };
+    StackId node = stack;
+    while (node != StackId::root && is_thread(node)) node = tree.parent(node);
+    if (node == StackId::root) return std::nullopt;
+
+    // Threads with one label spell their stacks alike.
+    const std::optional<FrameId> root =
+        thread == ThreadId::none ? std::nullopt : std::optional(root_label(thread));
     const bool java = profile_.string(profile_.thread(thread).name).starts_with("java");
-    labels_.clear();
-    bool has_code = false;
-    for (; stack != StackId::root; stack = profile_.stacks().parent(stack)) {
-      const FrameId frame = profile_.stacks().frame(stack);
-      if (profile_.frame(frame).kind() == FrameKind::thread && thread != ThreadId::none) {
-        labels_.push_back(root_label(thread));
-        continue;
-      }
-      has_code = true;
-      const Spelling& spelling = spelling_of(frame, java);
-      labels_.insert(labels_.end(), spelling.labels.rbegin(), spelling.labels.rend());
-      if (spelling.outermost) break;
-    }
-    if (!has_code) return std::nullopt;
     StackId respelled = StackId::root;
-    std::ranges::reverse(labels_);
-    for (const FrameId label : labels_) respelled = folded_.stack(respelled, label);
+    pending_.clear();
+    for (node = stack; node != StackId::root; node = tree.parent(node)) {
+      const Respelled& known = respelled_[index_of(node)];
+      if (known.stack != StackId::root && known.root == root) {
+        respelled = known.stack;
+        break;
+      }
+      pending_.push_back(node);
+      if (!is_thread(node) && spelling_of(tree.frame(node), java).outermost) break;
+    }
+    for (; !pending_.empty(); pending_.pop_back()) {
+      node = pending_.back();
+      if (is_thread(node)) {
+        respelled = folded_.stack(respelled, root_label(thread));
+      } else {
+        for (const FrameId label : spelling_of(tree.frame(node), java).labels)
+          respelled = folded_.stack(respelled, label);
+      }
+      respelled_[index_of(node)] = {respelled, root};
+    }
     return respelled;
   }
 
  private:
+  struct Respelled {
+    StackId stack = StackId::root;
+    std::optional<FrameId> root;  // the label of the thread that it was spelled for
+  };
+
   struct Spelling {
     std::vector<FrameId> labels;  // outermost first; empty until needed
     bool outermost = false;       // by --skip-after
@@ -137,7 +161,8 @@ class Collapser {
   FoldedStacks& folded_;
   std::vector<std::optional<FrameId>> roots_;       // by thread
   std::array<std::vector<Spelling>, 2> spellings_;  // by frame, for other threads and for Java's
-  std::vector<FrameId> labels_;                     // of the stack at hand
+  std::vector<Respelled> respelled_;                // by stack
+  std::vector<StackId> pending_;                    // of the stack at hand, innermost first
 };
 
 }  // namespace

@@ -16,6 +16,7 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::size_t kTidWidth = 6;
 constexpr std::size_t kPeriodWidth = 11;
 constexpr std::size_t kAddressWidth = 17;
+constexpr std::size_t kTimeDecimals = 6;
 
 std::string_view without_offset(std::string_view name) {
   std::string_view rest = name;
@@ -256,8 +257,27 @@ std::optional<Header> parse_sure_header(std::string_view line) {
     return true;
   };
   // perf prints at least microseconds. Looking for those first lets a thread be called "v1 2.0: io".
-  const bool found = find_time(6) || find_time(1) || find_colon_word(line, follows_number);
+  const bool found = find_time(kTimeDecimals) || find_time(1) || find_colon_word(line, follows_number);
   return found && readable ? std::optional(header) : std::nullopt;
+}
+
+std::optional<Header> SureHeaders::parse(std::string_view line) {
+  if (std::string_view word = line;
+      !after_time_.empty() && scan::take_prefix(word, before_time_) && scan::take_suffix(word, after_time_)) {
+    last_.time = parse_time(word, kTimeDecimals);
+    if (last_.time) return last_;
+  }
+  const std::optional<Header> header = parse_sure_header(line);
+  before_time_ = after_time_ = {};
+  if (!header) return std::nullopt;
+  last_ = *header;
+  find_colon_word(line, [&](std::string_view before, std::string_view word, std::string_view after) {
+    if (!parse_time(word, kTimeDecimals)) return false;
+    before_time_ = before;
+    after_time_ = after;
+    return true;
+  });
+  return header;
 }
 
 Header parse_bare_header(std::string_view line) {

@@ -47,6 +47,18 @@ std::optional<SourceLine> parse_source(std::string_view line);
 
 // A header with a time, or with a number before its event. Nothing else looks like one.
 std::optional<Header> parse_sure_header(std::string_view line);
+
+// The same for line after line, which must outlive it. Mostly just the time differs from the line before, and
+// then only that is parsed.
+class SureHeaders {
+ public:
+  std::optional<Header> parse(std::string_view line);
+
+ private:
+  Header last_;
+  std::string_view before_time_, after_time_;  // in its line; empty when there is none
+};
+
 // A header that has neither. Any line can be read as one.
 Header parse_bare_header(std::string_view line);
 

@@ -10,6 +10,7 @@
 #include "analyzer/formats/events.hpp"
 #include "analyzer/formats/input/piece_table.hpp"
 #include "analyzer/formats/input/scan.hpp"
+#include "analyzer/formats/perf_script/call_graph_lines.hpp"
 #include "analyzer/formats/perf_script/layout.hpp"
 #include "analyzer/formats/perf_script/perf_script.hpp"
 
@@ -116,7 +117,10 @@ class SampleParser final : public ChunkParser {
     frames_.clear();
     number_ = static_cast<std::uint64_t>(std::ranges::count(take_preamble(text), '\n'));
     PieceTable::Id previous = PieceTable::kStart;
+    CallGraphLines call_graphs(known_->lines);
+    headers_ = {};
     while (!text.empty()) {
+      if (text.front() == '\t' && add_call_graph(call_graphs, text)) continue;
       ++number_;
       if (text.front() == '\t') {
         previous = known_->lines.next(text, '\n', previous);
@@ -143,11 +147,8 @@ class SampleParser final : public ChunkParser {
         continue;
       }
       if (sample.frames_end - first > limits::kStackDepth) throw stack_too_deep();
-      auto [thread, stack] = samples_.origin_of(sample.header);
-      for (std::size_t index = sample.frames_end; index > first; --index) {
-        stack = reading_.builder.stack(stack, frame_of(frames_[index - 1]));
-      }
-      samples_.add(sample.header, stack, thread);
+      const auto [thread, root] = samples_.origin_of(sample.header);
+      samples_.add(sample.header, stack_of(root, first, sample), thread);
       samples_.note_ending(
           sample.frames_end > first ? function_of(frames_[sample.frames_end - 1]) : StringId::empty,
           sample.unclosed);
@@ -168,14 +169,15 @@ class SampleParser final : public ChunkParser {
   };
 
   struct FrameLines {
-    PieceTable::Id frame;
+    PieceTable::Id frame = PieceTable::kStart;
     PieceTable::Id source = PieceTable::kStart;
   };
 
   struct Sample {
     Header header;
     std::size_t frames_end;
-    bool unclosed = false;  // the text ends in its call graph
+    std::size_t shared = 0;  // outer frames that the sample before it has too
+    bool unclosed = false;   // the text ends in its call graph
   };
 
   Shape shape_of(PieceTable::Id line) {
@@ -185,6 +187,26 @@ class SampleParser final : public ChunkParser {
     const auto frame = parse_frame(known_->lines[line]);
     const bool whole = frame && (frame->has_module_field || !layout_.modules);
     return shape = whole ? Shape::frame : frame ? Shape::frame_lacking_module : Shape::other;
+  }
+
+  // The usual sample, which has nothing but whole frames below its header. Otherwise false.
+  bool add_call_graph(CallGraphLines& call_graphs, std::string_view& text) {
+    if (!open_ || frames_.size() > sample_start_) return false;
+    if (last_call_graph_ + 1 != found_.size()) call_graphs.forget();
+    const std::size_t size = call_graphs.take(text).size();
+    const auto ids = call_graphs.ids();
+    if (size == 0 || !std::ranges::all_of(ids.subspan(call_graphs.shared()), [this](PieceTable::Id line) {
+          return shape_of(line) == Shape::frame;
+        })) {
+      return false;
+    }
+    frames_.resize(sample_start_ + ids.size());
+    std::ranges::transform(ids, frames_.rbegin(), [](PieceTable::Id line) { return FrameLines{line}; });
+    found_.back().shared = call_graphs.shared();
+    last_call_graph_ = found_.size();
+    number_ += ids.size();
+    text.remove_prefix(size);
+    return true;
   }
 
   void add_frame(PieceTable::Id line, std::string_view following) {
@@ -213,7 +235,7 @@ class SampleParser final : public ChunkParser {
     scan::take_prefix(line, "\xef\xbb\xbf");  // left in the middle by joining files
     if (scan::trim_end(line).empty()) return close_sample();
     if (is_comment(line)) return;
-    if (const auto header = parse_sure_header(line)) return open_sample(*header);
+    if (const auto header = headers_.parse(line)) return open_sample(*header);
     if (line.starts_with(" insn:") || line.starts_with(" ilen:") || line.starts_with(" ABI:"))
       return close_sample();
     // Tabs may have become spaces, or the indentation may be gone.
@@ -245,6 +267,14 @@ class SampleParser final : public ChunkParser {
     open_ = header_gave_frame_ = false;
   }
 
+  StackId stack_of(StackId root, std::size_t first, const Sample& sample) {
+    path_.resize(root == path_.front() ? sample.shared + 1 : 1);
+    path_.front() = root;
+    for (std::size_t index = sample.frames_end - (path_.size() - 1); index > first; --index)
+      path_.push_back(reading_.builder.stack(path_.back(), frame_of(frames_[index - 1])));
+    return path_.back();
+  }
+
   FrameId frame_of(FrameLines lines) {
     const bool plain = lines.source == PieceTable::kStart;
     FrameId& frame =
@@ -263,11 +293,14 @@ class SampleParser final : public ChunkParser {
   Samples& samples_;
   Layout layout_;
   std::unique_ptr<Known> known_;
+  std::vector<StackId> path_{StackId::root};  // of the sample added last, by depth
 
   // Of the chunk at hand:
   std::vector<Sample> found_;
   std::vector<FrameLines> frames_;  // of each sample in turn, innermost first
   UnreadLines unread_;
+  SureHeaders headers_;
+  std::size_t last_call_graph_ = 0;  // the count of samples when add_call_graph() last took one
   std::uint64_t number_ = 0;
   std::size_t sample_start_ = 0;
   bool open_ = false;
