@@ -16,7 +16,7 @@ StackId StackTree::append(StackId parent, FrameId frame) {
 }
 
 StackId StackTree::branch(StackId parent, FrameId frame) {
-  const auto [entry, is_new] = branches_.try_emplace(std::uint64_t{index_of(parent)} << 32 | index_of(frame));
+  const auto [entry, is_new] = branches_.try_emplace(key_of(parent, frame));
   if (is_new) entry->second = append(parent, frame);
   return entry->second;
 }

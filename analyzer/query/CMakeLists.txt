@@ -1,1 +1,2 @@
-flamewright_library(fw_query PUBLIC fw_model PRIVATE PkgConfig::RE2)
+find_package(Boost REQUIRED)
+flamewright_library(fw_query PUBLIC fw_model PRIVATE Boost::headers PkgConfig::RE2)

@@ -1,5 +1,7 @@
 #include "analyzer/query/weighted_stacks.hpp"
 
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
 namespace flamewright {
 
 WeightedStacks::WeightedStacks(const Profile& profile, MetricId metric)
@@ -16,9 +18,9 @@ WeightedStacks::WeightedStacks(const Profile& profile, MetricId metric)
     branches_.emplace_back(parent, static_cast<StackId>(node));
     has_branches_[index_of(parent)] = true;
   }
-  std::ranges::sort(branches_, {}, [](const auto& branch) {
-    return index_of(branch.first) << 32 | index_of(branch.second);
-  });
+  const auto key = [](const auto& branch) { return index_of(branch.first) << 32 | index_of(branch.second); };
+  boost::sort::pdqsort_branchless(branches_.begin(), branches_.end(),
+                                  [&](const auto& a, const auto& b) { return key(a) < key(b); });
 }
 
 }  // namespace flamewright

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <future>
 
 #include "analyzer/base/text.hpp"
 #include "analyzer/base/time.hpp"
@@ -127,10 +128,11 @@ std::string describe_weight(std::int64_t weight, std::int64_t total, const Metri
 
 void write_flame_graph(const Profile& profile, const FlameOptions& options, Sink& sink) {
   SvgOptions svg = options.svg;
-  for (std::string& caveat : caveats(profile, summarise(profile))) svg.caveats.push_back(std::move(caveat));
+  auto summary = std::async(summarise, std::cref(profile));
   if (svg.subtitle.empty() && options.describe_run) svg.subtitle = describe_run(profile, options);
 
   const ProfilePicture picture(profile, options);
+  for (std::string& caveat : caveats(profile, summary.get())) svg.caveats.push_back(std::move(caveat));
   const Drawing& drawing = picture.drawing();
   if (options.legend) std::ranges::copy(picture.legend(), std::back_inserter(svg.legend));
   svg.frames_left_out = drawing.left_out > 0;

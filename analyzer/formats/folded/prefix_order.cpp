@@ -1,6 +1,7 @@
 #include "analyzer/formats/folded/prefix_order.hpp"
 
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cstring>
 #include <span>
 
@@ -20,7 +21,7 @@ std::uint32_t common_prefix_size(std::string_view a, std::string_view b, std::si
 }
 
 // Where, and with which byte, a text parts from the one that it was compared with.
-std::uint64_t parting(const OrderedText& entry) {
+std::uint64_t parting_of(const OrderedText& entry) {
   const unsigned byte =
       entry.same < entry.text.size() ? 1U + static_cast<unsigned char>(entry.text[entry.same]) : 0;
   return std::uint64_t{entry.same} << 9 | byte;
@@ -48,12 +49,17 @@ void order_by_prefix(std::vector<OrderedText>& texts) {
     const OrderedText leader = groups.back().front();
     std::span<OrderedText> rest = groups.back().subspan(1);
     groups.pop_back();
-    for (OrderedText& entry : rest) entry.same = common_prefix_size(leader.text, entry.text, leader.same);
-    std::ranges::sort(rest, std::greater(), parting);
+    for (OrderedText& entry : rest) {
+      entry.same = common_prefix_size(leader.text, entry.text, leader.same);
+      entry.parting = parting_of(entry);
+    }
+    boost::sort::pdqsort_branchless(rest.begin(), rest.end(), [](const OrderedText& a, const OrderedText& b) {
+      return a.parting > b.parting;
+    });
     while (!rest.empty()) {
-      const std::uint64_t key = parting(rest.front());
+      const std::uint64_t key = rest.front().parting;
       const auto end =
-          std::ranges::find_if(rest, [&](const OrderedText& entry) { return parting(entry) != key; });
+          std::ranges::find_if(rest, [&](const OrderedText& entry) { return entry.parting != key; });
       const auto size = static_cast<std::size_t>(end - rest.begin());
       // Texts that end where they part are equal.
       if (size > 1 && rest.front().same < rest.front().text.size()) groups.push_back(rest.first(size));

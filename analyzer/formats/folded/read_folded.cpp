@@ -9,6 +9,7 @@
 #include "analyzer/formats/folded/folded.hpp"
 #include "analyzer/formats/folded/folded_line.hpp"
 #include "analyzer/formats/folded/prefix_order.hpp"
+#include "analyzer/formats/folded/stack_batch.hpp"
 #include "analyzer/formats/input/piece_table.hpp"
 #include "analyzer/formats/input/scan.hpp"
 #include "analyzer/formats/kinds.hpp"
@@ -92,6 +93,7 @@ class FoldedParser final : public ChunkParser {
     new_texts_.clear();
     new_names_.clear();
     frame_ends_.clear();
+    batch_.clear();
     for (const OrderedText& stack : ordered_) split_frames(stack);
     names_.intern_all(new_texts_, new_names_);
     return number;
@@ -105,9 +107,9 @@ class FoldedParser final : public ChunkParser {
       try {
         if (line.depth > limits::kStackDepth) throw stack_too_deep();
         if (line.doubtful_leaf.empty()) {
-          rows_.add(line.stack, line.weight);
+          rows_.add(batch_.stack(line.node), line.weight);
         } else {
-          rows_.add_doubtful(line.stack, line.doubtful_leaf, line.weight);
+          rows_.add_doubtful(batch_.stack(line.node), line.doubtful_leaf, line.weight);
         }
       } catch (const Error& error) {
         throw Error(file_line(reading_.input.name(), lines_before + line.number), error.problem().what,
@@ -123,9 +125,8 @@ class FoldedParser final : public ChunkParser {
     std::uint32_t number;
     Decimal weight;
     std::string_view doubtful_leaf;
-    std::uint32_t shared = 0;  // frames in common with the stack ordered before it
     std::uint32_t depth = 0;
-    StackId stack = StackId::root;
+    StackBatch::Node node = 0;
   };
 
   void parse_line(std::string_view line, std::uint32_t number) {
@@ -154,7 +155,7 @@ class FoldedParser final : public ChunkParser {
         stack.same + (stack.same == text.size() || text[stack.same] == ';' ? 1 : 0);
     while (!frame_ends_.empty() && frame_ends_.back() >= shared_end) frame_ends_.pop_back();
     Line& line = lines_[stack.index];
-    line.shared = static_cast<std::uint32_t>(frame_ends_.size());
+    const std::size_t shared = frame_ends_.size();
     std::size_t start = frame_ends_.empty() ? 0 : frame_ends_.back() + 1;
     while (start <= text.size() && frame_ends_.size() <= limits::kStackDepth) {
       const std::size_t end = std::min(text.find(';', start), text.size());
@@ -163,6 +164,7 @@ class FoldedParser final : public ChunkParser {
       start = end + 1;
     }
     line.depth = static_cast<std::uint32_t>(frame_ends_.size());
+    line.node = batch_.add(shared, line.depth);
   }
 
   void add_stacks() {
@@ -171,15 +173,7 @@ class FoldedParser final : public ChunkParser {
     new_frames_.resize(new_names_.size());
     std::ranges::transform(new_names_, new_frames_.begin(),
                            [this](PieceTable::Id name) { return frame_of(name); });
-    const FrameId* frame = new_frames_.data();
-    for (const OrderedText& stack : ordered_) {
-      Line& line = lines_[stack.index];
-      if (path_.size() <= line.depth) path_.resize(line.depth + 1);
-      for (std::size_t depth = line.shared; depth < line.depth; ++depth) {
-        path_[depth + 1] = reading_.builder.stack(path_[depth], *frame++);
-      }
-      line.stack = path_[line.depth];
-    }
+    batch_.add_to(reading_.builder, new_frames_);
   }
 
   FrameId frame_of(PieceTable::Id name) {
@@ -198,7 +192,7 @@ class FoldedParser final : public ChunkParser {
   std::vector<PieceTable::Id> new_names_;
   std::vector<FrameId> new_frames_;
   std::vector<std::size_t> frame_ends_;  // in the stack split last
-  std::vector<StackId> path_;            // of the stack added last, by depth
+  StackBatch batch_;
   UnreadLines unread_;
 };
 
