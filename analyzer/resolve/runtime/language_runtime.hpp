@@ -26,6 +26,7 @@ struct RuntimeStep {
   bool in_interpreter = false;
   std::optional<Registers> caller;      // empty ends the walk
   std::optional<std::uint64_t> missed;  // then, the address that the stack copy lacked, if that is why
+  bool was_planted = false;             // the return address is that of the code's start, and follows no call
 };
 
 // What the sampler is to read of a process at each sample. The result is SampleEvent::runtime_data.

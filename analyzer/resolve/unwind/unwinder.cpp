@@ -38,8 +38,8 @@ class StackWalk {
       const std::uint64_t next = registers_[Register::ip];
       const Mapping* mapping = space_.mappings.find(is_return_address ? next - 1 : next);
       if (const auto own = runtimes_.empty() ? std::nullopt : ask_runtimes(mapping, is_return_address)) {
-        if (const auto end = take_runtime_step(*own, mapping, is_return_address ? next - 1 : next))
-          return *end;
+        const std::uint64_t address = is_return_address && !own->was_planted ? next - 1 : next;
+        if (const auto end = take_runtime_step(*own, mapping, address)) return *end;
         is_return_address = true;
         callee = &architecture_->frame_pointer_rule();
         continue;
@@ -54,7 +54,11 @@ class StackWalk {
       const std::uint64_t address = has_called ? next - 1 : next;
       const bool knows_sp = !std::exchange(sp_is_lower_bound_, false) || recover_sp(rule);
       add_frame(mapping, address, registers_[Register::sp]);
-      if (rule.kind == Kind::planted) return quality_at_fiber_start(callee != nullptr ? *callee : rule);
+      if (rule.kind == Kind::planted) {
+        // Virtual machines plant return addresses too, in the middle of a stack.
+        if (callee == &architecture_->frame_pointer_rule()) return StackQuality::incomplete;
+        return quality_at_fiber_start(callee != nullptr ? *callee : rule);
+      }
       if (rule.kind == Kind::outermost ||
           (rule.kind == Kind::after_clone && !is_return_address &&
            architecture_->is_new_thread(registers_)) ||

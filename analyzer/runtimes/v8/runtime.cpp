@@ -38,9 +38,12 @@ class NodeRuntime final : public LanguageRuntime {
   // Builtins drop arguments and jump into each other, which misleads a rule inferred from their instructions.
   std::optional<RuntimeStep> step(const WalkPosition& position, UserStack& /*stack*/) override {
     const Registers& registers = position.registers;
-    const std::uint64_t address = registers[Register::ip] - (position.is_return_address ? 1 : 0);
-    if (!position.in_file || !registers.has(kFramePointer) || !builtins_.holds(position.sample.tid, address))
-      return std::nullopt;
+    if (!position.in_file || !registers.has(kFramePointer)) return std::nullopt;
+    const std::int32_t thread = position.sample.tid;
+    const std::uint64_t address = registers[Register::ip];
+    // The deoptimizer has the frames that it rebuilds return to the start of a builtin, after padding.
+    const bool was_planted = !builtins_.holds(thread, address - (position.is_return_address ? 1 : 0));
+    if (was_planted && !builtins_.holds(thread, address)) return std::nullopt;
     const std::uint64_t frame = registers[kFramePointer];
     const auto saved = position.memory.word_at(frame), next = position.memory.word_at(frame + 8);
     // Past the end of the copy, the unwinder goes on with the kernel's chain.
@@ -49,7 +52,7 @@ class NodeRuntime final : public LanguageRuntime {
     caller.set(kFramePointer, *saved);
     caller.set(Register::ip, *next);
     caller.set(Register::sp, frame + 16);
-    return RuntimeStep{.caller = caller};
+    return RuntimeStep{.caller = caller, .was_planted = was_planted};
   }
 
   void finish(const SampleEvent& sample, UserStack& stack) override {

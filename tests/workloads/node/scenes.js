@@ -53,6 +53,21 @@ function outOfLine() {
   ratio();
 }
 
+function surprised(rounds) {
+  return rounds > 0 ? repeat(0.5, split) : 0;
+}
+
+function optimist(values) {
+  return surprised(values[0]) + 1;
+}
+
+// Needs --allow-natives-syntax. V8 rebuilds the frames of inlined calls, with return addresses of its own.
+function deoptimized() {
+  new Function('f', `%PrepareFunctionForOptimization(f); %PrepareFunctionForOptimization(arguments[1]);
+      f([0]); f([0]); %OptimizeFunctionOnNextCall(f); f([0]);`)(optimist, surprised);
+  optimist([1]);
+}
+
 function leftInner(value) {
   return (value * 31 + 7) | 0;
 }
@@ -211,8 +226,9 @@ function waitForInput() {
 
 if (isMainThread) {
   if (process.argv[3] === 'wait') waitForInput();
-  ({ratio, outOfLine, alternate, collected, names, deep, mixed, workers, naps, webAssembly})[process
-                                                                                                 .argv[2]]();
+  const scenes =
+      {ratio, outOfLine, deoptimized, alternate, collected, names, deep, mixed, workers, naps, webAssembly};
+  scenes[process.argv[2]]();
 } else {
   inWorker();
 }
