@@ -72,6 +72,23 @@ TEST_P(Replay, WithoutTheProcessFramesAreRightOrNoted) {
   }
 }
 
+TEST(NodeReplay, ASourceThatTheCollectorIsMovingIsReadAgain) {
+  Transcript transcript = stored("node_22");
+  const std::string last = replay(transcript).back().scripts;
+  const auto source = std::ranges::find_if(transcript, [](const TranscriptEntry& entry) {
+    return entry.kind == Kind::memory && entry.bytes.find("function work(") != std::string::npos;
+  });
+  ASSERT_NE(source, transcript.end());
+  const auto head = std::ranges::find(transcript, source->address - 16, &TranscriptEntry::address);
+  ASSERT_NE(head, transcript.end());
+  const TranscriptEntry settled = *head;
+  TranscriptEntry moving = settled;
+  moving.bytes[0] &= ~1;
+  const auto end = std::ranges::find(source, transcript.end(), Kind::sample_end, &TranscriptEntry::kind);
+  transcript.insert(transcript.insert(end, moving) + 2, settled);
+  EXPECT_EQ(replay(transcript).back().scripts, last);
+}
+
 // Values become extremes, or other values of the transcript, which makes cycles and confuses types.
 void damage(Transcript& transcript, std::mt19937_64& random) {
   std::vector<std::span<char>> parts;

@@ -136,8 +136,9 @@ std::shared_ptr<const Script> Functions::read_script(const Found& found) {
   auto file = found.identity.file_check == 0 ? "" : heap_.text(found.parts.file);
   if (!file) return nullptr;
   const auto source = heap_.characters(script.at(kScriptSource), kLongestSource);
-  // The collector may have moved the source meanwhile. Then the next sample tries again.
-  if (heap_.fields(found.parts.script, kScriptSource + 8).at(kScriptSource) != script.at(kScriptSource))
+  // The collector may be moving the source, or have moved it meanwhile. Then the next sample tries again.
+  if (heap_.was_moving() ||
+      heap_.fields(found.parts.script, kScriptSource + 8).at(kScriptSource) != script.at(kScriptSource))
     return nullptr;
   return std::make_shared<const Script>(
       Script{path_of(*file), script.small_integer(kScriptLineOffset),

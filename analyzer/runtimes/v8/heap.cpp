@@ -105,6 +105,8 @@ std::optional<std::u16string> Heap::start_of_string(std::uint64_t string, std::s
     const Piece piece = pending.back();
     pending.pop_back();
     const Fields head = fields(piece.string, kFirstPart);
+    // The collector replaces the map of what it has copied with the copy's untagged address.
+    was_moving_ = head.at(0) != 0 && v8_is_object(head.at(0)) == 0;
     const std::uint32_t type = type_by_map(head.at(0)), shape = type & V8_STRING_SHAPE;
     if (count == kMostStringPieces || type >= V8_FIRST_NONSTRING_TYPE ||
         piece.start + piece.length > head.at<std::uint32_t>(kStringLength))

@@ -56,6 +56,8 @@ class Heap {
   std::optional<std::u16string> characters(std::uint64_t string, std::size_t most);
   // As UTF-8. A long one is cut.
   std::optional<std::string> text(std::uint64_t string);
+  // Whether the last of those failed since the collector was moving the string.
+  bool was_moving() const { return was_moving_; }
 
  private:
   struct Piece {
@@ -71,6 +73,7 @@ class Heap {
   Target& target_;
   Layout layout_;
   ReadFailure failure_ = ReadFailure::none;
+  bool was_moving_ = false;
   std::int64_t time_ = 0;
   std::uint64_t spent_ = 0;  // bytes read, less those that the time since has paid for
   absl::flat_hash_map<std::uint64_t, std::uint32_t> types_;  // by map
