@@ -17,11 +17,19 @@ namespace {
 constexpr std::size_t kWidestAdvice = 110;
 constexpr std::size_t kAdviceLabelWidth = 12;
 
+// The later lines of a bullet are indented.
+std::vector<std::string> hanging_lines(const std::string& item, std::size_t width) {
+  const std::size_t indent = item.starts_with("- ") ? 2 : 0;
+  std::vector<std::string> lines = wrap_words(printable(item), width - indent);
+  for (std::size_t line = 1; line < lines.size(); ++line) lines[line].insert(0, indent, ' ');
+  return lines;
+}
+
 // Each item starts a line, and the label stands before the first.
 std::string labelled(std::string_view label, const std::vector<std::string>& items, std::size_t width) {
   std::string text;
   for (const std::string& item : items) {
-    for (const std::string& line : wrap_words(printable(item), width - kAdviceLabelWidth))
+    for (const std::string& line : hanging_lines(item, width - kAdviceLabelWidth))
       text += fmt::format("   {:{}}{}\n", std::exchange(label, ""), kAdviceLabelWidth - 3, line);
   }
   return text;
@@ -95,13 +103,13 @@ std::string advice_text(const Advice& advice, std::size_t width) {
       text += place == 0 ? "No known cost reaches 1%. These are smaller:\n\n" : "Under 1% each:\n\n";
     text += finding_text(advice.findings[place], place + 1, width) + "\n";
   }
-  std::vector<std::string> notes = advice.notes;
-  notes.insert(notes.begin(),
-               advice.findings.empty()
-                   ? "No known cost was found. 'flamewright top' shows where the time goes."
-                   : "Findings may overlap. Change one thing, then measure it with 'flamewright diff'.");
-  for (const std::string& note : notes) {
-    for (const std::string& line : wrap_words(printable(note), width)) text += line + "\n";
+  const char* const closing =
+      advice.findings.empty()
+          ? "No known cost was found. 'flamewright top' shows where the time goes."
+          : "Findings may overlap. Change one thing, then measure it with 'flamewright diff'.";
+  for (const std::string& line : wrap_words(closing, width)) text += line + "\n";
+  for (const std::string& note : advice.notes) {
+    for (const std::string& line : hanging_lines("- " + note, width)) text += line + "\n";
   }
   return text;
 }

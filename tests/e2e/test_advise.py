@@ -121,6 +121,15 @@ CASES = {
         },
         {"allocator": 60, "page-faults": 40},
     ),
+    "a runtime's collector and compiler, but not the code that it runs": (
+        {
+            "runtime.gcBgMarkWorker;runtime.systemstack;runtime.gcDrain;runtime.scanobject": 40,
+            "WorkerThread::run;G1EvacuateRegionsBaseTask::work;G1ParScanThreadState::trim_queue": 30,
+            "CompileBroker::invoke_compiler_on_method;C2Compiler::compile_method": 150,
+            "node::builtins::BuiltinLoader::CompileAndCall;performCompilation": 300,
+        },
+        {"jit-compilation": 150, "garbage-collection": 70},
+    ),
     "a slow clock": (
         {"__vdso_clock_gettime;do_syscall_64;ktime_get_ts64;read_hpet": 30, "__vdso_clock_gettime": 50},
         {"clock-source": 30},

@@ -110,6 +110,11 @@ def test_inlined_callers_of_a_call_in_every_tier(tmp_path, node):
     assert costliest_line(profile, "split", "total")["line"] == line_of("the costly call")
 
 
+def test_callers_are_kept_after_a_deoptimization(tmp_path, node):
+    profile = scene(tmp_path, node, "deoptimized", v8=["--allow-natives-syntax"])
+    assert profile.share(ROOT + "deoptimized;optimist;surprised;repeat;split", within=";split") > 0.99
+
+
 @pytest.mark.parametrize("flags", [[], ["--jitless"]], ids=["default", "interpreted"])
 def test_collected_functions_are_never_misnamed(tmp_path, node, flags):
     profile = scene(
@@ -122,6 +127,7 @@ def test_collected_functions_are_never_misnamed(tmp_path, node, flags):
     made = [row for row in functions if re.fullmatch(r"made\d+", row["name"])]
     assert made and all(row["file"] == row["name"] + ".js" for row in made if "file" in row)
     assert sum("file" in row for row in made) > 0.8 * len(made)
+    assert "[garbage-collection]" in flamewright("advise", profile.path).stdout
 
 
 def test_names_of_every_kind(tmp_path, node):
