@@ -48,17 +48,22 @@ void Session::reload() {
 }
 
 void Session::load(const OpenRequest& request, std::shared_ptr<const Document> reusable, bool keep_view) {
-  // Ranges are left behind, since other files have other times.
-  const FilterState filter_state =
-      keep_view ? FilterState{.steps = filter_states_.now().steps} : FilterState{};
+  const bool same_recording = keep_view && request_.is_preview;
+  FilterState filter_state = keep_view ? filter_states_.now() : FilterState{};
+  // Other files have other times.
+  if (!same_recording) filter_state.range = filter_state.baseline = std::nullopt;
   loading_.cancel();
-  loading_.start([this, request, reusable = std::move(reusable), keep_view,
+  loading_.start([this, request, reusable = std::move(reusable), keep_view, same_recording,
                   filter_state](Observer& observer) {
     const auto document = std::make_shared<const Document>(load_document(request, reusable.get(), observer));
-    return [this, request, keep_view, next = take_snapshot(document, filter_state, nullptr, observer)] {
+    return [this, request, keep_view, same_recording,
+            next = take_snapshot(document, filter_state, nullptr, observer)] {
+      // An update that the user did not ask for must not undo a filter chosen meanwhile.
+      if (same_recording && filter_states_.now() != next->filter_state)
+        return load(request, next->document, true);
       filtering_.cancel();
       if (!keep_view) forget_view();
-      filter_states_ = {};
+      if (!same_recording) filter_states_ = {};
       filter_states_.push(next->filter_state);
       request_ = request;
       show(next);

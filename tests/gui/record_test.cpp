@@ -56,10 +56,10 @@ TEST_F(Recorder, RunsACommandAndOpensItsProfile) {
   EXPECT_THAT(rows_of("Highlights"), Contains(HasSubstr("three_parts")));
 }
 
-TEST_F(Recorder, ShowsTheGraphWhileItRecordsAndKeepsTheZoom) {
+TEST_F(Recorder, ShowsTheGraphWhileItRecordsAndKeepsTheZoomAndTheRange) {
   the<QLineEdit>("command").setText(QString::fromStdString('"' + ratio + "\" 100000"));
   click(&the<QPushButton>("record"));
-  const Session& session = window->session();
+  Session& session = window->session();
   const auto samples = [&] {
     return session.snapshot() ? session.snapshot()->document->head.sum->row_count() : 0;
   };
@@ -68,12 +68,17 @@ TEST_F(Recorder, ShowsTheGraphWhileItRecordsAndKeepsTheZoom) {
   EXPECT_EQ(window->windowTitle(), "Recording…");
   EXPECT_EQ(QApplication::activeModalWidget(), nullptr);
   click_frame("three_parts");
+  const FilterState early{.range = time_span(*session.snapshot()->timeline)};
   const std::size_t at_first = samples();
+  session.reload();  // an update is under way when the range is chosen
+  session.set_filter_state(early);
   ASSERT_TRUE(QTest::qWaitFor([&] { return samples() > at_first; }, kRecordDeadline));
 
   click(&the<QPushButton>("record"));
   ASSERT_TRUE(opens());
   EXPECT_EQ(session.zooms(Direction::top_down).now().back().name, "three_parts");
+  EXPECT_TRUE(session.snapshot()->filter_state == early);
+  EXPECT_LT(session.snapshot()->head.analysis->profile->row_count(), samples());
   EXPECT_EQ(settings.value("recent").toStringList(),
             QStringList{QString::fromStdString(scratch / "new.pprof")});
 }
