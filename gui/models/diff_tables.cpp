@@ -32,6 +32,8 @@ Column change_column(const QString& heading, const QString& meaning, const Chang
           }};
 }
 
+}  // namespace
+
 // Without their callers, such as main, whose totals change only because theirs do.
 SharedTable cause_table(const std::shared_ptr<const Comparison>& comparison) {
   const auto causes = std::make_shared<std::vector<const Cause*>>();
@@ -52,10 +54,7 @@ SharedTable cause_table(const std::shared_ptr<const Comparison>& comparison) {
             subject});
 }
 
-}  // namespace
-
-SharedTable change_table(const std::shared_ptr<const Comparison>& comparison, Breadth breadth) {
-  if (breadth == Breadth::narrow) return cause_table(comparison);
+SharedTable change_table(const std::shared_ptr<const Comparison>& comparison) {
   const ChangeAt total = [comparison](std::size_t row) -> const Change& {
     return comparison->functions[row].total;
   };

@@ -6,7 +6,9 @@
 namespace flamewright::gui {
 
 // In the comparison's order: causes first, then whatever else stands out.
-SharedTable change_table(const std::shared_ptr<const Comparison>& comparison, Breadth breadth);
+SharedTable change_table(const std::shared_ptr<const Comparison>& comparison);
+// Only the causes, in two columns.
+SharedTable cause_table(const std::shared_ptr<const Comparison>& comparison);
 
 // "3.1% → 14.0%, +10.9% (±0.4), significant"
 std::string describe_shift(const Change& change);

@@ -115,7 +115,7 @@ QWidget* functions_page(Session& session) {
 
 QWidget* changes_page(Session& session) {
   return searchable_table(session, "Changes", [](const Snapshot& snapshot) {
-    return snapshot.comparison ? change_table(snapshot.comparison, Breadth::full) : no_table();
+    return snapshot.comparison ? change_table(snapshot.comparison) : no_table();
   });
 }
 
@@ -140,7 +140,7 @@ QWidget* inspector(Session& session) {
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->setObjectName("inspector");
   splitter->addWidget(searchable_table(session, "Highlights", [](const Snapshot& snapshot) {
-    return snapshot.comparison ? change_table(snapshot.comparison, Breadth::narrow)
+    return snapshot.comparison ? cause_table(snapshot.comparison)
                                : function_table(snapshot.head.analysis, Breadth::narrow);
   }));
   auto* calls = new CallsPanel(session);
