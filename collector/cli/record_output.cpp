@@ -77,12 +77,13 @@ std::string recording_summary(const Profile& profile, std::size_t notes_told,
   const Metadata& metadata = profile.metadata();
   const SampleCounters& counters = *metadata.counters;
   const Metric& metric = profile.metric(profile.default_metric());
-  std::string text =
-      fmt::format("Recorded {} in {}: {}{}, {} lost.\n", counted(counters.kept, "sample"),
-                  format_duration(static_cast<double>(metadata.duration)),
-                  format_value(profile.total(profile.default_metric()), metric),
-                  metric.unit == kNanosecondsUnit ? fmt::format(" of {} time", metric.name) : "",
-                  with_commas(counters.lost));
+  std::string text = fmt::format("Recorded {} in {}: {}{}, {} lost.\n", counted(counters.kept, "sample"),
+                                 format_duration(static_cast<double>(metadata.duration)),
+                                 format_value(profile.total(profile.default_metric()), metric),
+                                 metric.unit == kNanosecondsUnit    ? fmt::format(" of {} time", metric.name)
+                                 : metric.name == kInuseSpaceMetric ? " live at the end"
+                                                                    : "",
+                                 with_commas(counters.lost));
   if (counters.kept > 0) {
     // Rounded down, so that 100% means all.
     const std::int64_t hundredths = counters.complete() * 10'000 / counters.kept;

@@ -99,7 +99,7 @@ std::string text_report(const tuning::Results& results) {
   text += table_as_text(step_table(results, true)) + table_as_text(effect_table(results)) +
           table_as_text(prediction_table(results));
   return text + '\n' + each_as("{}\n", conclusions(results), printable) +
-         each_as("{}\n", unmeasured_steps(results), printable);
+         each_as("{}\n", unmeasured_steps(results), printable) + figures_note(results) + '\n';
 }
 
 std::string markdown_report(const tuning::Results& results) {

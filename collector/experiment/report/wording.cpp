@@ -252,9 +252,18 @@ std::string method_note(const Results& results) {
         "checks. Each step's level is those runs' average, adjusted by the interleaved changes. ",
         counted(static_cast<std::int64_t>(pairs), "pair"));
   }
-  return note +
-         "± is a confidence interval: 95% for a level, and 99% for a change. A change is called noise "
-         "exactly when its interval includes 0.";
+  return note + figures_note(results);
+}
+
+std::string figures_note(const Results& results) {
+  const bool explained =
+      std::ranges::any_of(results.steps, [](const Step& step) { return !step.explanation.empty(); });
+  return fmt::format(
+      "± is a confidence interval: 95% for a level, and 99% for a change. A change is called noise exactly "
+      "when its interval includes 0.{}",
+      explained
+          ? " 'Why' compares only the runs that were profiled, so its times can differ from the table's."
+          : "");
 }
 
 Strings step_story(const Results& results, const Step& step) {

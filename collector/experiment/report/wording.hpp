@@ -43,6 +43,8 @@ Strings unmeasured_steps(const tuning::Results& results);
 
 // The runs, the machine, and how to read an interval.
 std::string method_note(const tuning::Results& results);
+// How to read the figures. It ends the method note.
+std::string figures_note(const tuning::Results& results);
 
 // What a step changed, and what came of it.
 Strings step_story(const tuning::Results& results, const tuning::Step& step);
