@@ -105,6 +105,13 @@ class RenameFinder {
     });
   }
 
+  // Interrupts and page faults are found below any function.
+  std::vector<FrameId> user_callees(FrameId function) const {
+    std::vector<FrameId> callees = graph_.callees(function);
+    std::erase_if(callees, [&](FrameId callee) { return matrix_.names.kind(callee) == FrameKind::kernel; });
+    return callees;
+  }
+
   Likeness likeness(const OneSided& before, const OneSided& after) const {
     const Profile& merged = matrix_.merged();
     if (merged.frame(before.function).module != merged.frame(after.function).module ||
@@ -115,8 +122,8 @@ class RenameFinder {
     if (std::min(before.share, after.share) < kLeastRenamedShare ||
         std::min(before.samples, after.samples) < kLeastRenamedSamples)
       return Likeness::none;
-    const std::vector<FrameId>&called_before = graph_.callees(before.function),
-          &called_after = graph_.callees(after.function);
+    const std::vector<FrameId> called_before = user_callees(before.function);
+    const std::vector<FrameId> called_after = user_callees(after.function);
     const std::ptrdiff_t same_callees = in_common(called_before, called_after);
     if (same_callees > 1 && 2 * same_callees > std::max(std::ssize(called_before), std::ssize(called_after)))
       return Likeness::callees;

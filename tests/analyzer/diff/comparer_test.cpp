@@ -262,6 +262,16 @@ TEST(Comparer, LostSamplesAreNoGain) {
   EXPECT_THAT(result.warnings, Contains(HasSubstr("50.00% in the head")));
 }
 
+TEST(Comparer, InterruptsDoNotMakeAReplacementARename) {
+  const auto with = [](const std::string& leaf, std::int64_t weight) {
+    return server({{"main;" + leaf, weight},
+                   {"main;" + leaf + ";asm_sysvec_apic_timer_interrupt_[k]", 20},
+                   {"main;" + leaf + ";asm_sysvec_reschedule_ipi_[k]", 20}});
+  };
+  const Comparison result = compared({with("skip", 1000)}, {with("trim", 6000)});
+  EXPECT_EQ(row_named(result.functions, "trim").former_name, "");
+}
+
 TEST(Comparer, WorkThatOnlyMovedFailsNoGate) {
   const auto through = [](const std::string& wrapper) {
     return server(
