@@ -19,5 +19,14 @@ const char* __tsan_default_suppressions() {
   return "called_from_lib:libQt6Core.so\ncalled_from_lib:libQt6Gui.so\ncalled_from_lib:libQt6DBus.so\n"
          "called_from_lib:libQt6XcbQpa.so\ncalled_from_lib:libxcb.so\ncalled_from_lib:libglib-2.0.so\n";
 }
+
+#ifdef __SANITIZE_THREAD__
+// QProcess's child shares its parent's memory until the exec. ThreadSanitizer's clone() would mark the
+// parent's thread as a forked child, and ignore its locks from then on.
+int __clone(int (*start)(void*), void* stack, int flags, void* argument, ...);
+int clone(int (*start)(void*), void* stack, int flags, void* argument, int* pidfd) {
+  return __clone(start, stack, flags, argument, pidfd, nullptr, nullptr);
+}
+#endif
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
