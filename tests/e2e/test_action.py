@@ -11,7 +11,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 import yaml
 from github_stand_in import BOT, PERSON, PULL_REQUEST, REPOSITORY, GitHub
-from harness import BIN, BUILD, SOURCE, needs_root, run, tool
+from harness import BIN, BUILD, SANITIZED, SOURCE, needs_root, run, tool
 from projects import Project
 from recording import WORKLOADS
 
@@ -255,6 +255,7 @@ def test_a_forks_report_is_posted_by_the_events_commit_and_can_notify_nobody(job
     assert job.step("Publish the report", {"token": "workflow"}, exits=1).startswith("::error")
 
 
+@pytest.mark.skipif(SANITIZED, reason="the archive has a static launcher, which sanitizers do not allow")
 def test_a_release_is_checked_unpacked_and_runs_a_suite(job):
     needs_root()
     made = run(

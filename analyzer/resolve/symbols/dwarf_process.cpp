@@ -23,6 +23,14 @@ namespace {
 constexpr int kOutOfMemoryStatus = 3;
 constexpr int kOutOfDescriptorsStatus = 4;
 
+// Unlike glibc's, ThreadSanitizer's allocator stays locked in a child that was forked while another thread
+// held it.
+#ifdef __SANITIZE_THREAD__
+constexpr bool kCanFork = false;
+#else
+constexpr bool kCanFork = true;
+#endif
+
 // The child's reply is a protobuf message, in which each field adds to the last of the kind before it.
 enum ReplyField : protozero::pbf_tag_type { kAddress = 1, kFunction, kFile, kLine, kProblem };
 
@@ -119,6 +127,10 @@ std::string problem_of_child(int status) {
 }  // namespace
 
 DwarfProcess::DwarfProcess(const DwarfSource& source) {
+  if (!kCanFork) {
+    unforked_ = source;
+    return;
+  }
   // Another child that inherited this one's end of the socket would keep its reply from ending.
   static std::mutex one_fork_at_a_time;
   const std::scoped_lock lock(one_fork_at_a_time);
@@ -141,6 +153,8 @@ DwarfProcess::~DwarfProcess() {
 }
 
 SourceLines DwarfProcess::read(std::span<const std::uint64_t> addresses) {
+  if (unforked_)
+    return read_source_lines(*unforked_, [&] { return std::vector(addresses.begin(), addresses.end()); });
   if (child_ < 0) {
     return {.problem = fmt::format("No process could be started to read its DWARF: {}.",
                                    std::generic_category().message(start_error_))};

@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <optional>
+
 #include "analyzer/resolve/symbols/source_lines.hpp"
 
 namespace flamewright {
@@ -20,6 +22,7 @@ class DwarfProcess {
   SourceLines read(std::span<const std::uint64_t> addresses);
 
  private:
+  std::optional<DwarfSource> unforked_;  // under ThreadSanitizer
   UniqueFd socket_;
   pid_t child_ = -1;
   int start_error_ = 0;
