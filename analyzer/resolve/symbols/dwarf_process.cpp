@@ -23,9 +23,8 @@ namespace {
 constexpr int kOutOfMemoryStatus = 3;
 constexpr int kOutOfDescriptorsStatus = 4;
 
-// Unlike glibc's, ThreadSanitizer's allocator stays locked in a child that was forked while another thread
-// held it.
-#ifdef __SANITIZE_THREAD__
+// Unlike glibc's, a sanitizer's allocator stays locked in a child that was forked while a thread held it.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool kCanFork = false;
 #else
 constexpr bool kCanFork = true;

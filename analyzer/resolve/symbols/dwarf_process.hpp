@@ -22,7 +22,7 @@ class DwarfProcess {
   SourceLines read(std::span<const std::uint64_t> addresses);
 
  private:
-  std::optional<DwarfSource> unforked_;  // under ThreadSanitizer
+  std::optional<DwarfSource> unforked_;  // under a sanitizer
   UniqueFd socket_;
   pid_t child_ = -1;
   int start_error_ = 0;
