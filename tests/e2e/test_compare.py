@@ -8,7 +8,7 @@ import os
 import signal
 
 import pytest
-from harness import BIN, flamewright, needs_root, run
+from harness import BIN, SANITIZED, flamewright, needs_root, run
 from recording import WORKLOADS, running, wait_until
 
 BASE, HEAD, SIDES = WORKLOADS / "planted-base", WORKLOADS / "planted-head", WORKLOADS / "sides"
@@ -70,6 +70,7 @@ def test_the_total_includes_process_exit(tmp_path):
     )
 
 
+@pytest.mark.skipif(SANITIZED, reason="a run's peak is at least that of the process that starts it")
 def test_more_memory_is_reported_and_fails_its_own_gate():
     commands = [f"{SIDES} memory {size}" for size in (32, 64)]
     report = json.loads(compare(*commands, "--json", "--fail-memory-above", 10, exits=1).stdout)

@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import BIN, flamewright, needs, needs_root, run, tool
+from harness import BIN, SANITIZED, flamewright, needs, needs_root, run, tool
 from recording import WORKLOADS, cgroup_root, running, wait_until
 
 BASE, SIDES, CATALOG = WORKLOADS / "planted-base", WORKLOADS / "sides", WORKLOADS / "catalog"
@@ -114,6 +114,8 @@ def test_what_turns_would_distort_is_measured_in_plain_runs(tmp_path, command, r
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL, signal.SIGSEGV])
 def test_nothing_stays_frozen_or_is_left_behind(tmp_path, launcher, ending):
+    if SANITIZED and ending == signal.SIGSEGV:
+        pytest.skip("sanitizers report this signal as a crash")
     # The first run of each side is alone, and the second is in turns.
     script = "if [ -e {0}.ran ]; then cat /proc/self/cgroup >{0}.cgroup; {1} & echo $$ $! >{0}.new; "
     script += "mv {0}.new {0}.pids; wait; else touch {0}.ran; {2}; fi"
