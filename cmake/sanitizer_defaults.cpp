@@ -1,5 +1,7 @@
 // Linked into every program of a sanitizer build, since sudo drops the variables that could say the same.
 
+#include <sys/prctl.h>
+
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the runtimes look for these names
 extern "C" {
 
@@ -10,6 +12,8 @@ const char* __ubsan_default_options() { return "exitcode=66:print_stacktrace=1";
 // Qt's platform code leaves a few blocks of these libraries at exit.
 const char* __lsan_default_suppressions() { return "leak:libfontconfig.so\nleak:libdbus-1.so\n"; }
 const char* __lsan_default_options() { return "print_suppressions=0"; }
+// The leak check stops threads with ptrace, which a process that has changed its user may not do.
+int __lsan_is_turned_off() { return ::prctl(PR_GET_DUMPABLE) == 1 ? 0 : 1; }
 
 // QProcess clones while threads run, and its child goes straight to exec.
 const char* __tsan_default_options() { return "die_after_fork=0"; }

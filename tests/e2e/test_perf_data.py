@@ -177,7 +177,8 @@ def test_a_file_that_is_cut_short_while_it_is_read_is_an_error_and_no_crash(tmp_
     needs_root()
     flags = ["--no-buildid-cache", "-e", "cpu-clock", "-F", 9999, *DWARF]
     run(tool("perf"), "record", *flags, "-o", "perf.data", BUILD / "workloads/division", 300, cwd=tmp_path)
-    steps = ["handle SIGBUS nostop noprint", "break flamewright::MappedFile::release", "run"]
+    steps = ["set environment LSAN_OPTIONS detect_leaks=0"]  # the leak check does not work under a debugger
+    steps += ["handle SIGBUS nostop noprint", "break flamewright::MappedFile::release", "run"]
     steps += ["shell truncate -s 8192 perf.data", "delete", "continue"]
     commands = [word for step in steps for word in ("-ex", step)]
     done = run(
