@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import time
 from collections import Counter
 from datetime import datetime, timezone
 from pathlib import Path
@@ -187,6 +188,23 @@ def test_what_was_unloaded_is_never_named_as_its_successor(scene, command):
     pairs = {pair for stack in profile.stacks for pair in re.findall(r"Made(\d+)\.accept.*lane(\d)", stack)}
     assert [(made, lane) for made, lane in pairs if int(made) % 4 != int(lane)] == []
     assert len(pairs) >= 3 and profile.weight(MARKED + ".*lane") and "freed" in profile.notes
+
+
+def test_nor_when_the_recorder_falls_far_behind(tmp_path, java, classes):
+    flags = ["-XX:+UseSerialGC", "-Xbatch", *compiler("dontinline,Reuse::*", "exclude,Reuse$Made*::accept")]
+    path = tmp_path / "recorded.pprof"
+    command = [java, classes, *flags, "Reuse", 600, 600, 600, 600]
+    with recorder(path, "--no-lines", "-F", 199, "--", *command) as process:
+        while process.poll() is None:
+            time.sleep(0.3)
+            process.send_signal(signal.SIGSTOP)
+            time.sleep(1.3)
+            process.send_signal(signal.SIGCONT)
+        finish(process)
+    profile = Recording(path)
+    pairs = {pair for stack in profile.stacks for pair in re.findall(r"Made(\d+)\.accept.*lane(\d)", stack)}
+    assert [(made, lane) for made, lane in pairs if int(made) % 4 != int(lane)] == []
+    assert profile.weight(MARKED + ".*lane")
 
 
 @pytest.mark.parametrize("collector", ["G1", "Z"])

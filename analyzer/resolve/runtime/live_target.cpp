@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 
 namespace flamewright {
 namespace {
@@ -14,6 +15,10 @@ class LiveTarget final : public Target {
       : pid_(pid), binary_(std::move(binary)), bias_(bias) {}
 
   std::string binary_path() override { return std::string(binary_->path()); }
+
+  std::int64_t read_time() const override {
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
 
   AddressSpan binary_span() override {
     if (binary_->elf() == nullptr) return {};

@@ -46,6 +46,9 @@ class Target {
   // From the binary's file, which takes no rights over the process. Cut at the end of the segment.
   virtual std::string read_file(std::uint64_t address, std::size_t size) = 0;
 
+  // The time of a read made now, on the clock of samples. A replay has none.
+  virtual std::int64_t read_time() const { return 0; }
+
   // Fills all of `into` from the process's memory, or fails.
   bool read(std::uint64_t address, std::span<char> into) {
     last_failure_ = into.size() > kLongestRead ? ReadFailure::unmapped : read_memory(address, into);

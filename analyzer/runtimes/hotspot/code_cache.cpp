@@ -82,7 +82,7 @@ std::shared_ptr<Blob> CodeCache::read_blob(std::uint64_t address, std::int64_t n
     is_suspect = is_suspect || old->second->freshness.was_in_use(now);
     old = blobs_.erase(old);
   }
-  blob->freshness = {now, is_suspect ? std::optional(now) : std::nullopt};
+  blob->freshness = {now, is_suspect ? std::optional(time_of_read(target_, now)) : std::nullopt};
   return blobs_[*block] = std::make_shared<Blob>(std::move(*blob));
 }
 

@@ -17,6 +17,12 @@ inline std::uint64_t nanos_between(std::int64_t one, std::int64_t other) {
   return static_cast<std::uint64_t>(std::max(one, other)) - static_cast<std::uint64_t>(std::min(one, other));
 }
 
+// The time to note for a read that serves a sample at `now`: at most kLongestWait before the read itself,
+// however far the recorder has fallen behind.
+inline std::int64_t time_of_read(const Target& target, std::int64_t now) {
+  return std::max(now, target.read_time() - static_cast<std::int64_t>(kLongestWait));
+}
+
 // Of an entry in a cache.
 struct Freshness {
   std::int64_t checked = 0;  // when it was last found unchanged
@@ -44,10 +50,12 @@ class FreeCounter {
 
  private:
   void look(std::int64_t now);
+  bool was_read_for(std::int64_t now) const;
 
   Target& target_;
   std::optional<std::uint64_t> address_, value_;
   std::optional<std::int64_t> first_read_, looked_, changed_;
+  std::int64_t last_read_ = 0;
 };
 
 }  // namespace flamewright::hotspot

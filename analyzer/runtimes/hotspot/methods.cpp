@@ -51,7 +51,7 @@ JavaMethod* Methods::read(std::uint64_t address, const Identity& identity, std::
   const auto [entry, is_new] = entries_.try_emplace(address);
   const bool is_suspect =
       unloading_.may_have_freed_since(now) || (!is_new && entry->second.method.freshness.was_in_use(now));
-  method->freshness = {now, is_suspect ? std::optional(now) : std::nullopt};
+  method->freshness = {now, is_suspect ? std::optional(time_of_read(target_, now)) : std::nullopt};
   entry->second = {identity, std::move(*method)};
   return &entry->second.method;
 }
