@@ -81,11 +81,11 @@ TEST(NodeReplay, ASourceThatTheCollectorIsMovingIsReadAgain) {
   ASSERT_NE(source, transcript.end());
   const auto head = std::ranges::find(transcript, source->address - 16, &TranscriptEntry::address);
   ASSERT_NE(head, transcript.end());
-  const TranscriptEntry settled = *head;
+  TranscriptEntry settled = *head;
   TranscriptEntry moving = settled;
   moving.bytes[0] &= ~1;
   const auto end = std::ranges::find(source, transcript.end(), Kind::sample_end, &TranscriptEntry::kind);
-  transcript.insert(transcript.insert(end, moving) + 2, settled);
+  transcript.insert(transcript.insert(end, moving) + 2, std::move(settled));
   EXPECT_EQ(replay(transcript).back().scripts, last);
 }
 
