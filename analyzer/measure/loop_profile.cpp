@@ -86,12 +86,17 @@ ProfileBuilder profile_of_loops(const Profile& recorded, std::span<const Executi
   std::int64_t iterations = 0;
   for (const Execution& execution : executions) {
     std::int64_t sampled = 0;
-    for (const std::size_t row : rows_of_loop(recorded, under, execution)) {
+    const std::vector<std::size_t> rows = rows_of_loop(recorded, under, execution);
+    for (const std::size_t row : rows) {
       importer.add_row(row, importer.stack(recorded.row_stacks()[row]));
       sampled += recorded.row_values(recorded.default_metric())[row];
     }
-    const ResourceUsage usage =
-        execution.in_turns ? usage_in_turns(execution, sampled) : usage_of_loop(execution);
+    ResourceUsage usage = execution.in_turns ? usage_in_turns(execution, sampled) : usage_of_loop(execution);
+    // On a busy machine the harness's clock also runs while the thread waits for a CPU. That shows as more
+    // time than the samples can have missed, which is a period at each end.
+    if (!whole_cpu_time(execution) && sampled > 0 &&
+        usage.cpu_time > sampled + 2 * sampled / std::ssize(rows))
+      usage.cpu_time = sampled;
     sum.sampled += sampled;
     for (const auto part : {&ResourceUsage::cpu_time, &ResourceUsage::elapsed, &ResourceUsage::blocked_time})
       sum.*part += usage.*part;
@@ -105,7 +110,8 @@ ProfileBuilder profile_of_loops(const Profile& recorded, std::span<const Executi
   metadata.notes.push_back(
       {"timed-loop",
        "A harness's benchmarks are compared by the times that it reports, and by the samples of its timed "
-       "loop. Where a harness gives no CPU time, the time in which a thread was runnable is used."});
+       "loop. Where a harness gives no CPU time, the time in which a thread was runnable is used, "
+       "or the sampled time on a busy machine."});
   return builder;
 }
 

@@ -6,6 +6,7 @@ import pytest
 from checking import check, percent
 from harness import BUILD, flamewright, needs_root, run, tool
 from projects import Project
+from recording import Recording, running
 
 GOOGLE = "benchmarks.cpp"
 
@@ -65,6 +66,21 @@ def test_go(tmp_path):
         project, "--max-time", "15s", exits=1, env=os.environ | {"GOCACHE": str(BUILD / "go-cache")}
     )
     only_one_is_slower(report, "text/BenchmarkParse/size-16", {"text/BenchmarkParse/size-160_(cached)"})
+
+
+def test_gos_wall_clock_does_not_count_the_wait_for_a_cpu(tmp_path):
+    tool("go")
+    project, cpu = Project(tmp_path / "project", "go"), min(os.sched_getaffinity(0))
+    options = {"env": os.environ | {"GOCACHE": str(BUILD / "go-cache")}}
+    options["preexec_fn"] = lambda: os.sched_setaffinity(0, {cpu})
+    with running("sh", "-c", "while :; do :; done", **options):
+        report, _ = check(
+            project, "--filter", "size-160", "--runs", 3, "--keep", tmp_path / "kept", exits=None, **options
+        )
+    runs = [Recording(path) for path in tmp_path.glob("kept/*/base/*.pprof")]
+    sampled = sum(one.weight() for one in runs) / sum(one.info["run"]["work_done"] for one in runs)
+    (only,) = report["benchmarks"].values()
+    assert only["base"]["cost"]["value"] == pytest.approx(sampled, rel=0.15)
 
 
 def test_pytest_benchmark(tmp_path):
