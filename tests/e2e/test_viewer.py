@@ -68,7 +68,8 @@ def test_a_screenshot_never_replaces_a_file_of_an_open_directory(home, tmp_path)
 
 
 def test_a_real_window_opens_takes_keys_and_remembers(home, tmp_path):
-    command = [tool("Xvfb"), "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]
+    # Without -noreset it restarts whenever xdotool leaves, and drops a viewer that is just connecting.
+    command = [tool("Xvfb"), "-noreset", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         home["DISPLAY"] = ":" + server.stdout.readline().strip()
         viewer = subprocess.Popen([VIEWER, "--diff", "a.folded", "b.folded"], env=home, cwd=tmp_path)
