@@ -115,8 +115,8 @@ Document pack(Input& input, std::string_view format, OpenList open_list) {
   if (input.stored_size() > limits::kDocumentBytes) throw document_too_large();
   Source source(input.stream());
   Packer packer;
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse < rapidjson::kParseNumbersAsStringsFlag |
-                                        rapidjson::kParseIterativeFlag > (source, packer);
+  constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseIterativeFlag;
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(source, packer);
   if (open_list == OpenList::accepted && source.ended() && packer.is_in_outermost_list()) {
     packer.close();
   } else if (result.IsError() || !source.ended()) {
